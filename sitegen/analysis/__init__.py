@@ -1,0 +1,1 @@
+"""Pure functions from runs to rankings, accounts and findings."""

@@ -1,0 +1,65 @@
+"""The command line. Each command has a module, which imports its work only when it runs."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from sitegen.errors import SitegenError, UsageError
+
+# Modules of this package. Each has a function of its own name, and may have SETTINGS for typer.
+_COMMANDS = ("build",)
+
+app = typer.Typer(
+    help="Turn a folder of training logs into a report: what won, why, what failed and what it cost.",
+    epilog="Start with: sitegen demo --open, then: sitegen build experiments/ --open",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"sitegen {version('sitegen-reports')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def _register_commands() -> None:
+    for name in _COMMANDS:
+        module = import_module(f"sitegen.cli.{name}")
+        command = getattr(module, name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name, **getattr(module, "SETTINGS", {}))(command)
+
+
+_register_commands()
+
+
+def main() -> None:
+    try:
+        app(prog_name="sitegen")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (SitegenError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,2 @@
+def build() -> None:
+    """Build."""

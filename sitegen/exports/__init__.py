@@ -1,0 +1,1 @@
+"""The report as CSV tables, JSON and Markdown."""

@@ -1,0 +1,17 @@
+"""Sizes past which a file is refused. Each is far above real use; docs/limits.md lists them."""
+
+MIB = 1 << 20
+
+LINE_BYTES = 8 * MIB
+COLUMNS = 5_000
+SERIES_PER_RUN = 10_000
+FOLDER_DEPTH = 64
+CONFIG_BYTES = 4 * MIB
+CONFIG_NESTING = 32
+CONFIG_VALUES = 100_000  # counted after YAML aliases are expanded
+DOCUMENT_BYTES = 256 * MIB  # a JSON file that has to be parsed whole
+DECOMPRESSED_BYTES = 16_384 * MIB
+DECOMPRESSION_RATIO = 200  # applies once the first 64 MiB are out
+NOTE_BYTES = 1 * MIB
+IMAGE_BYTES = 5 * MIB
+PROBLEMS_PER_CODE = 20  # listed for one file; the rest are counted

@@ -1,0 +1,1 @@
+"""One module per input format. Readers know nothing of runs, charts or publishers."""

@@ -1,0 +1,59 @@
+"""The list of formats, and the choice of one for a file."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+from functools import cache
+from importlib import import_module
+
+from sitegen.errors import ReadError
+from sitegen.readers.base import Claim, Reader, Refusal
+from sitegen.readers.input import InputFile
+
+# Modules of this package, each with a READER. The first to answer for a file has it, so a tool's own
+# files come before the general formats, and plain text comes last.
+_MODULES = (
+    "notes",
+    "marian",
+    "eval_log",
+    "mozilla_metrics",
+    "sacrebleu",
+    "text_log",
+)
+
+
+@cache
+def readers() -> dict[str, Reader]:
+    found: list[Reader] = [import_module(f"sitegen.readers.{module}").READER for module in _MODULES]
+    return {reader.name: reader for reader in found}
+
+
+def candidates(name: str) -> list[Reader]:
+    """The readers that take files of this (lower-case) name."""
+    return [reader for reader in readers().values() if _name_pattern(reader.file_names).match(name)]
+
+
+def recognise(file: InputFile) -> tuple[Reader, Claim] | Refusal:
+    """Choose by name and then by content."""
+    by_name = candidates(file.name)
+    try:
+        for reader in by_name:
+            answer = reader.recognise(file)
+            if answer is not None:
+                return answer if isinstance(answer, Refusal) else (reader, answer)
+        # A reader that takes any name says nothing about what this file was meant to be.
+        if all("*" in reader.file_names for reader in by_name):
+            return Refusal("not a known kind of file")
+        if not file.head.strip():
+            return Refusal("the file is empty", is_problem=not file.name.endswith((".err", "stderr")))
+        if file.is_binary:
+            return Refusal("the file is binary, or in an encoding that is not known", is_problem=True)
+    except ReadError as error:
+        return Refusal(f"the file {error}", is_problem=True)
+    return Refusal("its content is not a known format")
+
+
+@cache
+def _name_pattern(globs: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(fnmatch.translate(glob) for glob in globs))

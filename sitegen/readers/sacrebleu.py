@@ -1,0 +1,87 @@
+"""sacreBLEU's output, as JSON or as signature lines."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from sitegen.errors import ReadError
+from sitegen.model import Score
+from sitegen.readers.base import LOG_NAMES, Claim, Reader, Reading
+from sitegen.readers.input import InputFile
+
+# BLEU+case.mixed+numrefs.1+smooth.exp+tok.13a+version.1.4.2 = 25.1 56.3/31.7/19.9/13.1 (BP = 0.963 ...
+# chrF2++|nrefs:1|case:mixed|eff:yes|nc:6|nw:2|space:no|version:2.3.1 = 56.8
+_LINE = re.compile(
+    r"^ *(?P<name>BLEU|spBLEU|chrF\d?(?:\+\+(?=\|))?|TER)[+|](?P<signature>\S{1,500})"
+    r" = (?P<score>\d{1,3}(?:\.\d+)?)",
+    re.MULTILINE,
+)
+_VERSION_ONE = re.compile(r"\bv(?:ersion)?\.1\.")
+_DIRECTION = re.compile(r"\bl(?:ang)?[.:](\w+-\w+)")
+_METRIC_SUFFIX = re.compile(r"[._-](?:sacre)?(?:bleu|chrf|ter)$", re.IGNORECASE)
+_SUFFIXES = (
+    ".json",
+    ".eval",
+    ".bleu",
+    ".chrf",
+    ".ter",
+    ".sacrebleu",
+    ".score",
+    ".scores",
+    ".metrics",
+    ".result",
+)
+
+
+def _recognise(file: InputFile) -> Claim | None:
+    head = file.head[:4096].decode(errors="replace")
+    is_json = head.lstrip().startswith(("{", "[")) and all(
+        f'"{key}"' in head for key in ("name", "signature")
+    )
+    return Claim("scores") if (is_json and '"score"' in head) or _LINE.search(head) else None
+
+
+def _read(file: InputFile) -> Reading:
+    text, reading = file.text(), Reading()
+    dataset = _METRIC_SUFFIX.sub("", file.stem)
+    results: list[tuple[int, Any]] = [
+        (found.start("name"), found.groupdict()) for found in _LINE.finditer(text)
+    ]
+    for offset, result in results or _json_results(text):
+        line = text.count("\n", 0, offset) + 1
+        try:
+            name, value, signature = str(result["name"]), float(result["score"]), str(result["signature"])
+        except (KeyError, TypeError, ValueError):
+            reading.problems.append(
+                file.problem("bad-line", "expected a name, a score and a signature", line)
+            )
+            continue
+        metric = re.sub(r"^chrf2", "chrf", name.lower())
+        if metric.startswith(("chrf", "ter")) and _VERSION_ONE.search(signature):
+            value = round(value * 100, 10)  # version 1 gave these on 0 to 1
+        direction = _DIRECTION.search(signature)
+        source = file.source(line)
+        reading.scores.append(
+            Score(dataset, metric, value, source, signature, direction[1] if direction else "")
+        )
+    return reading
+
+
+def _json_results(text: str) -> Iterator[tuple[int, Any]]:
+    """One object, a list of them, or several of either appended to one file."""
+    offset = 0
+    while opening := re.compile(r"^\s?[\[{]", re.MULTILINE).search(text, offset):
+        try:
+            value, offset = json.JSONDecoder().raw_decode(text, opening.end() - 1)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise ReadError("syntax", f"is not valid JSON: {error}", getattr(error, "lineno", 1)) from error
+        at = opening.start()
+        for result in value if isinstance(value, list) else [value]:
+            at = max(at, text.find('"score"', at + 1, offset))
+            yield at, result
+
+
+READER = Reader("sacrebleu", (*LOG_NAMES, *(f"*{suffix}" for suffix in _SUFFIXES)), _recognise, read=_read)

@@ -1,0 +1,1 @@
+"""From an analysed tree to HTML pages, charts and their data."""

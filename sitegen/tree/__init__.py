@@ -1,0 +1,1 @@
+"""From a folder to runs: crawl, lay out, read, assemble and cache."""

@@ -1,0 +1,67 @@
+"""What tests of every part need: the command, small trees, and readers on their own."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from sitegen.config import Config
+from sitegen.readers.base import Refusal, read_file
+from sitegen.readers.input import InputFile
+from sitegen.readers.registry import recognise
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+SHARED = REPOSITORY.parent / "shared"
+SITEGEN = [sys.executable, "-m", "sitegen"]
+
+
+def require(condition, reason):
+    """Skip a test that lacks something. In CI nothing may be lacking."""
+    if not condition:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def sitegen(*args, code=0, env=None, **options):
+    """Run the real command and check its exit code."""
+    command = [*SITEGEN, *map(str, args)]
+    environment = {**os.environ, **(env or {})}
+    done = subprocess.run(command, capture_output=True, text=True, timeout=240, env=environment, **options)
+    assert "Traceback (most recent call last):\n" not in done.stderr, done.stderr
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def write_tree(root, files):
+    for name, content in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return root
+
+
+def read_csv(path):
+    with path.open(newline="", encoding="utf-8") as stream:
+        return list(csv.DictReader(stream))
+
+
+def read_report(folder):
+    return json.loads((folder / "report.json").read_text(encoding="utf-8"))
+
+
+def read(path, config=None):
+    """Recognise and read one file."""
+    file = InputFile(path, path.name, config or Config())
+    found = recognise(file)
+    assert not isinstance(found, Refusal), found.reason
+    return read_file(found[0], file)
+
+
+def points(reading, metric):
+    """The (step, value) pairs of one metric, in file order."""
+    tables = [rows for rows in reading.rows if metric in rows.values]
+    found = [row for rows in tables for row in zip(rows.line, rows.step, rows.values[metric], strict=True)]
+    return [(float(step), float(value)) for _, step, value in sorted(found, key=lambda row: row[0])]
