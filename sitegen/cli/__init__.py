@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -12,7 +13,7 @@ import typer
 from sitegen.errors import SitegenError, UsageError
 
 # Modules of this package. Each has a function of its own name, and may have SETTINGS for typer.
-_COMMANDS = ("build",)
+_COMMANDS = ("build", "demo", "serve", "scan", "export", "aggregate", "summary", "track", "gpulog", "publish")
 
 app = typer.Typer(
     help="Turn a folder of training logs into a report: what won, why, what failed and what it cost.",
@@ -43,6 +44,8 @@ def _options(
 
 def _register_commands() -> None:
     for name in _COMMANDS:
+        if not find_spec(f"sitegen.cli.{name}"):
+            continue
         module = import_module(f"sitegen.cli.{name}")
         command = getattr(module, name)
         if isinstance(command, typer.Typer):

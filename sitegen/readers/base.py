@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
@@ -132,6 +133,15 @@ class LineParser(Protocol):
         """Return whatever was held back for more lines."""
 
 
+class Tier(IntEnum):
+    """The first reader to answer for a file has it, so the more specific are asked first."""
+
+    USER = 0  # a pattern from sitegen.toml
+    TOOL = 1  # what one tool writes
+    GENERAL = 2  # any CSV, JSON or YAML
+    TEXT = 3
+
+
 @dataclass(frozen=True)
 class Reader:
     """One format. It has a `parser` if it is line-oriented, else a `read`."""
@@ -141,6 +151,7 @@ class Reader:
     recognise: Callable[[InputFile], Claim | Refusal | None]
     parser: Callable[[InputFile], LineParser] | None = None
     read: Callable[[InputFile], Reading] | None = None
+    tier: Tier = Tier.TOOL
 
 
 def read_file(reader: Reader, file: InputFile) -> Reading:

@@ -3,30 +3,24 @@
 from __future__ import annotations
 
 import fnmatch
+import pkgutil
 import re
 from functools import cache
 from importlib import import_module
 
+import sitegen.readers
 from sitegen.errors import ReadError
 from sitegen.readers.base import Claim, Reader, Refusal
 from sitegen.readers.input import InputFile
 
-# Modules of this package, each with a READER. The first to answer for a file has it, so a tool's own
-# files come before the general formats, and plain text comes last.
-_MODULES = (
-    "notes",
-    "marian",
-    "eval_log",
-    "mozilla_metrics",
-    "sacrebleu",
-    "text_log",
-)
-
 
 @cache
 def readers() -> dict[str, Reader]:
-    found: list[Reader] = [import_module(f"sitegen.readers.{module}").READER for module in _MODULES]
-    return {reader.name: reader for reader in found}
+    """The READER of each module in this package, in the order in which they are asked."""
+    modules = pkgutil.iter_modules(sitegen.readers.__path__, "sitegen.readers.")
+    found = [getattr(import_module(module.name), "READER", None) for module in modules]
+    ordered = sorted(filter(None, found), key=lambda reader: (reader.tier, reader.name))
+    return {reader.name: reader for reader in ordered}
 
 
 def candidates(name: str) -> list[Reader]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 
 from sitegen.model import Attachment
-from sitegen.readers.base import LOG_NAMES, Claim, Reader, Reading
+from sitegen.readers.base import LOG_NAMES, Claim, Reader, Reading, Tier
 from sitegen.readers.endings import find_endings, readable
 from sitegen.readers.input import InputFile
 
@@ -56,4 +56,4 @@ def shown_line(line: bytes) -> str:
     return readable(line)
 
 
-READER = Reader("text-log", LOG_NAMES, _recognise, parser=_Parser)
+READER = Reader("text-log", LOG_NAMES, _recognise, parser=_Parser, tier=Tier.TEXT)
