@@ -1,0 +1,89 @@
+"""The console log of Megatron-LM and its forks."""
+
+from __future__ import annotations
+
+import re
+
+from sitegen.model import Score
+from sitegen.readers.base import LOG_NAMES, Reader
+from sitegen.readers.console import ConsoleParser, Line, recogniser
+from sitegen.readers.console_fields import bar_fields
+from sitegen.readers.input import InputFile
+from sitegen.readers.params import typed
+
+_ARGUMENT = re.compile(r"  ([a-z]\w{0,99}) \.{1,99} (.*)")  #   adam_beta1 ................ 0.9
+_WORLD_SIZE = re.compile(r"using world size: (\d{1,6})")
+# successfully loaded checkpoint from ckpt [ t 1/1, p 1/1 ] at iteration 2000
+_RESUME = re.compile(r"successfully loaded checkpoint from .{0,1000} at iteration (\d{1,15})")
+_EXIT = re.compile(r"\[(exiting program [^\]]{0,80})\]")  # [exiting program after 230.2 minutes] datetime:
+_DONE = "after training is done"
+_ITERATION = re.compile(r"iteration (\d{1,15})")
+_recognise = recogniser(
+    "Megatron-LM",
+    re.compile(rb"iteration {1,9}\d{1,15}/ {0,9}\d{1,15} \| (?:consumed|elapsed|learning rate|lm loss)"),
+    re.compile(rb"using world size: \d{1,6}(?:, data.parallel.size| and model-parallel size)"),
+    re.compile(rb"-- end of arguments --"),
+)
+
+
+class _Parser(ConsoleParser):
+    tool = "Megatron-LM"
+    #  iteration       10/    5000 | consumed samples: 2560 | lm loss: 1.069112E+01 |
+    #  validation loss at iteration 100 | lm loss value: 9.082474E+00 | lm loss PPL: 8.799707E+03 |
+    record_mark = re.compile(
+        r"iteration {1,9}(?P<step>\d{1,15})/ {0,9}(?P<total>\d{1,15}) \|"
+        r"|validation loss at (?P<when>[^|]{1,100})\|"
+    )
+    start_mark = re.compile(r"using world size:|-- arguments --|\[before the start of training step\]")
+
+    def __init__(self, file: InputFile) -> None:
+        super().__init__(file)
+        self._is_in_arguments = False
+
+    def read_record(self, line: Line, mark: re.Match[str], fields: str) -> None:
+        self._is_in_arguments = False
+        # Every field ends in a bar. What follows the last one was printed by another process.
+        whole, _, rest = fields.rpartition("|")
+        last = [rest] if re.fullmatch(r" [^:\[]{1,100}: *+\S++ *", rest) else []
+        values = self.numbers(line, bar_fields("|".join([whole, *last])))
+        if mark["when"]:
+            self._add_validation(line, mark["when"], values)
+            return
+        self.add_point(line, float(mark["step"]), values, "lm loss")
+        if int(mark["step"]) == int(mark["total"]):
+            self.add_end(line, f"iteration {mark['step']} of {mark['total']}")
+
+    def _add_validation(self, line: Line, when: str, values: dict[str, float]) -> None:
+        iteration = _ITERATION.search(when)
+        step = float(iteration[1]) if iteration else self.last_step or 0
+        if "test" in when:
+            source = self.file.source(line.number)
+            self.found.scores += [
+                Score("test", name.removesuffix(" value"), value, source) for name, value in values.items()
+            ]
+            return
+        # These are the names under which Megatron-LM sends the same values to TensorBoard.
+        named = {
+            name.replace(" value", " validation").replace(" PPL", " validation ppl"): value
+            for name, value in values.items()
+        }
+        self.add_point(line, step, named, "lm loss validation")
+
+    def read_other(self, line: Line) -> None:
+        text = line.text
+        if "arguments --" in text:
+            self._is_in_arguments = "end of arguments" not in text
+        elif self._is_in_arguments and (found := _ARGUMENT.search(text)):
+            self.add_settings(line, {found[1]: typed(found[2].strip())})
+        elif found := _WORLD_SIZE.search(text):
+            self.found.facts["gpu_count"] = int(found[1])
+        elif found := _RESUME.search(text):
+            self.add_resume(line, float(found[1]))
+        elif found := _EXIT.search(text):
+            cause = "a signal" if "SIG" in found[1] else "a planned exit"
+            self.add_end(line, found[1], "interrupted", cause)
+        elif _DONE in text:
+            self.add_end(line, _DONE)
+
+
+READER = Reader("megatron", LOG_NAMES, _recognise, parser=_Parser)
