@@ -1,0 +1,3 @@
+model: synthetic-350m
+learning_rate: 0.0006
+workers: 3
