@@ -1,0 +1,228 @@
+"""Parses the rows of a delimited table.
+
+A block in which every line is a plain row is cut into columns at once. Any other block is taken line by
+line. Both ways end in the same conversion of columns, so they give the same result.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+
+from sitegen.model import Ints, Severity
+from sitegen.readers.base import Reading
+from sitegen.readers.cells import MISSING, CellError, converted
+from sitegen.readers.columns import count_in
+from sitegen.readers.input import InputFile, decode
+from sitegen.readers.series_builder import Column, SeriesBuilder
+from sitegen.readers.table_layout import (
+    Layout,
+    column_names,
+    has_number,
+    settled_layout,
+    split_cells,
+    with_line_feeds,
+)
+
+_NUMERALS = re.compile(r"[-+\d.eE ]++")
+_LINES_PER_CELL = 100  # after which an opening quote is taken to be damage
+_SHOWN_CHARACTERS = 40
+
+
+class TableParser:
+    """A LineParser. A tool's reader passes the layout, with what it knows better, and the tool's name."""
+
+    def __init__(self, file: InputFile, layout: Layout | None = None, tool: str = "") -> None:
+        self._file = file
+        self._layout = layout = layout or settled_layout(file)
+        self._tool = tool
+        self._names, self._roles = layout.names, layout.roles
+        self._builder = SeriesBuilder(file)
+        self._found = Reading()
+        self._rows: list[tuple[int, list[str]]] = []
+        self._open_row: list[tuple[int, str]] = []  # the lines so far of a row with a line break in a cell
+        self._last_line = b""
+        self._units: dict[str, str] = {}
+        self._warned: set[tuple[str, str]] = set()
+        self._all_but_structure = bytes(range(128)).translate(None, f'{layout.delimiter}\n"#'.encode())
+        self._open_quote = re.compile(rf'(?:^|{re.escape(layout.delimiter)}) ?"(?:[^"]|"")*+\Z')
+
+    def feed(self, block: bytes, first_line: int) -> Reading:
+        block = with_line_feeds(block)
+        if (above := self._layout.header_line + 1 - first_line) > 0:
+            block, first_line = b"".join(block.split(b"\n", above)[above:]), first_line + above
+        end = block.rfind(b"\n") + 1
+        if end:
+            if not self._take_plain_rows(block[:end], first_line):
+                for number, line in enumerate(block[: end - 1].split(b"\n"), first_line):
+                    self._take_line(number, decode(line))
+            self._last_line = block[block.rfind(b"\n", 0, end - 1) + 1 : end - 1]
+        if block[end:].strip():
+            self._take_unfinished_line(first_line + block.count(b"\n"), decode(block[end:]))
+        return self._flush()
+
+    def close(self) -> Reading:
+        while self._open_row:
+            self._abandon_open_row()
+        if self._tool:
+            self._found.facts["tool"] = self._tool
+        return self._flush()
+
+    def _flush(self) -> Reading:
+        self._convert_rows()
+        found, self._found = self._found, Reading()
+        found.problems.sort(key=lambda problem: problem.source.line)
+        return found
+
+    @property
+    def _key(self) -> int:
+        """The column in which a number shows that a line is a row of data."""
+        wanted = self._roles.step or self._roles.epoch or next(iter(self._roles.metrics(self._names)), "")
+        return self._names.index(wanted) if wanted in self._names else 0
+
+    def _take_plain_rows(self, block: bytes, first_line: int) -> bool:
+        delimiter, width = self._layout.delimiter, len(self._names)
+        structure = block.translate(None, self._all_but_structure)
+        count = len(structure) // width
+        if self._open_row or delimiter == " " or structure != f"{delimiter * (width - 1)}\n".encode() * count:
+            return False
+        cells = block[:-1].decode().replace("\n", delimiter).split(delimiter)
+        columns = [cells[at::width] for at in range(width)]
+        keys = columns[self._key]
+        if not (all(keys) and _NUMERALS.fullmatch("".join(keys))):
+            return False
+        self._convert(np.arange(first_line, first_line + count), columns)
+        return True
+
+    def _take_line(self, number: int, line: str) -> None:
+        if self._open_row or ('"' in line and not line.startswith("#")):
+            self._open_row.append((number, line))
+            number, line = self._open_row[0][0], " ".join(text for _, text in self._open_row)
+            if line.count('"') % 2 and self._open_quote.search(line):
+                if len(self._open_row) > _LINES_PER_CELL:
+                    self._abandon_open_row()
+                return
+            self._open_row = []
+        cells = split_cells(line, self._layout.delimiter)
+        if not any(cells) or line.startswith("#"):
+            return
+        width, key = len(self._names), self._key
+        if not (key < len(cells) and _NUMERALS.fullmatch(cells[key])) and not has_number(cells):
+            self._take_words(number, line, cells)
+        elif any(cells[width:]):
+            hint = "; decimal commas need quotes or semicolons" if self._layout.delimiter == "," else ""
+            self._problem("bad-line", f"the row has {len(cells)} cells but the header {width}{hint}", number)
+        else:
+            if len(cells) < len(self._names) - self._names[-1:].count(""):
+                message = f"the row has only {len(cells)} of {width} cells, which are taken to be the first"
+                self._problem("short-row", message, number)
+            self._rows.append((number, (cells + [""] * width)[:width]))
+
+    def _take_words(self, number: int, line: str, cells: list[str]) -> None:
+        """A row without numbers: the header again, another header from a later start, or a remark."""
+        known = {name.lower(): name for name in self._names if name}
+        names = tuple(known.get(name.lower(), name) for name in column_names(cells))
+        roles = self._roles
+        needed = {roles.step or roles.epoch, *roles.labels} - {""}
+        if needed <= set(names) and set(names) & set(known.values()) and len(names) >= min(2, len(known)):
+            self._convert_rows()
+            self._names = names
+        elif not all(cell.lower() in MISSING or not cell.strip("-=:") for cell in cells):
+            self._problem("bad-line", f"{_shown(line)} is not a row of numbers", number, "notice")
+
+    def _take_unfinished_line(self, number: int, line: str) -> None:
+        """The last line has no line end. Either an editor left it so, or the writer was stopped in it."""
+        cells = split_cells(line, self._layout.delimiter)
+        above = split_cells(decode(self._last_line), self._layout.delimiter) or [""]
+        if not self._open_row and has_number(cells):
+            if len(cells) < min(len(self._names), len(above) if self._last_line else len(self._names)):
+                self._problem("cut-off", "the last row is cut off, so it is left out", number)
+                return
+            if cells[-1][-1:] in (".", "-", "+") and cells[-1] not in MISSING:
+                self._problem("cut-off", "the last cell is cut off, so its row is left out", number)
+                return
+            if 0 < len(cells[-1]) < len(above[-1]):
+                message = f"the file ends without a line end, so {_shown(cells[-1])} may be cut off"
+                self._problem("cut-off", message, number, "notice")
+        self._take_line(number, line)
+
+    def _abandon_open_row(self) -> None:
+        (number, _), *rest = self._open_row
+        self._open_row = []
+        self._problem("bad-line", "the row has a quote that is never closed", number)
+        for later in rest:
+            self._take_line(*later)
+
+    def _convert_rows(self) -> None:
+        if self._rows:
+            lines, rows = zip(*self._rows, strict=True)
+            self._rows = []
+            self._convert(np.array(lines), list(zip(*rows, strict=True)))
+
+    def _convert(self, lines: Ints, columns: Sequence[Sequence[str]]) -> None:
+        roles, by_name = self._roles, dict(zip(self._names, columns, strict=True))
+        numeric = [roles.step, roles.epoch, roles.clock, *roles.metrics(by_name)]
+        numbers = {
+            name: self._column(name, by_name[name], lines) for name in numeric if name and name in by_name
+        }
+        labels = {name: [cell.strip() for cell in by_name[name]] for name in roles.labels}
+        self._found.extend(self._builder.build(roles, lines, numbers, labels))
+
+    def _column(self, name: str, cells: Sequence[str], lines: Ints) -> Column:
+        if name != self._roles.clock and self._layout.notation.decimal == ".":
+            try:
+                return _plain_column(cells)
+            except ValueError:
+                pass
+        at, values = [], []
+        for index, cell in enumerate(map(str.strip, cells)):
+            if cell.lower() not in MISSING:
+                try:
+                    values.append(self._number(name, cell, lines[index]))
+                    at.append(index)
+                except CellError as error:
+                    # Times that cannot be read are nearly always all alike.
+                    if name != self._roles.clock or self._is_first("bad-cell", name):
+                        self._problem("bad-cell", f"{_shown(cell)} in '{name}' {error}", lines[index])
+        return Column(np.array(at, np.int64), np.array(values, np.float64))
+
+    def _number(self, name: str, cell: str, line: int) -> float:
+        notation = self._layout.notation
+        if name == self._roles.clock:
+            return notation.moment(cell)[0]
+        value, unit = notation.quantity(
+            count_in(cell) if name in (self._roles.step, self._roles.epoch) else cell
+        )
+        if notation.is_ambiguous(cell) and self._is_first("ambiguous-number", name):
+            message = f"the comma of {_shown(cell)} in '{name}' may mark decimals or thousands"
+            self._problem("ambiguous-number", f"{message}; it is read as {value:g}", line)
+        if unit and unit != self._units.setdefault(name, unit):
+            return converted(value, unit, self._units[name])
+        return value
+
+    def _is_first(self, code: str, column: str) -> bool:
+        is_first = (code, column) not in self._warned
+        self._warned.add((code, column))
+        return is_first
+
+    def _problem(self, code: str, message: str, line: int, severity: Severity = "warning") -> None:
+        self._found.problems.append(self._file.problem(code, message, line, severity))
+
+
+def _plain_column(cells: Sequence[str]) -> Column:
+    """Raises ValueError unless each cell is empty or a number as Python writes it."""
+    if all(cells):
+        return Column(np.arange(len(cells)), np.fromiter(map(float, cells), np.float64, len(cells)))
+    at = np.fromiter(compress(range(len(cells)), cells), np.int64)
+    return Column(at, np.fromiter(map(float, filter(None, cells)), np.float64, len(at)))
+
+
+def _shown(text: str) -> str:
+    # Cut at a space, since part of a secret would not be recognised and masked.
+    text = text.strip()
+    if len(text) > _SHOWN_CHARACTERS:
+        text = text[:_SHOWN_CHARACTERS].rpartition(" ")[0] + "…"
+    return repr(text)
