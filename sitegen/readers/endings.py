@@ -9,11 +9,16 @@ from sitegen.readers.input import InputFile
 
 _MAX_TEXT = 400
 # Cheap to look for; only a line that holds one is put to the patterns below.
-_CLUES = b"rror|xception|CANCELLED|ut of memory|imeout|Killed|Segmentation|bad_alloc|Interrupt|oom-".split(
-    b"|"
+_CLUES = (
+    *(b"rror", b"xception", b"CANCELLED", b"ut of memory", b"imeout", b"Killed", b"Segmentation"),
+    *(b"bad_alloc", b"Interrupt", b"oom-", b"core dumped", b"job killed"),
 )
-_ANSI = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_HARMLESS = re.compile(r"\bWARN(?:ING)?\b|Warning\b|\[config\]|\b(?:Hyp|Ref|Src):|Best translation|^\++ ")
+_ANSI = re.compile(r"\x1b\[[0-9;]*+[A-Za-z]")
+# Warnings, settings, sample translations and shell traces
+_HARMLESS = re.compile(
+    r"\bWARN(?:ING)?\b|Warning\b|(?:^|[\[:])W\d{3,4} \d\d:"
+    r"|\[config\]|\b(?:Hyp|Ref|Src):|Best translation|^\++ "
+)
 
 # The first pattern that matches names the cause.
 _CAUSES: list[tuple[re.Pattern[str], Status, str]] = [
@@ -41,7 +46,7 @@ _CAUSES: list[tuple[re.Pattern[str], Status, str]] = [
     ),
     # [Rank 5] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=911, ...
     (
-        re.compile(r"collective operation timeout|NCCL.{0,30} [Tt]imeout(?: in|:|\.?$)"),
+        re.compile(r"collective operation timeout|NCCL.{0,30} [Tt]imeout(?: in|:(?! *+\d)|\.?$)"),
         "timeout",
         "NCCL timeout",
     ),
@@ -50,20 +55,27 @@ _CAUSES: list[tuple[re.Pattern[str], Status, str]] = [
     (re.compile(r"CANCELLED AT .{0,40}DUE TO NODE FAILURE"), "failed", "node failure"),
     (re.compile(r"CANCELLED AT .{0,40}DUE TO PREEMPTION"), "interrupted", "Slurm pre-emption"),
     (re.compile(r"\*\*\* .{0,200}CANCELLED AT"), "interrupted", "Slurm cancellation"),
-    (re.compile(r"(?:^|[\]:] ?)KeyboardInterrupt\s*$"), "interrupted", "Ctrl-C"),
+    # =>> PBS: job killed: walltime 3620 exceeded limit 3600
+    (re.compile(r"job killed: walltime"), "timeout", "PBS time limit"),
+    # Ranks that share a terminal run their last words together: KeyboardInterruptKeyboardInterrupt
+    (re.compile(r"(?:^|[\]:] ?|Interrupt *+)KeyboardInterrupt:?\s*+$"), "interrupted", "Ctrl-C"),
     # torch.distributed.elastic.multiprocessing.api.SignalException: Process 7 got signal: 15
     (re.compile(r"SignalException: "), "interrupted", "a signal"),
     (re.compile(r"illegal memory access"), "failed", "illegal memory access"),
     (re.compile(r"Segmentation fault"), "failed", "segmentation fault"),
+    # train.sh: line 9: 4121 Bus error               (core dumped) python train.py
+    (re.compile(r"\(core dumped\)|Fatal Python error: "), "failed", "a crash"),
     # Error: File 'corpus.en' does not exist
     (re.compile(r"Error: .{0,40}[Ff]ile '.{0,1000}' does not exist"), "failed", "missing file"),
     # train.sh: line 9: 4121 Killed                  python train.py
-    (re.compile(r"^Killed\s*$|line \d+: +\d+ Killed"), "failed", "killed by a signal"),
+    (re.compile(r"^Killed\s*+$|line \d++: ++\d++ Killed"), "failed", "killed by a signal"),
 ]
 # [default1]:[rank1]: OSError: [Errno 116] Stale file handle
 _EXCEPTION = re.compile(
     r"(?:^|[\]:] ?)(?:[a-z_][\w.]{0,200}\.)?([A-Z]\w{0,60}(?:Error|Exception)|Exception)(?:: |:?$)"
 )
+# A traceback quotes source code, indented: `    raise MemoryError("no room")`
+_QUOTED_CODE = re.compile(r"(?:^|\]:) {2,}+(?:raise|except) ")
 # [2022-07-13 05:49:21] Error: Labels not matching logits shape
 _PLAIN_ERROR = re.compile(r"(?:^|\] )Error: ")
 # srun: error: node-17: task 0: Exited with exit code 1
@@ -94,7 +106,7 @@ def ending_in(file: InputFile, raw: bytes, line: int) -> Event | None:
     """The ending that one line reports, if any."""
     # A progress bar redraws itself after CR, and the error follows its last drawing.
     text = readable(raw.rstrip().rpartition(b"\r")[2][:4000])
-    if _HARMLESS.search(text):
+    if _HARMLESS.search(text) or _QUOTED_CODE.search(text):
         return None
     status, cause = next(
         ((status, cause) for rule, status, cause in _CAUSES if rule.search(text)), (None, "")

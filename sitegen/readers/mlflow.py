@@ -1,0 +1,158 @@
+"""MLflow's file store.
+
+<experiment>/meta.yaml              the experiment's name
+<experiment>/<run>/meta.yaml        the run's name and status
+<experiment>/<run>/metrics/<name>   a line for each point; a name may have spaces and folders
+<experiment>/<run>/params/<name>    one value, as is tags/<name>
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sitegen.errors import ReadError
+from sitegen.model import Event, Status
+from sitegen.readers.base import Claim, Reader, Reading, Refusal, Role, Settings
+from sitegen.readers.input import InputFile
+from sitegen.readers.params import load_yaml, typed
+from sitegen.readers.points import Points
+
+_META = "meta.yaml"
+_ROLES: dict[str, Role] = {_META: "status", "metrics": "curves", "params": "config", "tags": "config"}
+_PARTS = {*_ROLES, "artifacts", "inputs", "outputs", "datasets", "models", "traces"}
+_STATUSES: list[tuple[str, Status]] = [
+    ("RUNNING", "running"),
+    ("SCHEDULED", "pending"),
+    ("FINISHED", "completed"),
+    ("FAILED", "failed"),
+    ("KILLED", "interrupted"),
+]  # meta.yaml numbers them from 1
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where a file lies in a run or an experiment."""
+
+    folder: Path
+    meta: dict[str, Any]
+    part: str
+    name: str  # the path below `part`
+    depth: int
+
+
+def _locate(file: InputFile) -> _Place | None:
+    """Files here can have any name, so the path decides whether anything is opened."""
+    parts = [*file.relative.split("/")[:-1], file.base_name]
+    for index, part in enumerate(parts):
+        if part in _PARTS:
+            depth = len(parts) - index - 1
+            folder = file.path.absolute().parents[depth]
+            if meta := _meta(file, folder):
+                return _Place(folder, meta, part, "/".join(parts[index + 1 :]), depth)
+    return None
+
+
+def _meta(file: InputFile, folder: Path) -> dict[str, Any]:
+    """The meta.yaml of a run or an experiment; empty for any other folder."""
+    try:
+        if not (folder / _META).is_file():
+            return {}
+        text = InputFile(folder / _META, _META, file.config).text()
+    except (ReadError, OSError):
+        return {}
+    if "artifact_uri:" not in text and "artifact_location:" not in text and "experiment_id:" not in text:
+        return {}
+    try:
+        meta = load_yaml(text)
+    except ReadError as error:
+        meta = {"error": error}
+    table = meta if isinstance(meta, dict) else {}
+    # A run whose meta.yaml is cut off or damaged still has its metrics.
+    is_run = "artifact_uri:" in text or "run_id:" in text or "run_uuid:" in text
+    return table | {"is_run": is_run} if is_run or "artifact_location:" in text else {}
+
+
+def _recognise(file: InputFile) -> Claim | Refusal | None:
+    place = _locate(file)
+    if place is None:
+        return None
+    experiment = _meta(file, place.folder.parent)
+    stages = (place.meta.get("lifecycle_stage"), experiment.get("lifecycle_stage"))
+    if "deleted" in stages or ".trash" in file.relative.split("/"):
+        return Refusal("deleted in MLflow")
+    if not place.meta["is_run"]:
+        return Refusal("describes an MLflow experiment, not a run")
+    if place.part not in _ROLES:
+        return Refusal(f"one of an MLflow run's {place.part}")
+    if place.part == "tags" and place.name.startswith("mlflow."):
+        return Refusal("a tag that MLflow keeps for itself")
+    return Claim(
+        _ROLES[place.part],
+        run_depth=place.depth,
+        owns=("*",),
+        run_name=_run_name(file, place),
+        group_name=str(experiment.get("name") or ""),
+    )
+
+
+def _run_name(file: InputFile, place: _Place) -> str:
+    """Before MLflow 2 only a tag holds the name."""
+    tag = place.folder / "tags" / "mlflow.runName"
+    if place.meta.get("run_name") or not tag.is_file():
+        return str(place.meta.get("run_name") or "")
+    return InputFile(tag, tag.name, file.config).text().strip()
+
+
+def _read(file: InputFile) -> Reading:
+    place = _locate(file)
+    if place is None:
+        raise ReadError("unreadable", f"its run has lost its {_META}")
+    if place.part == "metrics":
+        return _read_metric(file, place.name)
+    if place.part == _META:
+        return _read_status(file, place.meta)
+    name = place.name if place.part == "params" else f"tags.{place.name}"
+    return Reading(settings=[Settings(file.source(), {name: typed(file.text().strip())})])
+
+
+def _read_status(file: InputFile, meta: dict[str, Any]) -> Reading:
+    if isinstance(error := meta.get("error"), ReadError):
+        raise error
+    line = file.head.count(b"\n", 0, file.head.find(b"\nstatus:") + 1) + 1
+    reading = Reading(facts={"tool": "MLflow"})
+    for number, (word, status) in enumerate(_STATUSES, 1):
+        if meta.get("status") in (number, word):
+            reading.events.append(Event("status", file.source(line), word, status))
+    if not reading.events:
+        reading.problems.append(file.problem("bad-line", "expected a status from 1 to 5", line))
+    return reading
+
+
+def _read_metric(file: InputFile, metric: str) -> Reading:
+    reading, points, last_step = Reading(), Points(), 0.0
+    for block, first_line in file.blocks():
+        for number, line in enumerate(block.split(b"\n"), first_line):
+            point = _point(line)
+            # A step that lost its last digits would pass for a restart.
+            if point and (block.endswith(b"\n") or point[2] >= last_step):
+                time_ms, value, last_step = point
+                points.add(number, last_step, {metric: value}, time=time_ms / 1000)
+            elif line.strip():
+                message = "expected a time in milliseconds, a value and a step"
+                reading.problems.append(file.problem("bad-line", message, number))
+    reading.rows = points.take_rows(zoned=True)
+    return reading
+
+
+def _point(line: bytes) -> tuple[float, float, float] | None:
+    """`1727977550642 28.6 0`. Before 1.0 there is no step, and since 3.0 a dataset may follow."""
+    try:
+        time_ms, value, *rest = line.split(maxsplit=3)
+        return float(int(time_ms)), float(value), float(int(rest[0]) if rest else 0)
+    except (ValueError, OverflowError):
+        return None
+
+
+READER = Reader("mlflow", ("*",), _recognise, read=_read)

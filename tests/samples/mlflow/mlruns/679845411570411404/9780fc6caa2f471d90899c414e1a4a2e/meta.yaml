@@ -1,0 +1,14 @@
+artifact_uri: mlflow-artifacts:/679845411570411404/9780fc6caa2f471d90899c414e1a4a2e/artifacts
+end_time: 1798192050640
+entry_point_name: ''
+experiment_id: '679845411570411404'
+lifecycle_stage: active
+run_id: 9780fc6caa2f471d90899c414e1a4a2e
+run_name: baseline
+source_name: ''
+source_type: 4
+source_version: ''
+start_time: 1798192050628
+status: 3
+tags: []
+user_id: user

@@ -1,0 +1,9 @@
+artifact_location: mlflow-artifacts:/679845411570411404
+creation_time: 1798192050565
+effective_trace_archival_retention: null
+experiment_id: '679845411570411404'
+last_update_time: 1798192050565
+lifecycle_stage: active
+name: line-fit
+trace_location: null
+workspace: default
