@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from sitegen.model import StepUnit
+from sitegen.readers.base import Claim
 from sitegen.readers.cells import Notation, is_moment
 
 # The cells of the first rows that are not missing, by column.
@@ -28,6 +29,7 @@ _PHASES = ("phase", "split", "mode", "stage", "subset", "set")
 _REPEATS = ("run", "runid", "runname", "experiment", "model", "dataset", "fold", "seed", "trial")
 _METRIC_NAMES = ("metric", "metricname", "tag", "key", "name", "variable")
 _VALUES = ("value", "metricvalue", "score", "result")
+DATASET_NAMES = ("dataset", "datasetname", "testset", "benchmark", "task", "split", "subset", "set", "phase")
 _COUNTERS = frozenset(_STEPS + _BATCHES + _OTHER_COUNTERS + _EPOCHS)
 
 _SAMPLE_COLUMNS = {
@@ -178,6 +180,11 @@ def count_in(cell: str) -> str:
     """The 3 of `3/10`, `[3/10]` or `Epoch 3`."""
     found = re.fullmatch(r"(?i)(?:(?:epoch|step|iter)[ _:]{0,2})?\[?(\d++)(?: ?/ ?\d++)?\]?", cell)
     return found[1] if found else cell
+
+
+def curves_claim(roles: Roles, examples: Examples) -> Claim:
+    unread = ", ".join(sorted(roles.text - set(roles.labels)))
+    return Claim("curves", shape_of(roles, examples), remark=f"text is not read: {unread}" if unread else "")
 
 
 def shape_of(roles: Roles, examples: Examples) -> frozenset[str]:

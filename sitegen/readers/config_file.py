@@ -36,10 +36,17 @@ def is_config_name(name: str) -> bool:
     return _LIKELY_NAME.search(name) is not None
 
 
+def other_kind(name: str) -> str:
+    """What a file is, if its name shows that it holds neither a run's settings nor its results."""
+    kinds = (
+        kind for kind, globs in _OTHER_FILES.items() for glob in globs if fnmatch.fnmatchcase(name, glob)
+    )
+    return next(kinds, "")
+
+
 def _recognise(file: InputFile) -> Claim | Refusal | None:
-    for reason, globs in _OTHER_FILES.items():
-        if any(fnmatch.fnmatchcase(file.name, glob) for glob in globs):
-            return Refusal(reason)
+    if kind := other_kind(file.name):
+        return Refusal(kind)
     if not is_config_name(file.name) or file.is_binary:
         return None
     first_key = _FIRST_KEY.get(file.name.rpartition(".")[2], _FIRST_KEY["yaml"])

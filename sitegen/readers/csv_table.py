@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from sitegen.readers.base import LOG_NAMES, Claim, Reader, Refusal, Tier
-from sitegen.readers.columns import names_a_metric, plain, shape_of, why_not_metrics
+from sitegen.readers.columns import DATASET_NAMES, curves_claim, names_a_metric, plain, why_not_metrics
 from sitegen.readers.input import InputFile, decode
 from sitegen.readers.table_layout import Layout, find_layout, has_number, settled_layout
 from sitegen.readers.table_parser import TableParser
@@ -15,7 +15,6 @@ TABLE_NAMES = ("*.csv", "*.tsv")
 _SUFFIXES = (".csv", ".tsv")
 _EXPORT_COLUMNS = {"project", "group", "run"}
 _EXPORT_NAMES = ("runs.csv", "series.csv", "scores.csv", "gpu.csv")
-_DATASET_COLUMNS = ("dataset", "testset", "benchmark", "task", "split", "subset", "set", "phase")
 # run-.-tag-train_loss.csv, as TensorBoard names a download
 _DOWNLOAD_PREFIX = re.compile(r"^run-.*-tag-")
 
@@ -40,7 +39,7 @@ def refusal_of(file: InputFile, layout: Layout | None) -> Refusal | None:
 
 def dataset_column(layout: Layout) -> str:
     return next(
-        (name for name in layout.names if name in layout.roles.text and plain(name) in _DATASET_COLUMNS), ""
+        (name for name in layout.names if name in layout.roles.text and plain(name) in DATASET_NAMES), ""
     )
 
 
@@ -80,9 +79,7 @@ def _fills_the_file(file: InputFile, layout: Layout) -> bool:
 
 def _claim(file: InputFile, layout: Layout) -> Claim:
     layout = _named_after_file(file, layout)
-    unread = ", ".join(sorted(layout.roles.text - set(layout.roles.labels)))
-    remark = f"columns of text are not read: {unread}" if unread else ""
-    return Claim("curves", shape_of(layout.roles, layout.examples), remark=remark)
+    return curves_claim(layout.roles, layout.examples)
 
 
 def _named_after_file(file: InputFile, layout: Layout) -> Layout:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import tomllib
+from collections import defaultdict, deque
 from typing import Any
 
 from sitegen import limits
@@ -15,6 +16,7 @@ from sitegen.readers.params import flatten, load_yaml
 
 # A string, which stays, or what editors allow and JSON does not: a comment, or a comma before a bracket.
 _LENIENCY = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*+|/\*(?:[^*]|\*(?!/))*+(?:\*/)?|,(?=\s*+[}\]])')
+_STRING = re.compile(r'"((?:[^"\\\n]|\\.)*+)"?(\s*+:)?')
 
 
 def load_document(file: InputFile, limit_bytes: int = limits.CONFIG_BYTES) -> Any:
@@ -41,8 +43,31 @@ def load_table(file: InputFile) -> dict[str, Any]:
     return document or {}
 
 
-def read_settings(file: InputFile) -> Reading:
-    return Reading(settings=[Settings(file.source(), flatten(load_table(file)))])
+def read_settings(file: InputFile, tool: str = "") -> Reading:
+    settings = Settings(file.source(), flatten(load_table(file)))
+    return Reading(settings=[settings], facts={"tool": tool} if tool else {})
+
+
+class KeyLines:
+    """The lines on which the keys of a JSON file stand, which the parser does not tell."""
+
+    def __init__(self, file: InputFile, limit_bytes: int = limits.CONFIG_BYTES) -> None:
+        self._lines: defaultdict[str, deque[int]] = defaultdict(deque)
+        self._line = 1
+        for number, line in enumerate(file.text(limit_bytes).split("\n"), 1):
+            for key, colon in _STRING.findall(line):
+                if colon:
+                    self._lines[key].append(number)
+
+    def next(self, *spellings: str) -> int:
+        """The line of a key's next occurrence. Ask in the order of the file."""
+        for key in spellings:
+            lines = self._lines[key]
+            while lines:
+                if (line := lines.popleft()) >= self._line:
+                    self._line = line
+                    return line
+        return self._line
 
 
 def beside(file: InputFile, name: str) -> InputFile:

@@ -65,11 +65,17 @@ def find_layout(file: InputFile) -> Layout | None:
     return Layout(delimiter, index + 1, names, rows, examples, notation, find_roles(examples, notation))
 
 
-def settled_layout(file: InputFile) -> Layout:
-    """The layout of a file that was recognised as a table, with its roles checked against later rows."""
+def required_layout(file: InputFile) -> Layout:
+    """The layout of a file that was recognised as a table."""
     layout = find_layout(file)
     if layout is None:
         raise ReadError("syntax", "has no header row")
+    return layout
+
+
+def settled_layout(file: InputFile) -> Layout:
+    """The layout, with its roles checked against later rows."""
+    layout = required_layout(file)
 
     def lines() -> list[bytes]:
         return with_line_feeds(file.sample).split(b"\n")[layout.header_line : -1]

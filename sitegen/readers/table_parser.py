@@ -13,7 +13,7 @@ from itertools import compress
 import numpy as np
 
 from sitegen.model import Ints, Severity
-from sitegen.readers.base import Reading
+from sitegen.readers.base import Reader, Reading, read_file
 from sitegen.readers.cells import MISSING, CellError, converted
 from sitegen.readers.columns import count_in
 from sitegen.readers.input import InputFile, decode
@@ -210,6 +210,12 @@ class TableParser:
 
     def _problem(self, code: str, message: str, line: int, severity: Severity = "warning") -> None:
         self._found.problems.append(self._file.problem(code, message, line, severity))
+
+
+def read_table(file: InputFile, layout: Layout, tool: str = "") -> Reading:
+    """A whole table at once, for a reader that has no use for it line by line."""
+    reader = Reader("table", (), lambda _: None, parser=lambda _: TableParser(file, layout, tool))
+    return read_file(reader, file)
 
 
 def _plain_column(cells: Sequence[str]) -> Column:

@@ -1,0 +1,66 @@
+"""The .hydra folder of a job: config.yaml, and the overrides.yaml that tell it from the other jobs."""
+
+from __future__ import annotations
+
+import glob
+from collections import Counter
+
+from sitegen.errors import ReadError
+from sitegen.model import Param
+from sitegen.readers.base import Claim, Reader, Reading, Refusal, Settings
+from sitegen.readers.documents import beside, load_document, load_table, read_settings
+from sitegen.readers.input import InputFile
+from sitegen.readers.params import flatten, load_yaml
+
+_TOOL = "Hydra"
+
+
+def _recognise(file: InputFile) -> Claim | Refusal | None:
+    is_in_job = file.path.parent.name == ".hydra"
+    if file.name in ("hydra.yaml", "multirun.yaml"):
+        is_ours = is_in_job or file.head.startswith(b"hydra:")
+        return Refusal("Hydra's own settings, not those of a run") if is_ours else None
+    if not is_in_job or not file.head.strip() or file.is_binary:
+        return None
+    return Claim("config", run_depth=1, owns=(".hydra/*", "wandb/*", *_logger_folders(file)))
+
+
+def _logger_folders(file: InputFile) -> list[str]:
+    """Lightning's lightning_logs/version_0 is this job's, unless it is one of several, such as folds."""
+    job = file.path.parent.parent
+    versions = Counter(path.parent.name for path in job.glob("*/version_*"))
+    return [f"{glob.escape(name)}/version_*/*" for name, count in sorted(versions.items()) if count == 1]
+
+
+def _read(file: InputFile) -> Reading:
+    if file.name == "config.yaml":
+        return read_settings(file, _TOOL)
+    overrides = load_document(file) or []
+    if not isinstance(overrides, list):
+        raise ReadError("syntax", "holds no list of overrides")
+    # - model=resnet   - +trainer.precision=16   - ~callbacks.early_stopping
+    pairs = (str(item).partition("=") for item in overrides if not str(item).startswith("~"))
+    values = flatten({key.lstrip("+"): _value(text) for key, equals, text in pairs if equals})
+    # The composed config has the last word on a value. What it lacks is the choice of a config group.
+    composed = _composed(file)
+    choices = {key: value for key, value in values.items() if key not in composed}
+    return Reading(settings=[Settings(file.source(), choices)], facts={"tool": _TOOL})
+
+
+def _composed(file: InputFile) -> dict[str, Param]:
+    try:
+        return flatten(load_table(beside(file, "config.yaml")))
+    except ReadError:
+        return {}  # it is absent, or is reported when it is read itself
+
+
+def _value(text: str) -> object:
+    try:
+        return load_yaml(text) if text else ""
+    except ReadError:
+        return text
+
+
+READER = Reader(
+    "hydra", ("config.yaml", "overrides.yaml", "hydra.yaml", "multirun.yaml"), _recognise, read=_read
+)
