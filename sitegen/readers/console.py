@@ -50,6 +50,7 @@ class _Start:
     """What has been seen since the program last started."""
 
     marks: set[tuple[str, str]] = field(default_factory=set)  # each with its writer
+    said: set[str] = field(default_factory=set)
     records: dict[tuple[str, float], _Record] = field(default_factory=dict)  # by loss name and step
     last_step: float | None = None
     last_writer: str | None = None
@@ -132,14 +133,20 @@ class ConsoleParser(ABC):
             self._start.settings.values.update(values)
 
     def add_resume(self, line: Line, step: float) -> None:
-        if step > 0 and self._is_first("resume"):
+        if step > 0 and self.is_first("resume"):
             self.found.events.append(Event("resume", self.file.source(line.number), step=step))
 
     def add_end(self, line: Line, text: str, status: Status = "completed", cause: str = "") -> None:
         self._start.has_ended = True
-        if self._is_first(status):
+        if self.is_first(status):
             source = self.file.source(line.number)
             self.found.events.append(Event("end", source, text, status, cause, time=self._time(line)))
+
+    def is_first(self, what: str) -> bool:
+        """Whether no rank has said this since the last start."""
+        is_first = what not in self._start.said
+        self._start.said.add(what)
+        return is_first
 
     def report(self, line: Line, message: str) -> None:
         self.found.problems.append(self.file.problem("bad-line", message, line.number))
@@ -173,11 +180,6 @@ class ConsoleParser(ABC):
             self._start = _Start()
             self.found.events.append(Event("start", self.file.source(line.number), time=self._time(line)))
         self._start.marks.add((mark, writer))
-
-    def _is_first(self, what: str) -> bool:
-        is_first = (what, "") not in self._start.marks
-        self._start.marks.add((what, ""))
-        return is_first
 
     def _is_repeat(self, record: _Record, earlier: _Record, step: float, loss: str) -> bool:
         """Ranks agree on the loss. So may a second try at a step, but that comes later, from one writer."""

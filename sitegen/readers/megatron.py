@@ -11,7 +11,7 @@ from sitegen.readers.console_fields import bar_fields
 from sitegen.readers.input import InputFile
 from sitegen.readers.params import typed
 
-_ARGUMENT = re.compile(r"  ([a-z]\w{0,99}) \.{1,99} (.*)")  #   adam_beta1 ................ 0.9
+_ARGUMENT = re.compile(r"  ([A-Za-z]\w{0,99}) \.{1,99} (.*)")  #   adam_beta1 ................ 0.9
 _WORLD_SIZE = re.compile(r"using world size: (\d{1,6})")
 # successfully loaded checkpoint from ckpt [ t 1/1, p 1/1 ] at iteration 2000
 _RESUME = re.compile(r"successfully loaded checkpoint from .{0,1000} at iteration (\d{1,15})")
@@ -58,9 +58,9 @@ class _Parser(ConsoleParser):
         step = float(iteration[1]) if iteration else self.last_step or 0
         if "test" in when:
             source = self.file.source(line.number)
-            self.found.scores += [
-                Score("test", name.removesuffix(" value"), value, source) for name, value in values.items()
-            ]
+            for name, value in values.items():
+                if self.is_first(f"test {name} {value}"):
+                    self.found.scores.append(Score("test", name.removesuffix(" value"), value, source))
             return
         # These are the names under which Megatron-LM sends the same values to TensorBoard.
         named = {

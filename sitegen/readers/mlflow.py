@@ -8,6 +8,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ from sitegen.readers.points import Points
 _META = "meta.yaml"
 _ROLES: dict[str, Role] = {_META: "status", "metrics": "curves", "params": "config", "tags": "config"}
 _PARTS = {*_ROLES, "artifacts", "inputs", "outputs", "datasets", "models", "traces"}
+_OWN_KEY = re.compile(r"^(?:artifact_uri|artifact_location|lifecycle_stage|run_uuid):", re.MULTILINE)
+_RUN_KEY = re.compile(r"^(?:artifact_uri|run_id|run_uuid):", re.MULTILINE)
 _STATUSES: list[tuple[str, Status]] = [
     ("RUNNING", "running"),
     ("SCHEDULED", "pending"),
@@ -62,16 +65,13 @@ def _meta(file: InputFile, folder: Path) -> dict[str, Any]:
         text = InputFile(folder / _META, _META, file.config).text()
     except (ReadError, OSError):
         return {}
-    if "artifact_uri:" not in text and "artifact_location:" not in text and "experiment_id:" not in text:
+    if not _OWN_KEY.search(text):
         return {}
     try:
         meta = load_yaml(text)
-    except ReadError as error:
-        meta = {"error": error}
-    table = meta if isinstance(meta, dict) else {}
-    # A run whose meta.yaml is cut off or damaged still has its metrics.
-    is_run = "artifact_uri:" in text or "run_id:" in text or "run_uuid:" in text
-    return table | {"is_run": is_run} if is_run or "artifact_location:" in text else {}
+    except ReadError:
+        meta = None  # reading that file reports it; the run still has its metrics
+    return (meta if isinstance(meta, dict) else {}) | {"is_run": bool(_RUN_KEY.search(text))}
 
 
 def _recognise(file: InputFile) -> Claim | Refusal | None:
@@ -112,18 +112,17 @@ def _read(file: InputFile) -> Reading:
     if place.part == "metrics":
         return _read_metric(file, place.name)
     if place.part == _META:
-        return _read_status(file, place.meta)
+        return _read_status(file)
     name = place.name if place.part == "params" else f"tags.{place.name}"
     return Reading(settings=[Settings(file.source(), {name: typed(file.text().strip())})])
 
 
-def _read_status(file: InputFile, meta: dict[str, Any]) -> Reading:
-    if isinstance(error := meta.get("error"), ReadError):
-        raise error
-    line = file.head.count(b"\n", 0, file.head.find(b"\nstatus:") + 1) + 1
+def _read_status(file: InputFile) -> Reading:
+    text = file.text()
+    meta, line = load_yaml(text), text.count("\n", 0, text.find("\nstatus:") + 1) + 1
     reading = Reading(facts={"tool": "MLflow"})
     for number, (word, status) in enumerate(_STATUSES, 1):
-        if meta.get("status") in (number, word):
+        if isinstance(meta, dict) and meta.get("status") in (number, word):
             reading.events.append(Event("status", file.source(line), word, status))
     if not reading.events:
         reading.problems.append(file.problem("bad-line", "expected a status from 1 to 5", line))

@@ -19,14 +19,14 @@ _WORDS: dict[Status, tuple[str, ...]] = {
 _STATUSES = {word: status for status, words in _WORDS.items() for word in words}
 
 
-def _last_line(file: InputFile) -> tuple[int, str]:
+def _last_line(text: str) -> tuple[int, str]:
     """A script that appends leaves the latest word last."""
-    lines = file.head.rstrip().decode(errors="replace").split("\n")
+    lines = text.rstrip().split("\n")
     return len(lines), lines[-1].strip()
 
 
 def _recognise(file: InputFile) -> Claim | Refusal | None:
-    word = _last_line(file)[1]
+    word = _last_line(file.head.decode(errors="replace"))[1]
     if word.lower() in _STATUSES:
         return Claim("status")
     if not word or file.is_binary:
@@ -36,7 +36,7 @@ def _recognise(file: InputFile) -> Claim | Refusal | None:
 
 
 def _read(file: InputFile) -> Reading:
-    line, word = _last_line(file)
+    line, word = _last_line(file.text())
     return Reading(events=[Event("status", file.source(line), word, _STATUSES.get(word.lower(), "unknown"))])
 
 

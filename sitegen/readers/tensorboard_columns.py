@@ -31,6 +31,7 @@ Bytes: TypeAlias = NDArray[np.uint8]
 
 _FEWEST_RECORDS = 8  # below this, decoding each is quicker
 _LAYOUTS_PER_SIZE = 8
+_USUAL_STEP = slice(HEADER_BYTES + 10, HEADER_BYTES + 14)  # after the wall time and the key of the step
 _MAX_STEP_BYTES = 8  # a longer step is negative, or beyond what a float holds
 
 
@@ -76,8 +77,9 @@ def _like_records(records: Bytes) -> Iterator[tuple[_Model, Ints, Bytes]]:
     if first is None:
         return
     # A hash only proposes the sets. Each record is then compared with the model of its set.
-    keys = np.zeros(len(records), np.uint64)
-    for words in _fixed_words(records, first.fixed):
+    keys, hashed = np.zeros(len(records), np.uint64), first.fixed.copy()
+    hashed[_USUAL_STEP] &= 0x80  # or a tag with longer steps than the first would fall into many sets
+    for words in _fixed_words(records, hashed):
         keys = (keys ^ keys >> 32 ^ words) * np.uint64(0x9E3779B97F4A7C15)
     for chosen in _groups((keys >> 48).astype(np.uint16)):
         if model := _model(records[chosen[0]]):
