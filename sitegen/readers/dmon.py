@@ -1,0 +1,47 @@
+"""The output of `nvidia-smi dmon`, with any choice of -s, -o and --format."""
+
+from __future__ import annotations
+
+import re
+
+from sitegen.readers.base import Refusal
+from sitegen.readers.input import InputFile, decode
+from sitegen.readers.nvidia_smi_columns import Layout
+from sitegen.readers.nvidia_smi_survey import COMMAND, Survey, gpu_log_reader, survey
+
+# "# gpu    pwr  gtemp  mtemp     sm    mem"    "#Date       Time        gpu     fb   bar1"
+_HEADER = re.compile(rb"# ?(?:Date[ ,\t]++)?(?:Time[ ,\t]++)?gpu(?:[ ,\t]++\w++){1,200}+[ ,\t]*+")
+_QUERY_NAMES = {
+    "Date": "timestamp",
+    "Time": "timestamp",
+    "gpu": "index",
+    "pwr": "power.draw",
+    "gtemp": "temperature.gpu",
+    "temp": "temperature.gpu",  # in old drivers, which have no mtemp
+    "sm": "utilization.gpu",
+    "fb": "memory.used",
+    "sbecc": "ecc.errors.corrected.aggregate.total",
+    "dbecc": "ecc.errors.uncorrected.aggregate.total",
+}
+
+
+def _header(line: bytes) -> Layout | None:
+    if not _HEADER.fullmatch(line):
+        return None
+    names = tuple(_QUERY_NAMES.get(word, word) for word in re.findall(r"\w+", decode(line)))
+    return Layout(b"," if b"," in line else b" ", names, ("",) * len(names))
+
+
+def _examine(file: InputFile) -> Survey | Refusal | None:
+    # The header recurs, so a file that was cut at the front has one further down.
+    found = _HEADER.search(file.head)
+    layout = _header(found[0]) if found else None
+    if layout is None or layout.find("power.draw", "utilization.gpu", "memory.used", "pid") is None:
+        return None
+    surveyed = survey(file, layout, _header)
+    if "pid" in layout.names and (surveyed or file.head.lstrip().startswith(b"#")):
+        return Refusal(f"nvidia-smi pmon lists processes, not GPUs; record with: {COMMAND}", is_problem=True)
+    return surveyed
+
+
+READER = gpu_log_reader("dmon", _examine)

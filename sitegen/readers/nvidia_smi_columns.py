@@ -1,0 +1,149 @@
+"""What the columns of a GPU log mean, from the names that nvidia-smi or a home-made header gives them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sitegen.readers.input import decode
+
+# The fields of model.GpuTrace, and the columns that hold each, best first.
+FIELDS = {
+    "utilization_pct": ("utilization.gpu",),
+    "memory_used_mib": ("memory.used",),
+    "memory_total_mib": ("memory.total",),
+    "power_w": ("power.draw", "power.draw.average", "power.draw.instant"),
+    "temperature_c": ("temperature.gpu",),
+    "ecc_corrected": ("ecc.errors.corrected.volatile.total", "ecc.errors.corrected.aggregate.total"),
+    "ecc_uncorrected": ("ecc.errors.uncorrected.volatile.total", "ecc.errors.uncorrected.aggregate.total"),
+}
+REASONS = "clocks_event_reasons"
+IDENTITIES = ("index", "pci.bus_id", "uuid")
+MEASURES = frozenset(name for names in FIELDS.values() for name in names) - {"memory.total"}
+
+# Other spellings, in lower case and without punctuation or units.
+_ALIASES = {
+    "timestamp": r"(?:local|wall|iso|sample)?(?:timestamp|datetime|time|date|ts)(?:iso|local|utc)?|t",
+    "unix_time": r"(?:timestamp|time|ts)?(?:unix|epoch)(?:timestamp|time|ts|seconds)?",
+    "host": r"host(?:name)?|node",
+    "index": r"(?:gpu|device)(?:index|idx|id)?|index|idx|id",
+    "pci.bus_id": r"(?:pci|gpu)?busid",
+    "uuid": r"(?:gpu)?uuid",
+    "name": r"(?:gpu)?name",
+    "utilization.gpu": r"(?:gpu|sm)?util(?:i[sz]ation)?(?:gpu)?|gpu(?:load|usage)",
+    "utilization.memory": r"(?:gpu)?(?:mem(?:ory)?util(?:i[sz]ation)?|util(?:i[sz]ation)?mem(?:ory)?)",
+    "memory.used": r"(?:gpu)?(?:(?:mem|memory|vram)(?:used|usage)?|used(?:mem|memory|vram))",
+    "memory.total": r"(?:gpu)?(?:(?:mem|memory|vram)total|total(?:mem|memory|vram))",
+    "memory.free": r"(?:gpu)?(?:(?:mem|memory|vram)free|free(?:mem|memory|vram))",
+    "power.draw": r"(?:gpu)?(?:power|pwr)(?:draw|usage)?",
+    "power.limit": r"(?:gpu)?powerlimit",
+    "temperature.gpu": r"(?:gpu)?temp(?:erature)?(?:gpu)?",
+    "fan.speed": r"fan(?:speed)?",
+    "clocks.current.sm": r"smclock|clocks?sm",
+}
+_ALIAS = re.compile("|".join(f"({pattern})" for pattern in _ALIASES.values()))
+KNOWN_NAMES = (*_ALIASES, *sorted(MEASURES - set(_ALIASES)), "temperature.memory", f"{REASONS}.active")
+# The rest of `nvidia-smi --help-query-gpu`, which grows with each driver: pcie.link.gen.max, pstate
+_OTHER_NAME = re.compile(
+    r"(?:accounting|c2c|clocks\w*|driver_model|ecc|encoder|enforced|fabric|gom|gsp|inforom|mig|module|pcie?"
+    r"|platform|remapped_rows|reset_status|retired_pages|v?gpu_\w+|\w+_memory|power_\w+|dram\w+)\.[\w.]+"
+    r"|memory\.reserved|utilization\.(?:encoder|decoder|jpeg|ofa)|temperature\.gpu\.tlimit|power\.\w*limit"
+    r"|power\.management|count|serial|pstate|compute_cap|display_\w+|\w+_(?:mode|version|action|multiplier)"
+)
+# memory.used [MiB]    GPU Util (%)    mem_used_gb    gpu_util%
+_UNIT = re.compile(r"[\[(]([^\])]{0,20})[\])]$|(%)$|[ _](pct|percent|[mg]i?b|m?w|watts|c|mhz|[mn]?s|sec)$")
+# Columns that make a file a table of training metrics, or of processes.
+FOREIGN_WORD = re.compile(r"(?<![a-z])(?:steps?|iter(?:ation)?|loss|acc(?:uracy)?|lr|batch|pid)(?![a-z])")
+_LONGEST_NAME = 100
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Columns under nvidia-smi's names. A separator of one space stands for any run of blanks."""
+
+    separator: bytes
+    names: tuple[str, ...]
+    units: tuple[str, ...]
+
+    def find(self, *names: str) -> int | None:
+        """The position of the first of these names that is a column."""
+        return next((self._positions[name] for name in names if name in self._positions), None)
+
+    @cached_property
+    def clocks(self) -> list[int]:
+        """The columns that may hold a time, Unix time first."""
+        kinds = ("unix_time", "timestamp")
+        return [at for kind in kinds for at, name in enumerate(self.names) if name == kind]
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: at for at, name in reversed(list(enumerate(self.names)))}
+
+
+def layout_of(names: Sequence[str], separator: bytes) -> Layout:
+    meanings = [_meaning(name) for name in names]
+    return Layout(separator, tuple(name for name, _ in meanings), tuple(unit for _, unit in meanings))
+
+
+def is_known(name: str) -> bool:
+    return name in KNOWN_NAMES or bool(_OTHER_NAME.fullmatch(name))
+
+
+def query_header(line: bytes) -> Layout | None:
+    """The columns of a CSV header, if it is the header of a GPU log."""
+    text = decode(line).lower().lstrip("# ")
+    if not any(word in text for word in ("gpu", "util", "memory.", "power.", "ecc.")):
+        return None
+    separator = separator_of(line)
+    cells = [cell.strip(' "') for cell in text.rstrip(",;\t ").split(separator.decode())]
+    if any(len(cell) > _LONGEST_NAME or (FOREIGN_WORD.search(cell) and not is_known(cell)) for cell in cells):
+        return None
+    layout = layout_of(cells, separator)
+    measures = [at for at, name in enumerate(layout.names) if name in MEASURES]
+    if any(cells[at].startswith(layout.names[at]) for at in measures):
+        return layout
+    # A home-made header has to be more convincing: `memory` beside `cpu` is the host's, and `epoch` is
+    # seldom Unix time.
+    known = sum(map(is_known, layout.names))
+    is_placed = layout.clocks or layout.find(*IDENTITIES) is not None
+    is_ours = "cpu" not in text and "epoch" not in cells and known >= 0.7 * len(cells)
+    return layout if measures and is_placed and is_ours else None
+
+
+def separator_of(line: bytes) -> bytes:
+    # A line with semicolons or tabs may have decimal commas too, so these win a tie.
+    return max((b";", b"\t", b","), key=line.count) if re.search(rb"[;\t]", line) else b","
+
+
+def cell_spans(line: bytes, separator: bytes) -> list[Span]:
+    """Where each cell lies, without the blanks and quotes around it."""
+    if separator == b" ":
+        return [word.span() for word in re.finditer(rb"\S+", line)]
+    spans, start, end = [], 0, -1
+    for piece in line.split(separator):
+        end += len(piece) + 1
+        cell = line[start:end]
+        if cell.count(b'"') == 1 and len(cell) < _LONGEST_NAME:
+            continue  # the separator is inside quotes
+        first = end - len(cell.lstrip(b' \t"'))
+        spans.append((first, first + len(cell.strip(b' \t\r"'))))
+        start = end + 1
+    return spans
+
+
+def _meaning(cell: str) -> tuple[str, str]:
+    name, unit = cell.strip().lower(), ""
+    if found := _UNIT.search(name):
+        name, unit = name[: found.start()].strip(), found[found.lastindex or 0]
+    name = name.replace("clocks_throttle_reasons", REASONS)  # its name before driver 535
+    alias = _ALIAS.fullmatch(re.sub(r"[\W_]", "", name))
+    if alias and alias.lastindex:
+        name = list(_ALIASES)[alias.lastindex - 1]
+    if unit in ("%", "pct", "percent"):
+        # `gpu %` is no index, and `memory %` is no size.
+        return {"index": "utilization.gpu", "memory.used": "utilization.memory"}.get(name, name), "%"
+    return name, unit
