@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from unicodedata import normalize
 
 MISSING = frozenset({"", "-", "--", "–", "—", "?", "na", "n/a", "[n/a]", "#n/a", "<na>", "none", "null"})
 
@@ -21,7 +22,7 @@ _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:\{mark}\d{{2,3}})*\{mark}\d{{3}
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a little over one, or over a thousand
 _MULTIPLIERS = {"k": 1e3, "K": 1e3, "M": 1e6}
 _SCALES = (
-    {"us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "sec": 1.0, "min": 60.0, "h": 3600.0},
+    {"us": 1e-6, "\u03bcs": 1e-6, "ms": 1e-3, "s": 1.0, "sec": 1.0, "min": 60.0, "h": 3600.0},
     {"B": 1.0, "kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 2.0**10, "MiB": 2.0**20, "GiB": 2.0**30},
 )
 _LONGEST_NUMBER = 200
@@ -80,7 +81,7 @@ class Notation:
             return Notation().quantity(wrapped[1])
         if duration := _DURATION.fullmatch(cell):
             return _duration_s(duration), "s"
-        number = _QUANTITY.fullmatch(" ".join(cell.replace("−", "-").split()))
+        number = _QUANTITY.fullmatch(" ".join(normalize("NFKC", cell).replace("−", "-").split()))
         if number is None:
             raise CellError("is not a number")
         value = float(number["sign"] + self._plain(number["digits"]) + (number["power"] or ""))

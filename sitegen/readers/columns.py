@@ -105,6 +105,8 @@ def find_roles(examples: Examples, notation: Notation) -> Roles:
     step = first(_STEPS + _BATCHES + (() if epoch else _OTHER_COUNTERS), counts)
     clock = first(_CLOCKS, lambda name: any(map(is_moment, examples[name][:2])))
     clock = clock or next((name for name in sorted(text) if is_moment(examples[name][0])), "")
+    # A clock that cannot be read is still the clock, so that the user is told.
+    clock = clock or first(("timestamp", "datetime", "date"), text.__contains__)
     metric_name = first(_METRIC_NAMES, text.__contains__)
     value = first(_VALUES, lambda name: metric_name and name not in text)
     phase = first(_PHASES, text.__contains__)
@@ -114,8 +116,6 @@ def find_roles(examples: Examples, notation: Notation) -> Roles:
         clock=clock,
         zoned=bool(clock) and _is_zoned(examples[clock], notation),
         unit="step" if step else "epoch" if epoch else "row",
-        # LoRA's rank is a setting, and a ranking's is a result. Processes are counted from 0.
-        rank=first(_RANKS, lambda name: "0" in examples[name] and all(map(str.isdigit, examples[name]))),
         prefixes=(phase,) if phase else (),
         metric_name=metric_name if value else "",
         value=value,
@@ -130,7 +130,7 @@ def looking_ahead(
     cells_of: Callable[[bytes], Mapping[str, str]],
 ) -> Roles:
     """Settle what the first rows cannot show: whether steps restart with epochs, and runs share the table."""
-    repeats = [name for name in names if plain(name) in _REPEATS and "/" not in name]
+    repeats = [name for name in names if plain(name) in _REPEATS + _RANKS and "/" not in name]
     if not (repeats or (roles.step and roles.epoch)):
         return roles
     ahead = lines()
@@ -140,12 +140,21 @@ def looking_ahead(
         if restarts or (restarts is None and plain(roles.step) in _BATCHES):
             roles = replace(roles, unit="batch")
     if repeats and roles.unit != "row":
-        probes = [cells_of(line) for line in (*ahead[:_PROBES], *ahead[::stride])]
+        probes = [cells_of(line) for line in (*ahead[:_PROBES], *ahead[_PROBES::stride])]
         for name in repeats:
             cells = [probe[name] for probe in probes if probe.get(name, name) not in ("", name)]
-            if 1 < len(set(cells)) <= len(cells) / 3:
-                roles = replace(roles, prefixes=(name, *roles.prefixes))
+            roles = _with_repeating_column(roles, name, cells)
     return roles
+
+
+def _with_repeating_column(roles: Roles, name: str, cells: Sequence[str]) -> Roles:
+    distinct = set(cells)
+    if len(distinct) == 1:
+        return replace(roles, text=roles.text | {name})
+    if plain(name) in _RANKS:
+        # A matrix and a search result have ranks too, but only processes are counted from 0.
+        return replace(roles, rank=name) if "0" in distinct and all(map(str.isdigit, distinct)) else roles
+    return replace(roles, prefixes=(name, *roles.prefixes)) if 0 < 2 * len(distinct) <= len(cells) else roles
 
 
 def _restarts_with_epochs(

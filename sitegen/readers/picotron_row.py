@@ -16,9 +16,8 @@ from sitegen.readers.table_layout import find_layout
 
 # run_name,status,dp,tp,pp,micro_batch_size,grad_acc,seq_len,avg_tokens_s_gpu,avg_mfu
 _METRICS = {"avg_tokens_s_gpu": "tokens_s_gpu", "avg_mfu": "mfu"}
-_STATUSES: dict[str, Status] = {"init": "pending", "fail": "failed"} | {
-    word: word for word in get_args(Status)
-}
+_STATUSES: dict[str, Status] = {word: word for word in get_args(Status)}
+_STATUSES |= {"init": "pending", "fail": "failed"}
 _ABSENT = MISSING | {"-1", "-1.0"}
 
 
@@ -28,6 +27,7 @@ def _recognise(file: InputFile) -> Claim | None:
 
 
 def _read(file: InputFile) -> Reading:
+    file.text()  # the layout needs only the head, which would hide a damaged archive
     layout = find_layout(file)
     if layout is None or not layout.rows:
         raise ReadError("syntax", "has no row of results")

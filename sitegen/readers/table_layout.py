@@ -7,14 +7,24 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from sitegen import limits
 from sitegen.errors import ReadError
 from sitegen.readers.cells import MISSING, Notation
-from sitegen.readers.columns import Examples, Roles, count_in, find_roles, is_counter, looking_ahead
+from sitegen.readers.columns import (
+    Examples,
+    Roles,
+    count_in,
+    find_roles,
+    is_counter,
+    looking_ahead,
+    names_a_metric,
+)
 from sitegen.readers.input import HEAD_BYTES, InputFile, decode
 
-_DELIMITERS = "\t;,| "  # a space stands for any run of blanks
+_DELIMITERS = "\t;,|"
+BLANKS = " "  # the delimiter of columns that are lined up with spaces
 _TITLE_LINES = 40
 _EXAMPLE_ROWS = 12
 _NOTATION_ROWS = 200
@@ -98,7 +108,7 @@ def split_cells(line: str, delimiter: str) -> list[str]:
             return [cell.strip() for cell in cells]
         except csv.Error:
             pass  # a stray CR or an enormous cell: the count of cells will tell
-    return line.split() if delimiter == " " else [cell.strip() for cell in line.split(delimiter)]
+    return line.split() if delimiter == BLANKS else [cell.strip() for cell in line.split(delimiter)]
 
 
 def column_names(header: Sequence[str]) -> tuple[str, ...]:
@@ -128,34 +138,39 @@ def _data_rows(lines: Sequence[bytes], delimiter: str, count: int) -> Iterator[l
 
 
 def _find_header(lines: Sequence[bytes]) -> tuple[int, str] | None:
-    """The first row of names with a step among them, or else the widest that has numbers right below it."""
-    best, best_width = None, 0
+    """The first row of names with a step among them, or else the likeliest that has numbers below it."""
+    best, best_merit = None, (False, 0)
     for index, raw in enumerate(lines[:_TITLE_LINES]):
         line = decode(raw).lstrip("# ")
-        if line.startswith(("{", "[")):
-            continue
-        for delimiter in [mark for mark in _DELIMITERS if mark in line and mark != " "] or [" "]:
+        for delimiter in [mark for mark in _DELIMITERS if mark in line] or [BLANKS]:
             header = split_cells(line, delimiter)
             names = list(filter(None, header))
-            if not names or has_number(names[:1]) or 2 * sum(map(_ANY_NUMBER.is_number, names)) >= len(names):
+            if line.startswith(("{", "[")) or not _are_names(names):
                 continue
             following = (text for text in lines[index + 1 :] if text.strip(b" \t\r,;") and text[:1] != b"#")
-            below = [
-                split_cells(decode(text), delimiter) for _, text in zip(range(3), following, strict=False)
-            ]
-            fits = [has_number(row) and _is_as_wide(row, header, delimiter) for row in below]
+            below = [split_cells(decode(text), delimiter) for text in islice(following, 3)]
+            fits = any(has_number(row) and _is_as_wide(row, header, delimiter) for row in below)
+            # A run that has just started has written its header and nothing else.
             if (
                 len(names) > 1
                 and any(map(is_counter, names))
-                and (any(fits) or not (below or delimiter == " "))
+                and (fits or not (below or delimiter == BLANKS))
             ):
                 return index, delimiter
-            if fits[:1] == [True] and len(names) > best_width and (delimiter != " " or len(names) == 1):
-                best, best_width = (index, delimiter if len(header) > 1 else "\t"), len(names)
+            merit = (any(map(names_a_metric, names)), len(names))
+            if fits and merit > best_merit and (delimiter != BLANKS or len(names) == 1):
+                best, best_merit = (index, delimiter if len(header) > 1 else "\t"), merit
     return best
 
 
+def _are_names(cells: Sequence[str]) -> bool:
+    """Some may be numbers, as in `epoch,loss,0.5` for the accuracy at a threshold."""
+    return (
+        bool(cells) and not has_number(cells[:1]) and 2 * sum(map(_ANY_NUMBER.is_number, cells)) < len(cells)
+    )
+
+
 def _is_as_wide(row: Sequence[str], header: Sequence[str], delimiter: str) -> bool:
-    if delimiter == " " and len(header) > 1:
+    if delimiter == BLANKS and len(header) > 1:
         return len(row) == len(header)
     return min(2, len(header)) <= len(row) and not any(row[len(header) :])

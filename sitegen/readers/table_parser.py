@@ -19,6 +19,7 @@ from sitegen.readers.columns import count_in
 from sitegen.readers.input import InputFile, decode
 from sitegen.readers.series_builder import Column, SeriesBuilder
 from sitegen.readers.table_layout import (
+    BLANKS,
     Layout,
     column_names,
     has_number,
@@ -87,7 +88,11 @@ class TableParser:
         delimiter, width = self._layout.delimiter, len(self._names)
         structure = block.translate(None, self._all_but_structure)
         count = len(structure) // width
-        if self._open_row or delimiter == " " or structure != f"{delimiter * (width - 1)}\n".encode() * count:
+        if (
+            self._open_row
+            or delimiter == BLANKS
+            or structure != f"{delimiter * (width - 1)}\n".encode() * count
+        ):
             return False
         cells = block[:-1].decode().replace("\n", delimiter).split(delimiter)
         columns = [cells[at::width] for at in range(width)]

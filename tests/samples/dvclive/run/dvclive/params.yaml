@@ -1,0 +1,3 @@
+lr: 0.05
+model:
+  width: 4

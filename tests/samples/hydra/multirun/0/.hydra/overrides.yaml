@@ -1,0 +1,3 @@
+- model=small
+- optimizer.lr=0.0003
+- +seed=1

@@ -1,0 +1,10 @@
+task: detect
+mode: train
+model: yolov8n.pt
+data: synthetic.yaml
+epochs: 3
+batch: 16
+imgsz: 640
+save_period: -1
+exist_ok: false
+lr0: 0.01
