@@ -109,6 +109,15 @@ def test_a_garbled_copy_is_refused_or_gives_a_sound_reading(sample, tmp_path):
         checked_reading(sample.copy(tmp_path, garbled(sample.data, random.Random(seed))))
 
 
+@every_sample
+def test_an_absurd_number_is_refused_or_gives_a_sound_reading(sample, tmp_path):
+    data = sample.data
+    numbers = list(re.finditer(rb"\d[\d.]*", data))
+    for number in numbers[:: len(numbers) // 5 + 1]:
+        for absurd in (b"9" * 400, b"9" * 5000, b"1e999", b"NaN"):
+            checked_reading(sample.copy(tmp_path, data[: number.start()] + absurd + data[number.end() :]))
+
+
 @pytest.mark.parametrize("sample", [each for each in SAMPLES if readers()[each.reader].parser], ids=str)
 def test_any_cut_into_blocks_gives_the_same_reading(sample, tmp_path):
     reader, line_count = readers()[sample.reader], sample.data.count(b"\n") + 1

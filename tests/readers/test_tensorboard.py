@@ -99,6 +99,13 @@ def test_every_kind_of_scalar_equals_tensorboard(tmp_path):
     assert_equals_tensorboard(written(tmp_path, records))
 
 
+def decoded_one_by_one(file):
+    with mock.patch.object(
+        tensorboard, "read_like_records", lambda batch: ([], np.arange(len(batch.starts)))
+    ):
+        return read_file(tensorboard.READER, file)
+
+
 _VALUES = st.sampled_from([simple, tensor, lambda tag, value: tensor(tag, value, np.float64, "")])
 
 
@@ -121,12 +128,19 @@ def test_columns_agree_with_decoding_each_record(
     for place, bits in damage:
         data[int(place * len(data))] ^= bits
     file = InputFile(written(tmp_path_factory.getbasetemp(), [data]), NAME, Config())
-    with mock.patch.object(
-        tensorboard, "read_like_records", lambda batch: ([], np.arange(len(batch.starts)))
-    ):
-        expected = content(read_file(tensorboard.READER, file))
+    expected = content(decoded_one_by_one(file))
     file.chunks = lambda: InputFile.chunks(file, chunk_bytes)
     assert content(read_file(tensorboard.READER, file)) == expected
+
+
+@given(make=_VALUES, at=st.integers(0, 40), junk=st.binary(max_size=3), dropped=st.integers(0, 2))
+def test_a_garbled_payload_with_a_true_checksum_is_read_alike_by_both_paths(
+    tmp_path_factory, make, at, junk, dropped
+):
+    payloads = [event(step, make("loss", step))[12:-4] for step in range(200, 212)]
+    records = [record(payload[:at] + junk + payload[at + dropped :]) for payload in payloads]
+    file = InputFile(written(tmp_path_factory.getbasetemp(), records), NAME, Config())
+    assert content(read_file(tensorboard.READER, file)) == content(decoded_one_by_one(file))
 
 
 def test_like_records_are_not_decoded_one_by_one(tmp_path):
