@@ -60,7 +60,7 @@ def sample_starts(trace: GpuTrace, header_lines: Ints) -> Flags | None:
 
 
 def split_by_position(trace: GpuTrace, starts: Flags) -> tuple[list[GpuTrace], Ints]:
-    """A trace for each place in the sample, and the lines that cannot be given to a GPU."""
+    """A trace for each place in the sample, and the lines that fit none. It uses `trace` up."""
     firsts = np.flatnonzero(starts)
     sizes = np.diff(firsts, append=len(starts))
     rows_by_size = np.bincount(sizes, weights=sizes)
@@ -73,14 +73,17 @@ def split_by_position(trace: GpuTrace, starts: Flags) -> tuple[list[GpuTrace], I
     is_odd = np.repeat(
         (sizes % gpu_count > 0) & (sizes != neighbours[:-2]) & (sizes != neighbours[2:]), sizes
     )
-    position = (np.arange(len(starts)) - np.repeat(firsts, sizes)) % gpu_count
-    traces = [
-        _take(trace, (position == place) & ~is_odd, f"{trace.gpu}{place}") for place in range(gpu_count)
-    ]
+    position = ((np.arange(len(starts)) - np.repeat(firsts, sizes)) % gpu_count).astype(np.int8)
+    position[is_odd] = -1
+    traces = []
+    for place in range(gpu_count):
+        chosen = position == place
+        time = None if trace.time is None else trace.time[chosen]
+        traces.append(
+            replace(trace, gpu=f"{trace.gpu}{place}", line=trace.line[chosen], fields={}, time=time)
+        )
+    for name in list(trace.fields):
+        values = trace.fields.pop(name)  # one at a time, so that the whole log is never held twice
+        for place, part in enumerate(traces):
+            part.fields[name] = values[position == place]
     return traces, trace.line[is_odd]
-
-
-def _take(trace: GpuTrace, chosen: Flags, gpu: str) -> GpuTrace:
-    fields = {name: values[chosen] for name, values in trace.fields.items()}
-    time = None if trace.time is None else trace.time[chosen]
-    return replace(trace, gpu=gpu, line=trace.line[chosen], fields=fields, time=time)
