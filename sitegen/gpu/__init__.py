@@ -1,0 +1,1 @@
+"""Recording GPU telemetry. It runs beside training, so nothing here imports numpy, pandas or Altair."""
