@@ -107,11 +107,10 @@ class Notation:
 
     def moment(self, cell: str) -> tuple[float, bool]:
         """Seconds since 1970, and whether the zone is known."""
-        try:
-            count = self.quantity(cell)[0]
-        except CellError:
+        if cell[4:5] == "-" or not self.is_number(cell):
             found = self._datetime(cell)
             return found.replace(tzinfo=found.tzinfo or UTC).timestamp(), found.tzinfo is not None
+        count = self.quantity(cell)[0]
         for per_second in (1, 1e3, 1e6, 1e9):
             if _EARLIEST_CLOCK_S <= count / per_second < _LATEST_CLOCK_S:
                 return count / per_second, True

@@ -1,7 +1,7 @@
 """Parses the rows of a delimited table.
 
-A block in which every line is a plain row is cut into columns at once. Any other block is taken line by
-line. Both ways end in the same conversion of columns, so they give the same result.
+There are three ways through, with one result. numpy reads a block of nothing but numbers. A block of
+regular rows with gaps or text in them is cut into columns at once. Any other is taken line by line.
 """
 
 from __future__ import annotations
@@ -40,7 +40,8 @@ class TableParser:
         self._file = file
         self._layout = layout = layout or settled_layout(file)
         self._tool = tool
-        self._names, self._roles = layout.names, layout.roles
+        self._roles = layout.roles
+        self._use_header(layout.names)
         self._builder = SeriesBuilder(file)
         self._found = Reading()
         self._rows: list[tuple[int, list[str]]] = []
@@ -78,11 +79,13 @@ class TableParser:
         found.problems.sort(key=lambda problem: problem.source.line)
         return found
 
-    @property
-    def _key(self) -> int:
-        """The column in which a number shows that a line is a row of data."""
-        wanted = self._roles.step or self._roles.epoch or next(iter(self._roles.metrics(self._names)), "")
-        return self._names.index(wanted) if wanted in self._names else 0
+    def _use_header(self, names: tuple[str, ...]) -> None:
+        roles = self._roles
+        numeric = {roles.step, roles.epoch, roles.clock, *roles.metrics(names)} - {""}
+        self._names = names
+        self._numeric = {name: at for at, name in enumerate(names) if name in numeric}
+        # The column in which a number shows that a line is a row of data.
+        self._key = self._numeric.get(roles.step or roles.epoch, min(self._numeric.values(), default=0))
 
     def _take_plain_rows(self, block: bytes, first_line: int) -> bool:
         delimiter, width = self._layout.delimiter, len(self._names)
@@ -94,12 +97,32 @@ class TableParser:
             or structure != f"{delimiter * (width - 1)}\n".encode() * count
         ):
             return False
-        cells = block[:-1].decode().replace("\n", delimiter).split(delimiter)
+        text, lines = block[:-1].decode(), np.arange(first_line, first_line + count)
+        if self._take_numbers(text, lines):
+            return True
+        cells = text.replace("\n", delimiter).split(delimiter)
         columns = [cells[at::width] for at in range(width)]
         keys = columns[self._key]
         if not (all(keys) and _NUMERALS.fullmatch("".join(keys))):
             return False
-        self._convert(np.arange(first_line, first_line + count), columns)
+        self._convert(lines, columns)
+        return True
+
+    def _take_numbers(self, text: str, lines: Ints) -> bool:
+        roles, layout, positions = self._roles, self._layout, self._numeric
+        # numpy would pass over the blank lines of a table with one column.
+        if roles.clock or roles.labels or layout.notation.decimal != "." or len(positions) < 2:
+            return False
+        try:
+            rows, wanted = text.split("\n"), list(positions.values())
+            table = np.loadtxt(rows, delimiter=layout.delimiter, comments=None, usecols=wanted, ndmin=2)
+        except ValueError:
+            return False
+        every = np.arange(len(lines))
+        numbers = {
+            name: Column(every, values) for name, values in zip(positions, table.T.copy(), strict=True)
+        }
+        self._found.extend(self._builder.build(roles, lines, numbers, {}))
         return True
 
     def _take_line(self, number: int, line: str) -> None:
@@ -134,7 +157,7 @@ class TableParser:
         needed = {roles.step or roles.epoch, *roles.labels} - {""}
         if needed <= set(names) and set(names) & set(known.values()) and len(names) >= min(2, len(known)):
             self._convert_rows()
-            self._names = names
+            self._use_header(names)
         elif not all(cell.lower() in MISSING or not cell.strip("-=:") for cell in cells):
             self._problem("bad-line", f"{_shown(line)} is not a row of numbers", number, "notice")
 
@@ -168,13 +191,11 @@ class TableParser:
             self._convert(np.array(lines), list(zip(*rows, strict=True)))
 
     def _convert(self, lines: Ints, columns: Sequence[Sequence[str]]) -> None:
-        roles, by_name = self._roles, dict(zip(self._names, columns, strict=True))
-        numeric = [roles.step, roles.epoch, roles.clock, *roles.metrics(by_name)]
-        numbers = {
-            name: self._column(name, by_name[name], lines) for name in numeric if name and name in by_name
+        numbers = {name: self._column(name, columns[at], lines) for name, at in self._numeric.items()}
+        labels = {
+            name: [cell.strip() for cell in columns[self._names.index(name)]] for name in self._roles.labels
         }
-        labels = {name: [cell.strip() for cell in by_name[name]] for name in roles.labels}
-        self._found.extend(self._builder.build(roles, lines, numbers, labels))
+        self._found.extend(self._builder.build(self._roles, lines, numbers, labels))
 
     def _column(self, name: str, cells: Sequence[str], lines: Ints) -> Column:
         if name != self._roles.clock and self._layout.notation.decimal == ".":

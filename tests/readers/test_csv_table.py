@@ -238,8 +238,10 @@ def parsed(folder, blocks):
 @given(st.lists(st.tuples(st.integers(0, 99).map(str), PLAIN_CELLS, PLAIN_CELLS), max_size=12))
 def test_the_fast_path_equals_the_tolerant_one(tmp_path_factory, rows):
     folder, text = tmp_path_factory.getbasetemp(), "".join(",".join(row) + "\n" for row in rows)
-    # A comment sends the block line by line, and a cell that says "missing" each column cell by cell.
-    assert parsed(folder, [text]) == parsed(folder, [text + "# end\nn/a,n/a,n/a\n7,n/a,n/a\nn/a,n/a,n/a\n"])
+    # These rows hold no point. A gap stops numpy, a comment sends the block line by line, and a word sends
+    # its column cell by cell.
+    for tail in ("7,,\n", "# end\n7,n/a,n/a\n"):
+        assert parsed(folder, [text]) == parsed(folder, [text + tail])
 
 
 @given(rows_of(PLAIN_CELLS | ODD_CELLS), st.sets(st.integers(1, 12)), st.booleans())
