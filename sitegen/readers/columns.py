@@ -23,6 +23,7 @@ _STEPS = (
 _BATCHES = ("batch", "batchidx", "batchindex", "batchid", "batchnum", "batchno", "minibatch")
 _OTHER_COUNTERS = ("episode", "round", "generation", "steps", "iterations", "iters", "it")
 _EPOCHS = ("epoch", "epochs", "epochnum", "epochidx", "epochno", "currentepoch", "ep")
+_PLURALS = ("epochs", "steps", "iterations", "iters")
 _CLOCKS = ("timestamp", "walltime", "datetime", "unixtime", "createdat", "ts", "date", "time")
 _RANKS = ("rank", "globalrank", "worldrank")
 _PHASES = ("phase", "split", "mode", "stage", "subset", "set")
@@ -32,6 +33,7 @@ _VALUES = ("value", "metricvalue", "score", "result")
 DATASET_NAMES = ("dataset", "datasetname", "testset", "benchmark", "task", "split", "subset", "set", "phase")
 _COUNTERS = frozenset(_STEPS + _BATCHES + _OTHER_COUNTERS + _EPOCHS)
 
+_SETTINGS = {"batchsize", "weightdecay", "dropout", "momentum", "hiddensize", "seed", "epochs"}
 _SAMPLE_COLUMNS = {
     *("id", "uid", "imageid", "sampleid", "file", "filename", "filepath", "path", "image", "text"),
     *("sentence", "source", "src", "target", "tgt", "reference", "ref", "hypothesis", "hyp", "translation"),
@@ -44,6 +46,8 @@ _METRIC_WORD = re.compile(
     r"|comet|nll|elbo|mfu|lr|top.?[15]|exact.?match|pass@|ndcg|mrr|tflops|tokens.s)(?![a-z])"
 )
 _METRIC_FILE = re.compile(r"metric|history|progress|curve|scalars|stats|(?<![a-z])logs?(?![a-z])")
+_DIGIT = re.compile(r"\d")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 _PROBES = 64
 
 
@@ -60,6 +64,10 @@ def is_counter(name: str) -> bool:
     return plain(name) in _COUNTERS and not is_rate
 
 
+def names_a_setting(name: str) -> bool:
+    return plain(name) in _SETTINGS
+
+
 def names_a_metric(name: str) -> bool:
     return _METRIC_WORD.search(name.lower()) is not None
 
@@ -71,6 +79,7 @@ class Roles:
     step: str = ""
     epoch: str = ""
     clock: str = ""
+    time_of_day: str = ""  # where the clock has only the date
     zoned: bool = False
     unit: StepUnit = "row"
     rank: str = ""
@@ -85,7 +94,7 @@ class Roles:
         return tuple(filter(None, (self.rank, *self.prefixes, self.metric_name)))
 
     def metrics(self, names: Iterable[str]) -> list[str]:
-        taken = {"", self.step, self.epoch, self.clock, *self.labels, *self.text}
+        taken = {"", self.step, self.epoch, self.clock, self.time_of_day, *self.labels, *self.text}
         return [name for name in names if name not in taken]
 
 
@@ -98,7 +107,10 @@ def find_roles(examples: Examples, notation: Notation) -> Roles:
         return next((name for choice in choices for name in by_plain.get(choice, ()) if fits(name)), "")
 
     def counts(name: str) -> bool:
-        return is_counter(name) and _mostly(examples[name], lambda cell: any(map(str.isdigit, cell)))
+        cells = examples[name]
+        # "epochs" is as likely to be how many were planned.
+        is_setting = plain(name) in _PLURALS and len(set(cells)) < max(2, len(cells))
+        return is_counter(name) and not is_setting and _mostly(cells, _DIGIT.search)
 
     text = frozenset(name for name, cells in examples.items() if not _mostly(cells, notation.is_number))
     epoch = first(_EPOCHS, counts)
@@ -107,6 +119,8 @@ def find_roles(examples: Examples, notation: Notation) -> Roles:
     clock = clock or next((name for name in sorted(text) if is_moment(examples[name][0])), "")
     # A clock that cannot be read is still the clock, so that the user is told.
     clock = clock or first(("timestamp", "datetime", "date"), text.__contains__)
+    is_date = plain(clock) == "date" and ":" not in examples[clock][0]
+    time_of_day = first(("time",), lambda name: is_date and any(map(_TIME_OF_DAY.match, examples[name][:1])))
     metric_name = first(_METRIC_NAMES, text.__contains__)
     value = first(_VALUES, lambda name: metric_name and name not in text)
     phase = first(_PHASES, text.__contains__)
@@ -114,6 +128,7 @@ def find_roles(examples: Examples, notation: Notation) -> Roles:
         step=step,
         epoch=epoch,
         clock=clock,
+        time_of_day=time_of_day,
         zoned=bool(clock) and _is_zoned(examples[clock], notation),
         unit="step" if step else "epoch" if epoch else "row",
         prefixes=(phase,) if phase else (),
@@ -226,9 +241,9 @@ def why_not_metrics(roles: Roles, examples: Examples, file_name: str) -> str:
     return ""
 
 
-def _mostly(cells: Sequence[str], fits: Callable[[str], bool]) -> bool:
+def _mostly(cells: Sequence[str], fits: Callable[[str], object]) -> bool:
     # Nearly every column is settled by its first cell, and this runs for every table in the tree.
-    return not cells or fits(cells[0]) or 2 * sum(map(fits, cells)) >= len(cells)
+    return bool(not cells or fits(cells[0]) or 2 * len(list(filter(fits, cells))) >= len(cells))
 
 
 def _is_zoned(cells: Sequence[str], notation: Notation) -> bool:

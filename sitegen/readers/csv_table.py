@@ -6,7 +6,14 @@ import re
 from dataclasses import replace
 
 from sitegen.readers.base import LOG_NAMES, Claim, Reader, Refusal, Tier
-from sitegen.readers.columns import DATASET_NAMES, curves_claim, names_a_metric, plain, why_not_metrics
+from sitegen.readers.columns import (
+    DATASET_NAMES,
+    curves_claim,
+    names_a_metric,
+    names_a_setting,
+    plain,
+    why_not_metrics,
+)
 from sitegen.readers.input import InputFile, decode
 from sitegen.readers.table_layout import Layout, find_layout, has_number, settled_layout
 from sitegen.readers.table_parser import TableParser
@@ -61,12 +68,22 @@ def _recognise(file: InputFile) -> Claim | Refusal | None:
         return refusal
     if layout is None or holds_results(file, layout):
         return None
-    roles = layout.roles
-    if roles.unit == "row" and not roles.clock:
-        for name in sorted(roles.text - set(roles.labels)):
-            if len(set(layout.examples[name])) > 1:
-                return Refusal(f"a table with a row for each '{name}' and no step or epoch column")
+    if subject := _subject_of_rows(layout):
+        return Refusal(f"a table with a row for each {subject} and no step or epoch column")
     return _claim(file, layout)
+
+
+def _subject_of_rows(layout: Layout) -> str:
+    """Rows without steps are a curve, unless they are models, classes or the trials of a search."""
+    roles = layout.roles
+    if roles.unit != "row" or roles.clock:
+        return ""
+    if not layout.names[0] and not any(has_number(row[:1]) for row in layout.rows):
+        return "name in its first column"
+    for name, cells in layout.examples.items():
+        if (name in roles.text or names_a_setting(name)) and name not in roles.labels and len(set(cells)) > 1:
+            return f"'{name}'"
+    return ""
 
 
 def _fills_the_file(file: InputFile, layout: Layout) -> bool:

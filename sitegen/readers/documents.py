@@ -51,10 +51,10 @@ def read_settings(file: InputFile, tool: str = "") -> Reading:
 class KeyLines:
     """The lines on which the keys of a JSON file stand, which the parser does not tell."""
 
-    def __init__(self, file: InputFile, limit_bytes: int = limits.CONFIG_BYTES) -> None:
+    def __init__(self, file: InputFile) -> None:
         self._lines: defaultdict[str, deque[int]] = defaultdict(deque)
         self._line = 1
-        for number, line in enumerate(file.text(limit_bytes).split("\n"), 1):
+        for number, line in enumerate(file.text(limits.DOCUMENT_BYTES).split("\n"), 1):
             for key, colon in _STRING.findall(line):
                 if colon:
                     self._lines[key].append(number)

@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 import re
-from itertools import zip_longest
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sitegen import limits
-from sitegen.errors import ReadError
 from sitegen.readers.base import Claim, Reader, Reading, Refusal, Tier
 from sitegen.readers.cells import Notation
 from sitegen.readers.columns import curves_claim, find_roles, names_a_metric, why_not_metrics
 from sitegen.readers.config_file import is_config_name, other_kind
 from sitegen.readers.documents import KeyLines, load_document
 from sitegen.readers.input import InputFile, decode
-from sitegen.readers.records import Record, RecordParser, examples_of, has_record_per_line, record_in
+from sitegen.readers.records import (
+    SETTINGS_KEYS,
+    Record,
+    RecordParser,
+    examples_of,
+    has_record_per_line,
+    record_in,
+)
+from sitegen.readers.results import read_results
 
 # [{"epoch": 1, "loss": 0.9}, …
 _FIRST_RECORD = re.compile(rb"\s*+\[\s*+(\{(?:[^{}]|\{[^{}]*+\})*+\})")
 # {"loss": [0.9, 0.7, …
 _LIST_OF_NUMBERS = re.compile(rb'"([^"\n]{1,200}+)":\s*+\[\s*+(?:[-\d]|NaN)')
-_OPENS_WITH_LIST = re.compile(rb'\s*+\{\s*+"[^"\n]{1,200}+":\s*+\[')
+_OPENS_WITH_LIST = re.compile(rb'\s*+(?:\{\s*+"[^"\n]{1,200}+":\s*+){1,2}\[')
 _EXAMPLE_RECORDS = 40
 
 
@@ -33,12 +41,13 @@ def _recognise(file: InputFile) -> Claim | Refusal | None:
         return None
     if opening := _FIRST_RECORD.match(file.head):
         first = record_in(opening[1]) or {}
-    elif _OPENS_WITH_LIST.match(file.head):
-        first = {decode(name): 0 for name in _LIST_OF_NUMBERS.findall(file.head)}
-        if not any(map(names_a_metric, first)):
-            return None
     else:
-        return None
+        names = map(decode, _LIST_OF_NUMBERS.findall(file.head if file.head.lstrip()[:1] == b"{" else b""))
+        first = {name: 0 for name in names if "class" not in name}
+        # Results hold lists too, such as a score for each fold, but seldom first and seldom of losses.
+        has_curve = _OPENS_WITH_LIST.match(file.head) or any("loss" in name.lower() for name in first)
+        if not (has_curve and any(map(names_a_metric, first))):
+            return None
     examples = examples_of([first])
     roles = find_roles(examples, Notation())
     if reason := why_not_metrics(roles, examples, file.name):
@@ -49,20 +58,33 @@ def _recognise(file: InputFile) -> Claim | Refusal | None:
 
 
 def _read(file: InputFile) -> Reading:
-    records = _records(load_document(file, limits.DOCUMENT_BYTES))
-    if not records:
-        raise ReadError("syntax", "holds no list of values")
+    document = load_document(file, limits.DOCUMENT_BYTES)
+    if isinstance(document, dict):
+        records, reading = _transposed(_lists_in(document)), read_results(file, document)
+    else:
+        records, reading = [record for record in document if isinstance(record, dict)], Reading()
     roles = find_roles(examples_of(records[:_EXAMPLE_RECORDS]), Notation())
-    lines = KeyLines(file, limits.DOCUMENT_BYTES)
+    lines = KeyLines(file)
     numbered = [(lines.next(next(iter(record), "")), record) for record in records]
-    return RecordParser(file, roles).take(numbered)
+    reading.extend(RecordParser(file, roles).take(numbered))
+    return reading
 
 
-def _records(document: Any) -> list[Record]:
-    if isinstance(document, list):
-        return [record for record in document if isinstance(record, dict)]
-    lists = {name: values for name, values in document.items() if isinstance(values, list)}
-    return [dict(zip(lists, values, strict=True)) for values in zip_longest(*lists.values())]
+def _transposed(lists: Iterable[tuple[str, list[Any]]]) -> list[Record]:
+    records: defaultdict[int, Record] = defaultdict(dict)
+    for name, values in lists:
+        for index, value in enumerate(values):
+            records[index][name] = value
+    return list(records.values())
+
+
+def _lists_in(document: Record) -> Iterator[tuple[str, list[Any]]]:
+    """At the top, or one level down as in {"train": {"loss": […]}}."""
+    for name, value in document.items():
+        if isinstance(value, list):
+            yield name, value
+        elif isinstance(value, dict) and name not in SETTINGS_KEYS:
+            yield from ((f"{name}/{key}", item) for key, item in value.items() if isinstance(item, list))
 
 
 READER = Reader("json-history", ("*.json",), _recognise, read=_read, tier=Tier.GENERAL)

@@ -16,6 +16,7 @@ from sitegen.readers.results import is_result, read_results
 _LIKELY_NAME = re.compile(r"result|metric|score|eval|summary")
 # "eval_accuracy": 0.91
 _NUMBER_KEY = re.compile(rb'"([^"\n]{1,200}+)"\s*+:\s*+"?(?:-?\d|NaN|-?Infinity)')
+_LIST = re.compile(rb'":\s*+\[')
 _OWN_REPORT = re.compile(rb'\s*+\{\s*+"schema"\s*+:')
 _TRAINER_PARTS = ("train_results.json", "eval_results.json", "test_results.json", "predict_results.json")
 _KEYS_OF_A_SMALL_FILE = 30
@@ -37,7 +38,8 @@ def _recognise(file: InputFile) -> Claim | Refusal | None:
         is_ours = bool(metrics or (names and is_small))
     else:
         is_ours = is_small and len(names) < min(2 * len(metrics) + 1, _KEYS_OF_A_SMALL_FILE) and bool(metrics)
-    return Claim("scores") if is_ours else None
+    remark = "its lists are not read" if _LIST.search(file.head) else ""
+    return Claim("scores", remark=remark) if is_ours else None
 
 
 def _read(file: InputFile) -> Reading:

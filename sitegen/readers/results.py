@@ -9,24 +9,25 @@ from typing import Any
 from sitegen import limits
 from sitegen.model import Score
 from sitegen.readers.base import Reading
-from sitegen.readers.columns import DATASET_NAMES, is_counter, names_a_metric, plain
+from sitegen.readers.columns import DATASET_NAMES, is_counter, names_a_metric, names_a_setting, plain
 from sitegen.readers.documents import KeyLines
 from sitegen.readers.input import InputFile
 from sitegen.readers.records import leaves
 
 # _timestamp, eval_runtime, eval_steps_per_second, eval_samples, total_flos, best_epoch, num_examples, lr-Adam
 _BOOKKEEPING = re.compile(
-    r"^_|(?:^|[/_ .])(?:runtime|timestamp|date|seed|flos|support|stderr|batch.size|learning.rate|version"
+    r"^_|(?:^|[/_ .])(?:runtime|timestamp|date|flos|support|stderr|learning.rate|version"
     r"|(?:samples|steps)_per_second|samples|examples|epochs?|steps?|iter|preparation_time)(?:$|,)"
     r"|(?:^|/)(?:lr(?:$|[-_/.])|n$|n_|num_|time$|count$|id$|rank$|fold$)"
+    r"|^(?:configs|params|versions|n-shot|n-samples)/"
 )
 
 
 def is_result(name: str) -> bool:
-    is_position = is_counter(name) or _BOOKKEEPING.search(name.lower())
+    is_bookkeeping = is_counter(name) or names_a_setting(name) or _BOOKKEEPING.search(name.lower())
     # Lightning calls a loss that is averaged over the epoch `loss_epoch`.
     is_average = name.endswith(("_epoch", "_step")) and names_a_metric(name) and not name.startswith("lr")
-    return is_average or not is_position
+    return is_average or not is_bookkeeping
 
 
 def read_results(file: InputFile, table: Mapping[str, Any], in_curves: Container[str] = ()) -> Reading:
@@ -34,7 +35,7 @@ def read_results(file: InputFile, table: Mapping[str, Any], in_curves: Container
     named = (value for key in DATASET_NAMES for name, value in table.items() if plain(name) == key)
     dataset = next((value for value in named if isinstance(value, str) and value), file.stem)
     reading, lines = Reading(), KeyLines(file)
-    for position, (name, value) in enumerate(leaves(_without_media(table))):
+    for position, (name, value) in enumerate(leaves(_single_values(table))):
         if position == limits.COLUMNS:
             reading.problems.append(file.problem("too-large", f"only {position:,} values are read"))
             break
@@ -44,10 +45,11 @@ def read_results(file: InputFile, table: Mapping[str, Any], in_curves: Container
     return reading
 
 
-def _without_media(table: Mapping[str, Any]) -> dict[str, Any]:
-    # W&B describes an image or a histogram as {"_type": "image-file", "width": 640, …}.
+def _single_values(table: Mapping[str, Any], depth: int = 1) -> dict[str, Any]:
+    """Without lists, and without W&B's descriptions of media: {"_type": "image-file", "width": 640}."""
+    goes_deeper = depth < limits.CONFIG_NESTING
     return {
-        name: value
+        name: _single_values(value, depth + 1) if isinstance(value, dict) and goes_deeper else value
         for name, value in table.items()
         if not (isinstance(value, list) or (isinstance(value, dict) and "_type" in value))
     }

@@ -191,11 +191,14 @@ class TableParser:
             self._convert(np.array(lines), list(zip(*rows, strict=True)))
 
     def _convert(self, lines: Ints, columns: Sequence[Sequence[str]]) -> None:
+        roles = self._roles
+        if roles.time_of_day and {roles.clock, roles.time_of_day} <= set(self._names):
+            date, time = self._names.index(roles.clock), self._names.index(roles.time_of_day)
+            joined = [f"{a.strip()} {b.strip()}" for a, b in zip(columns[date], columns[time], strict=True)]
+            columns = [*columns[:date], joined, *columns[date + 1 :]]
         numbers = {name: self._column(name, columns[at], lines) for name, at in self._numeric.items()}
-        labels = {
-            name: [cell.strip() for cell in columns[self._names.index(name)]] for name in self._roles.labels
-        }
-        self._found.extend(self._builder.build(self._roles, lines, numbers, labels))
+        labels = {name: [cell.strip() for cell in columns[self._names.index(name)]] for name in roles.labels}
+        self._found.extend(self._builder.build(roles, lines, numbers, labels))
 
     def _column(self, name: str, cells: Sequence[str], lines: Ints) -> Column:
         if name != self._roles.clock and self._layout.notation.decimal == ".":

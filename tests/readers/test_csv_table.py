@@ -152,6 +152,11 @@ def test_a_time_that_is_unclear_is_named_once_and_loses_no_point(table, cell):
     assert (problems(reading), len(points(reading, "loss"))) == ([("bad-cell", 2)], 2)
 
 
+def test_a_date_column_and_a_time_column_are_one_clock(table):
+    (rows,) = table("date,time,step,loss\n2026-03-14,13:00:00,1,2\n").rows
+    assert (rows.time[0], list(rows.values)) == (1773493200, ["loss"])
+
+
 def test_elapsed_time_is_a_metric(table):
     (rows,) = table("epoch,time,Batch Time\n1,18.8,0.1\n").rows
     assert (rows.time, list(rows.values)) == (None, ["time", "Batch Time"])
@@ -187,6 +192,12 @@ def test_a_rank_column_splits_the_rows_only_if_it_varies(table):
         ("iris.csv", "length,width\n5.1,3.5\n4.9,3.0\n", "data set"),
         ("metrics.csv", "1,2.5\n2,1.5\n", "no header"),
         ("summary.csv", "model,accuracy\nsmall,0.8\nlarge,0.9\n", "a row for each 'model'"),
+        (
+            "results.csv",
+            "lr,epochs,accuracy\n0.1,10,0.8\n0.2,10,0.9\n0.1,20,0.7\n",
+            "a row for each 'epochs'",
+        ),
+        ("report.csv", ",precision,recall\ncat,0.9,0.8\ndog,0.7,0.8\n", "a row for each name"),
         ("runs.csv", "project,group,run,status,attempts,best.loss\np,g,r,completed,1,0.5\n", "sitegen"),
         ("series.csv", "project,group,run,metric,step,value\np,g,r,loss,1,0.5\n", "sitegen"),
         ("global_metrics.csv", "run_name,status,avg_tokens_s_gpu,avg_mfu\na,completed,1,2\n", "other runs"),

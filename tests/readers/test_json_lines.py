@@ -33,6 +33,12 @@ def test_records_in_any_wrapping(records, name, text):
     assert (points(reading, "loss"), reading.problems) == ([(1, 2.5), (2, 1.5)], [])
 
 
+def test_a_history_may_be_nested_and_hold_results_too(records):
+    reading = records('{"best_acc": 0.9, "val": {"loss": [2.5, 1.5]}}', "metrics.json")
+    assert points(reading, "val/loss") == [(1, 2.5), (2, 1.5)]
+    assert [(score.metric, score.value) for score in reading.scores] == [("best_acc", 0.9)]
+
+
 def test_settings_nested_keys_and_records_without_a_step():
     reading = read(SAMPLES / "json-lines/run/log.jsonl")
     assert reading.settings[0].values == {"lr": 0.001, "optimizer": "adam"}
