@@ -124,6 +124,12 @@ class GpuTrace:
     time: Floats | None = None
     zoned: bool = False
     model: str = ""
+    later_files: tuple[tuple[int, str], ...] = ()  # the sample at which each further file takes over
+    is_groups: bool = False  # cut out of the group's log, so other runs may have shared the GPU
+
+    def source(self, index: int) -> Source:
+        file = next((file for start, file in reversed(self.later_files) if start <= index), self.file)
+        return Source(file, int(self.line[index]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,6 +237,7 @@ class Finding:
     evidence: tuple[Source, ...] = ()
     metric: str = ""
     steps: tuple[float, ...] = ()
+    why: tuple[str, ...] = ()  # further sentences, which explain a verdict
 
 
 # Control characters, which no name keeps, so that each output can set names in its own way.
@@ -256,6 +263,15 @@ class Attachment:
     omitted_lines: int = 0
 
 
+@dataclass(frozen=True)
+class Drawing:
+    """Curves thinned and packed for the browser. site/payload.py describes the format."""
+
+    metrics: tuple[str, ...]
+    packed: bytes
+    is_thinned: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """`summaries` has one entry per metric; for a multi-rank run it describes the combined series."""
@@ -275,6 +291,9 @@ class Run:
     notes: tuple[Note, ...] = ()
     files: tuple[str, ...] = ()
     problems: tuple[Problem, ...] = ()
+    # Worked out from the series once, and cached with them:
+    health: tuple[Finding, ...] = ()
+    drawing: Drawing | None = None
 
     @property
     def name(self) -> str:

@@ -152,6 +152,9 @@ class Reader:
     parser: Callable[[InputFile], LineParser] | None = None
     read: Callable[[InputFile], Reading] | None = None
     tier: Tier = Tier.TOOL
+    # Where a run is logged twice, a "mirror" gives way to the other log's names and values, and a
+    # "summary" counts only if there is no other log.
+    standing: Literal["log", "mirror", "summary"] = "log"
 
 
 def read_file(reader: Reader, file: InputFile) -> Reading:

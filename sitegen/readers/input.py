@@ -176,16 +176,21 @@ def _clean(data: bytes) -> bytes:
 
 
 class _Decoder:
-    """Recodes UTF-16 and UTF-32 to UTF-8 and drops a byte order mark. Other bytes pass as they are."""
+    """Recodes UTF-16 and UTF-32 to UTF-8, drops a byte order mark, and mends line ends of CR alone."""
 
     def __init__(self, start: bytes) -> None:
         encoding = _wide_encoding(start[:256])
         self._wide = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
         self._at_start = True
+        # Excel for Mac saves CSV so. In a log, a lone CR only redraws a progress bar.
+        head = start[:HEAD_BYTES]
+        self._ends_in_cr = b"\r" in head[:-4] and b"\n" not in head and b"%|" not in head
 
     def decode(self, data: bytes) -> bytes:
         if self._wide is not None:
             data = self._wide.decode(data).encode()
+        if self._ends_in_cr:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if self._at_start:
             self._at_start = False
             return data.removeprefix(codecs.BOM_UTF8)

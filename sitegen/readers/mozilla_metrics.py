@@ -64,7 +64,7 @@ def _read_json(file: InputFile, dataset: str) -> Reading:
     """{"bleu": {"score": 27.0, "details": {"signature": ...}}, "chrf": ..., "comet": ...}"""
     text, reading = file.text(), Reading()
     try:
-        table = json.loads(text)
+        table = json.loads(text, parse_int=float)
     except (json.JSONDecodeError, RecursionError) as error:
         raise ReadError("syntax", f"is not valid JSON: {error}", getattr(error, "lineno", 1)) from error
     for metric, entry in table.items():

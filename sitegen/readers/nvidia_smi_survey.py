@@ -80,7 +80,9 @@ def gpu_log_reader(name: str, examine: Callable[[InputFile], Survey | Refusal | 
             return found
         if not found.dialect.clock:
             return Claim("gpu", remark="no times")
-        return Claim("gpu", frozenset({*found.dialect.layout.names, *(f"gpu {t.gpu}" for t in found.gpus)}))
+        return Claim(
+            "gpu", frozenset({*found.dialect.layout.names, *(f"gpu {t.gpu} {t.model}" for t in found.gpus)})
+        )
 
     def parser(file: InputFile) -> GpuLogParser:
         found = examine(file)

@@ -75,7 +75,7 @@ def _json_results(text: str) -> Iterator[tuple[int, Any]]:
     offset = 0
     while opening := re.compile(r"^\s?[\[{]", re.MULTILINE).search(text, offset):
         try:
-            value, offset = json.JSONDecoder().raw_decode(text, opening.end() - 1)
+            value, offset = json.JSONDecoder(parse_int=float).raw_decode(text, opening.end() - 1)
         except (json.JSONDecodeError, RecursionError) as error:
             raise ReadError("syntax", f"is not valid JSON: {error}", getattr(error, "lineno", 1)) from error
         at = opening.start()

@@ -106,4 +106,4 @@ def _read(file: InputFile) -> Reading:
     return events.finish()
 
 
-READER = Reader("tensorboard", ("*tfevents*",), _recognise, read=_read)
+READER = Reader("tensorboard", ("*tfevents*",), _recognise, read=_read, standing="mirror")

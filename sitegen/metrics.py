@@ -1,0 +1,201 @@
+"""What a metric's name says about it: its label, unit, better direction, tolerance and place."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from sitegen.config import Config, MetricRule
+
+HIGHER, LOWER, NO_DIRECTION = 1, -1, 0
+Split = Literal["train", "valid", "test", ""]
+
+
+class Kind(IntEnum):
+    """In the order in which charts are shown."""
+
+    QUALITY = 0
+    LOSS = 1
+    THROUGHPUT = 2
+    EFFICIENCY = 3
+    TIME = 4
+    MEMORY = 5
+    OPTIMISER = 6
+    OTHER = 7
+    BOOKKEEPING = 8
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    label: str
+    kind: Kind = Kind.OTHER
+    direction: int = NO_DIRECTION
+    unit: str = ""
+    split: Split = ""
+    family: str = ""  # metrics of one family share a chart: training and validation loss, top-1 and top-5
+    tolerance: float = 0.005
+    tolerance_is_relative: bool = True
+    combine: Literal["sum", "mean"] = "mean"  # across ranks
+    importance: tuple[int, ...] = ()  # among metrics of one kind, the least comes first
+
+    def tolerance_at(self, value: float) -> float:
+        """The largest difference from `value` that means nothing."""
+        return self.tolerance * abs(value) if self.tolerance_is_relative else self.tolerance
+
+    @property
+    def has_own_label(self) -> bool:
+        """It has a label in plain words, and not just the name that it was logged under."""
+        return self.label == _LABELS.get(self.name, ("",))[0]
+
+    @property
+    def label_in_sentence(self) -> str:
+        is_word = self.has_own_label and self.label[1:4].islower() and self.label[0].isupper()
+        return self.label[0].lower() + self.label[1:] if is_word else self.label
+
+    @property
+    def order(self) -> tuple[Kind, bool, tuple[int, ...], str]:
+        return self.kind, self.split not in ("valid", "test"), self.importance, self.name
+
+    @property
+    def is_speed(self) -> bool:
+        """Its first steps are a warm-up, and its best single point is luck."""
+        return self.kind in (Kind.THROUGHPUT, Kind.EFFICIENCY, Kind.TIME)
+
+
+_PER_SECOND = r"(?:per_)?(?:s|secs?|seconds?)"
+_THINGS = r"(?:tokens?|toks?|words|samples?|images?|imgs?|examples|sentences|frames|sequences|seqs)"
+# Patterns match whole words of a name, joined by "_". The first that matches decides, and within a
+# kind the earlier is the more important.
+_RULES: list[tuple[str, Kind, int]] = [
+    (
+        r"^(?:stalled|system|sys|timers|info)_.*|.*_stalled$|^train_(?:sentences|labels|interval_s)$|consumed"
+        r"|^(?:train_|trainer_)?(?:epochs?|steps?|global_step|iter|iteration|time)$"
+        r"|runtime|timestamp|total_flos|^train_train_|hp_metric|loss_scale|batch_size|(?:skipped|nan)_iterations|eta|pid"
+        r"|n_parameters|num_params|time_total_s|time_this_iter_s|since_restore|tokens_seen|vs_iterations"
+        rf"|(?:eval|test|train)_(?:samples|steps)_per_second|^(?:total_|num_|n_){_THINGS}$",
+        Kind.BOOKKEEPING,
+        NO_DIRECTION,
+    ),
+    (r"lr|learning_rate|learningrate", Kind.OPTIMISER, NO_DIRECTION),
+    (r"gnorm|grad_norm|gradient_norm|momentum|weight_decay", Kind.OPTIMISER, NO_DIRECTION),
+    (r"std|stddev|stderr|variance|(?:loss|reward)_(?:weight|coef)|count|threshold", Kind.OTHER, NO_DIRECTION),
+    (
+        rf"{_THINGS}_{_PER_SECOND}_(?:per_)?(?:gpu|device)|{_THINGS}_per_gpu_{_PER_SECOND}|tgs",
+        Kind.THROUGHPUT,
+        HIGHER,
+    ),
+    (r"mfu|hfu|tflops?", Kind.EFFICIENCY, HIGHER),
+    (rf"{_THINGS}_{_PER_SECOND}|throughput|tps|wps|fps", Kind.THROUGHPUT, HIGHER),
+    (rf"(?:it|iters?|iterations|steps|batches)_{_PER_SECOND}", Kind.THROUGHPUT, HIGHER),
+    (r"memory|mem|vram", Kind.MEMORY, NO_DIRECTION),
+    (r"(?:batch|step|iter|iteration|epoch)_time|time_per_(?:iteration|step|batch)|latency", Kind.TIME, LOWER),
+    (r"loss|losses|cost|ce|cross_entropy|crossentropy|nll|logloss", Kind.LOSS, LOWER),
+    (r"perplexity|ppl|bpc|bpb", Kind.LOSS, LOWER),
+    (r"chrf\d?", Kind.QUALITY, HIGHER),
+    (r"(?:sacre|sp)?bleu\d?", Kind.QUALITY, HIGHER),
+    (r"comet\d*|bleurt|meteor|rouge\w*|bertscore|cider", Kind.QUALITY, HIGHER),
+    (r"map_?50_95|map_?0_5_0_95|(?:bbox|segm)_map$", Kind.QUALITY, HIGHER),
+    (r"map\d*|m?iou|dice|ndcg|mrr", Kind.QUALITY, HIGHER),
+    (r"wer|cer|ter|fid|lpips|eer", Kind.QUALITY, LOWER),
+    (r"rmse|root_mean_squared_error", Kind.QUALITY, LOWER),
+    (r"mse|mae|mape|error|err", Kind.QUALITY, LOWER),
+    (r"accuracy|acc\d?|top_?\d|exact_match|pass_\d+", Kind.QUALITY, HIGHER),
+    (r"f1|auc|auroc|auprc|r2|mcc|matthews|pearson|spearmanr?|psnr|ssim", Kind.QUALITY, HIGHER),
+    (r"rewards?|returns?|rew|success_rate|win_rate", Kind.QUALITY, HIGHER),
+    (r"precision|recall", Kind.QUALITY, HIGHER),
+    (r"^valid_(?:translation|valid_script)$", Kind.QUALITY, HIGHER),  # the output of a Marian user's script
+]
+_PATTERNS = [re.compile(rf"(?:^|_)(?:{pattern})(?:_|$)") for pattern, _, _ in _RULES]
+_SPLITS: dict[str, Split] = dict.fromkeys(("train", "training"), "train")
+_SPLITS |= dict.fromkeys(("val", "valid", "validation", "eval", "evaluation", "dev"), "valid")
+_SPLITS |= {"test": "test"}
+# A rate for one GPU, or of steps that all ranks take together, does not add up over ranks.
+_SHARED_RATE = re.compile(r"gpu|device|tgs|^tps$|(?:^|_)(?:it|iters?|iterations|steps|batches)_")
+_LABELS = {
+    "bleu": ("BLEU", ""),
+    "chrf": ("chrF", ""),
+    "comet": ("COMET", ""),
+    "ter": ("TER", ""),
+    "train/cost": ("Training cost", ""),
+    "train/words_per_s": ("Training speed", "words/s"),
+    "train/gnorm": ("Gradient norm", ""),
+    "train/lr": ("Learning rate", ""),
+    "train/sentences": ("Sentences in epoch", ""),
+    "train/interval_s": ("Time between log lines", "s"),
+    "train/labels": ("Labels seen", ""),
+    "valid/bleu": ("Validation BLEU", ""),
+    "valid/bleu-detok": ("Validation BLEU (detokenised)", ""),
+    "valid/chrf": ("Validation chrF", ""),
+    "valid/perplexity": ("Validation perplexity", ""),
+    "valid/cross-entropy": ("Validation cross-entropy", ""),
+    "valid/ce-mean-words": ("Validation cross-entropy per word", ""),
+    "tokens_s": ("Throughput", "tokens/s"),
+    "tokens_s_gpu": ("Throughput per GPU", "tokens/s/GPU"),
+    "tps": ("Throughput per GPU", "tokens/s/GPU"),
+    "mfu": ("MFU", "%"),
+    "memory_gb": ("Memory", "GB"),
+}
+_UNIT = re.compile(r"(.+?) [(\[]([^()\[\]]{1,20})[)\]]")  # Throughput (samples/s)
+
+
+def words_of(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name[:300]).lower())
+
+
+def plain_words(name: str) -> list[str]:
+    """The words of a name, less those that say which split it was measured on."""
+    return [word for word in words_of(name) if word not in _SPLITS]
+
+
+class Metrics(dict[str, Metric]):
+    """The table of metrics under one config. It answers for any name."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self._rules = config.metrics
+
+    def __missing__(self, name: str) -> Metric:
+        metric = _by_name(name)
+        for glob, rule in self._rules.items():
+            if name == glob or fnmatchcase(name, glob):
+                metric = _ruled(metric, rule)
+        self[name] = metric
+        return metric
+
+
+def _by_name(name: str) -> Metric:
+    words, plain = words_of(name), plain_words(name)
+    joined = "_".join(words)
+    rule = next((number for number, pattern in enumerate(_PATTERNS) if pattern.search(joined)), None)
+    _, kind, direction = ("", Kind.OTHER, NO_DIRECTION) if rule is None else _RULES[rule]
+    with_unit = _UNIT.fullmatch(name[:300])
+    label, unit = _LABELS.get(name) or (with_unit.groups() if with_unit else (name, ""))
+    split: Split = next((_SPLITS[word] for word in words if word in _SPLITS), "")
+    if words[:1] == ["metrics"] and kind is Kind.QUALITY:
+        split = split or "valid"  # as Ultralytics names its validation results
+    family = re.sub(r"top_?\d+|(?<=acc)_?\d|pg\d+|allocated|reserved", "", "_".join(plain)) or name
+    metric = Metric(name, label, kind, direction, unit, split, family, importance=(rule or 0, len(plain)))
+    if kind is Kind.QUALITY and re.search("bleu(?!rt)|chrf", joined):
+        return replace(metric, tolerance=0.3, tolerance_is_relative=False)
+    if kind is Kind.THROUGHPUT and not _SHARED_RATE.search(joined):
+        metric = replace(metric, combine="sum")
+    return replace(metric, tolerance=0.02) if metric.is_speed else metric
+
+
+def _ruled(metric: Metric, rule: MetricRule) -> Metric:
+    if rule.direction is not None:
+        direction = {"higher": HIGHER, "lower": LOWER, "none": NO_DIRECTION}[rule.direction]
+        is_promoted = direction and metric.kind in (Kind.OTHER, Kind.BOOKKEEPING)
+        metric = replace(metric, direction=direction, kind=Kind.QUALITY if is_promoted else metric.kind)
+    if isinstance(rule.tolerance, str):
+        metric = replace(metric, tolerance=float(rule.tolerance[:-1]) / 100, tolerance_is_relative=True)
+    elif rule.tolerance is not None:
+        metric = replace(metric, tolerance=rule.tolerance, tolerance_is_relative=False)
+    unit = metric.unit if rule.unit is None else rule.unit
+    return replace(
+        metric, label=rule.label or metric.label, unit=unit, combine=rule.combine or metric.combine
+    )

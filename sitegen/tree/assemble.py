@@ -1,0 +1,167 @@
+"""Makes one run out of its files."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from sitegen import limits
+from sitegen.config import Config
+from sitegen.errors import ReadError
+from sitegen.metrics import Kind, Metrics
+from sitegen.model import (
+    ALL_RANKS,
+    FAILED,
+    Attempt,
+    Event,
+    Facts,
+    Problem,
+    Run,
+    RunKey,
+    Series,
+    Source,
+    Status,
+)
+from sitegen.names import natural_key
+from sitegen.readers.base import Reading
+from sitegen.readers.text_log import shown_line
+from sitegen.secrets import mask_text
+from sitegen.summarise import summarise
+from sitegen.tree.attempts import attempts_of, is_zoned, series_of, stages_of
+from sitegen.tree.file_names import file_name
+from sitegen.tree.gpus import join_traces
+from sitegen.tree.logs import logs_by_rank
+from sitegen.tree.members import Member
+from sitegen.tree.ranks import combined_series
+from sitegen.tree.reading import read_members
+from sitegen.tree.scores import run_scores
+from sitegen.tree.settings import run_params
+from sitegen.tree.timeline import build_timeline
+
+_LINES_BEFORE, _LINES_AFTER = 8, 4
+_ATTEMPTS_WITH_CONTEXT = 5
+
+
+def assemble_run(key: RunKey, members: list[Member], config: Config, metrics: Metrics) -> Run:
+    readings, secrets = read_members(members, config)
+    readings.sort(key=lambda pair: (pair[0].claim.role == "curves", natural_key(pair[0].file)))
+    whole = Reading()
+    for _, reading in readings:
+        whole.extend(reading)
+    ranks = logs_by_rank([pair for pair in readings if _tells_of_training(pair[0], key)])
+    timelines = {rank: build_timeline(ranks[rank]) for rank in sorted(ranks, key=natural_key)}
+    # One rank's log stands for the run: one that saw a failure, if any did.
+    told = [(attempts_of(timeline), timeline) for timeline in timelines.values()]
+    attempts, timeline = max(told, key=lambda pair: (len(pair[0]), _has_failed(pair[0][-1:])))
+    series, problems = _limited([one for rank, line in timelines.items() for one in series_of(line, rank)])
+    series = sorted([*series, *combined_series(series, metrics)], key=lambda one: metrics[one.metric].order)
+    params, param_problems = run_params(key.run, whole.settings + [logged for _, logged in timeline.settings])
+    scores, score_problems = run_scores(readings, series)
+    run = Run(
+        key,
+        "unknown",
+        attempts=_with_context(attempts, members, config, secrets),
+        zoned=is_zoned(timeline),
+        series=tuple(series),
+        summaries={
+            one.metric: summarise(one, metrics[one.metric], config.warmup_steps)
+            for one in series
+            if one.rank in ("", ALL_RANKS)
+        },
+        scores=scores,
+        params=params,
+        facts=_facts([reading for _, reading in readings]),
+        stages=tuple(stages_of(timeline)),
+        gpus=join_traces(whole.gpus),
+        notes=tuple(whole.notes),
+        files=tuple(sorted(member.file for member in members)),
+        problems=(*whole.problems, *problems, *param_problems, *score_problems),
+    )
+    status, ending = _status(run, [event for event in whole.events if event.kind == "status"], metrics)
+    return replace(run, status=status, ending=ending)
+
+
+def _tells_of_training(member: Member, key: RunKey) -> bool:
+    """An error in slurm-7.out ended the run; one in plot.log or in a decoder's log did not."""
+    if member.claim.role != "text":
+        return True
+    name = file_name(member)
+    is_evaluation = "/evaluation/" in f"/{member.file}" or name.split in ("eval", "test")
+    return not is_evaluation and (not name.subject or name.job is not None or name.stem in (key.run, "main"))
+
+
+def _has_failed(attempts: list[Attempt]) -> bool:
+    return any(attempt.ending and attempt.ending.status in FAILED for attempt in attempts)
+
+
+def _limited(series: list[Series]) -> tuple[list[Series], list[Problem]]:
+    if len(series) <= limits.SERIES_PER_RUN:
+        return series, []
+    message = f"the run has {len(series):,} series; only the first {limits.SERIES_PER_RUN:,} are kept"
+    source = series[limits.SERIES_PER_RUN].axis.source(0)
+    return series[: limits.SERIES_PER_RUN], [Problem("too-large", "error", source, message)]
+
+
+def _facts(readings: list[Reading]) -> Facts:
+    facts: dict[str, Any] = {}
+    for reading in readings:
+        for name, fact in reading.facts.items():
+            if fact or not facts.get(name):
+                facts[name] = fact
+    return Facts(**facts)
+
+
+def _status(run: Run, recorded: list[Event], metrics: Metrics) -> tuple[Status, Event | None]:
+    losses = [name for name in run.summaries if metrics[name].kind is Kind.LOSS]
+    # Perplexity overflows, and an empty validation set gives NaN, in runs that train on well.
+    for name in [name for name in losses if metrics[name].split in ("train", "")] or losses:
+        summary = run.summaries[name]
+        if not math.isfinite(summary.last):
+            text = f"{name} is {summary.last}"
+            return "diverged", Event("end", summary.last_source, text, "diverged", name, summary.last_step)
+    logged = run.attempts[-1].ending if run.attempts else None
+    for event in recorded:
+        if event.status and event.status not in ("running", "pending", "unknown"):
+            # The log may know the cause of what the scheduler only names.
+            agrees = logged and (
+                logged.status == event.status or (event.status == "failed" and logged.status in FAILED)
+            )
+            return event.status, logged if agrees else event
+    if logged and logged.status:
+        return logged.status, logged
+    if waiting := next((event for event in recorded if event.status in ("running", "pending")), None):
+        return "running" if run.series or waiting.status == "running" else "pending", waiting
+    return "evaluated" if run.scores and not run.attempts else "unknown", None
+
+
+def _with_context(
+    attempts: list[Attempt], members: list[Member], config: Config, secrets: set[str]
+) -> tuple[Attempt, ...]:
+    files = {
+        member.file: member
+        for member in members
+        if member.claim.role != "text" or not member.entry.is_outside
+    }
+    failed = [attempt for attempt in attempts if _has_failed([attempt])]
+    for attempt in failed[-_ATTEMPTS_WITH_CONTEXT:]:
+        if attempt.ending and (member := files.get(attempt.ending.source.file)):
+            lines = _lines_around(attempt.ending.source, member, config)
+            context = tuple((number, mask_text(shown_line(line), secrets)) for number, line in lines)
+            attempts[attempt.number - 1] = replace(attempt, context=context)
+    return tuple(attempts)
+
+
+def _lines_around(source: Source, member: Member, config: Config) -> list[tuple[int, bytes]]:
+    wanted = range(max(1, source.line - _LINES_BEFORE), source.line + _LINES_AFTER + 1)
+    found: list[tuple[int, bytes]] = []
+    try:
+        for block, first_line in member.open(config).blocks():
+            if first_line >= wanted.stop:
+                break
+            if first_line + block.count(b"\n") >= wanted.start:
+                lines = enumerate(block.removesuffix(b"\n").split(b"\n"), first_line)
+                found += [(number, line) for number, line in lines if number in wanted]
+    except ReadError:
+        pass  # already reported, when the file was read for its points
+    return found

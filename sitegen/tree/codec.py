@@ -1,0 +1,110 @@
+"""Stores frozen dataclasses and their numpy columns as JSON and raw bytes. Nothing in it is executed.
+
+Layout: the length of the JSON and the CRC-32 of all that follows, as little-endian u64 and u32, then 4
+spare bytes, the JSON, and the arrays, each on an 8-byte boundary. In the JSON a list is [TAG, ...]:
+
+    ["l", item...]  list       ["d", {key: item}]      dict     ["b", offset, size]         bytes
+    ["t", item...]  tuple      ["o", class, field...]  object   ["a", dtype, offset, size]  array
+    ["p", value]    plain JSON ["r", n]  the nth object again   ["c", dtype, value, size]   constant array
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import struct
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_HEADER = struct.Struct("<QI4x")
+_SCALARS = frozenset({type(None), bool, int, float, str})
+
+
+def encode(value: object) -> bytes:
+    encoder = _Encoder()
+    text = json.dumps(encoder.node(value), separators=(",", ":")).encode()
+    body = b"".join([text, bytes(-len(text) % 8), *encoder.buffers])
+    return _HEADER.pack(len(text), zlib.crc32(body)) + body
+
+
+def decode(data: bytes, classes: Iterable[type]) -> Any:
+    """Raises ValueError for anything but the output of `encode`, with objects of the given classes."""
+    try:
+        size, checksum = _HEADER.unpack_from(data)
+        body = memoryview(data)[_HEADER.size :]
+        if zlib.crc32(body) != checksum:
+            raise ValueError("wrong checksum")
+        return _Decoder(body[size + -size % 8 :], classes).value(json.loads(bytes(body[:size])))
+    except (struct.error, LookupError, TypeError) as error:
+        raise ValueError("not an encoded value") from error
+
+
+def _is_plain(value: object) -> bool:
+    return type(value) in _SCALARS or (isinstance(value, list) and all(map(_is_plain, value)))
+
+
+class _Encoder:
+    def __init__(self) -> None:
+        self.buffers: list[bytes] = []
+        self._size = 0
+        self._numbers: dict[int, int] = {}
+
+    def node(self, value: Any) -> Any:
+        if type(value) in _SCALARS:
+            return value
+        if isinstance(value, list | tuple):
+            return ["l" if isinstance(value, list) else "t", *map(self.node, value)]
+        if isinstance(value, dict):
+            is_plain = all(map(_is_plain, value.values()))
+            return ["p", value] if is_plain else ["d", {key: self.node(item) for key, item in value.items()}]
+        if isinstance(value, np.ndarray):
+            return self._array(value)
+        if isinstance(value, bytes):
+            return ["b", self._store(value), len(value)]
+        if isinstance(value, np.generic):
+            return value.item()
+        if id(value) in self._numbers:
+            return ["r", self._numbers[id(value)]]
+        fields = [self.node(getattr(value, field.name)) for field in dataclasses.fields(value)]
+        self._numbers[id(value)] = len(self._numbers)
+        return ["o", type(value).__name__, *fields]
+
+    def _array(self, array: NDArray[Any]) -> list[Any]:
+        if array.dtype.kind != "f" and len(array) and (array == array[0]).all():
+            return ["c", array.dtype.str, array[0].item(), len(array)]
+        return ["a", array.dtype.str, self._store(array.tobytes()), len(array)]
+
+    def _store(self, data: bytes) -> int:
+        offset, padding = self._size, -len(data) % 8
+        self.buffers += [data, bytes(padding)]
+        self._size += len(data) + padding
+        return offset
+
+
+class _Decoder:
+    def __init__(self, buffer: memoryview, classes: Iterable[type]) -> None:
+        self._buffer = buffer
+        self._classes = {cls.__name__: cls for cls in classes}
+        self._objects: list[Any] = []
+
+    def value(self, node: Any) -> Any:
+        tag = node[0]
+        if tag in "otl":
+            items = [self.value(item) if type(item) is list else item for item in node[1:]]
+            if tag != "o":
+                return tuple(items) if tag == "t" else items
+            self._objects.append(self._classes[items[0]](*items[1:]))
+            return self._objects[-1]
+        if tag == "d":
+            return {key: self.value(item) if type(item) is list else item for key, item in node[1].items()}
+        if tag == "a":
+            return np.frombuffer(self._buffer, node[1], node[3], node[2])
+        if tag == "c":
+            return np.ndarray(node[3], node[1], np.array(node[2], node[1]).tobytes(), strides=(0,))
+        if tag == "b":
+            return bytes(self._buffer[node[1] : node[1] + node[2]])
+        return self._objects[node[1]] if tag == "r" else node[1]

@@ -1,0 +1,122 @@
+"""Finds the folder that each file belongs to, by folding the folders that are only parts of a run."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+
+from sitegen.config import Config
+from sitegen.tree.file_names import SPLIT_WORDS, file_name
+from sitegen.tree.members import Member
+from sitegen.tree.mozilla import Folder, Views, evaluated_model
+
+_PART = re.compile(
+    r"(?:checkpoint|ckpt|global_step)[-_]?\d+|checkpoints?|rank[-_]?\d+|\.hydra|dvclive|wandb|logs?|artifacts"
+    rf"|tensorboard|tb|tb_logs|vis_data|metrics|scores|evaluation|{'|'.join(sorted(SPLIT_WORDS))}",
+    re.IGNORECASE,
+)
+_NODE = re.compile(r"(?:node|worker)[-_]?\d+")
+# Inside a folder with a log of its own, these hold more of that run and not further runs.
+_SCORE_FOLDERS = frozenset({"eval", "evaluation", "test", "scores", "results"})
+_MIRROR_FOLDERS = frozenset(
+    {"tensorboard", "tb", "tb_logs", "lightning_logs", "wandb", "runs", "logs", "log"}
+)
+
+
+@dataclass
+class Homes:
+    members: dict[Folder, list[Member]] = field(default_factory=lambda: defaultdict(list))
+    pinned: set[Folder] = field(default_factory=set)  # runs by the word of their own tool
+    groups: set[Folder] = field(default_factory=set)  # groups by Mozilla's layout
+
+
+def find_homes(members: list[Member], config: Config) -> Homes:
+    folders = [tuple(member.file.split("/")[:-1]) for member in members]
+    views = Views(set(folders) if config.layout == "auto" else ())
+    homes = Homes()
+    lying: dict[Folder, list[Member]] = defaultdict(list)
+    for member, folder in zip(members, folders, strict=True):
+        folder, group = views.strip(folder)
+        lying[folder].append(member)
+        if group:
+            homes.groups.add(group)
+    folding = _Folding(lying, homes.groups)
+    homes.pinned = set(folding.owned)
+    for folder, files in lying.items():
+        home, inner, dataset = folding.home_of(folder, files)
+        for member in files:
+            model = member.claim.model if member.claim.role == "scores" else ""
+            is_another_runs = model and home[-1:] != (model,) and not folding.is_one_run(home)
+            homes.members[(*home, model) if is_another_runs else home].append(
+                replace(member, inner=inner, dataset=dataset)
+            )
+    return homes
+
+
+class _Folding:
+    def __init__(self, lying: dict[Folder, list[Member]], groups: set[Folder]) -> None:
+        self._groups = groups
+        self._logged = {folder for folder, files in lying.items() if _has_role(files, "curves", "status")}
+        self._logged_below: dict[Folder, set[str]] = defaultdict(set)  # the children that lead to logs
+        for folder in self._logged:
+            for depth, part in enumerate(folder):
+                self._logged_below[folder[:depth]].add(part)
+        self.owned: dict[Folder, set[str]] = defaultdict(set)
+        for folder, files in lying.items():
+            for claim in (member.claim for member in files):
+                if claim.run_depth is not None:
+                    depth = max(0, len(folder) - claim.run_depth)
+                    self.owned[folder[:depth]].update(claim.owns, ["/".join(folder[depth:])])
+
+    def is_one_run(self, folder: Folder) -> bool:
+        """It has a log of its own, and nothing below it that could be another run."""
+        return folder in self._logged and folder not in self._groups and not self._holds_runs(folder)
+
+    def _holds_runs(self, folder: Folder) -> bool:
+        children = self._logged_below.get(folder, ())
+        return any(not _PART.fullmatch(name) and name not in _MIRROR_FOLDERS for name in children)
+
+    def home_of(self, folder: Folder, files: list[Member]) -> tuple[Folder, Folder, str]:
+        """The home of the files in a folder, the folders between the two, and their test set if known."""
+        for depth in range(len(folder)):
+            if self._contains(folder[:depth], folder[depth:], files):
+                return folder[:depth], folder[depth:], ""
+        if "evaluation" in folder[:-1]:
+            at = folder.index("evaluation")
+            stems = [file_name(member).stem for member in files if member.claim.role == "scores"]
+            if folder[:at] in self._groups or not _has_role(files, "curves", "status"):
+                model, dataset = evaluated_model(folder[at + 1], stems)
+                return (*folder[:at], model), folder[at + 2 :], dataset
+        depth = len(folder)
+        while depth and self._is_part(folder[:depth], files):
+            depth -= 1
+        return folder[:depth], folder[depth:], ""
+
+    def _contains(self, run: Folder, below: Folder, files: list[Member]) -> bool:
+        path = "/".join(below)
+        globs = self.owned.get(run, ())
+        if any(
+            path == glob or fnmatchcase(path, glob) or fnmatchcase(f"{path}/", glob) for glob in globs if glob
+        ):
+            return True
+        if not self.is_one_run(run):
+            return False
+        if below[0] in _MIRROR_FOLDERS:
+            return len(self._logged_below.get((*run, below[0]), ())) <= 1
+        return below[0] in _SCORE_FOLDERS or not _has_role(files, "curves", "status", "scores", "note")
+
+    def _is_part(self, folder: Folder, files: list[Member]) -> bool:
+        name, parent = folder[-1], folder[:-1]
+        if (folder in self.owned and name != "dvclive") or folder in self._groups:
+            return False
+        if _NODE.fullmatch(name):
+            return re.sub(r"\d+", "0", name) in self._logged_below.get(parent, ())
+        # Beside other runs, a folder called "test" with a log in it is a run too.
+        is_run = name.lower() in SPLIT_WORDS and _has_role(files, "curves") and self._holds_runs(parent)
+        return bool(_PART.fullmatch(name)) and not is_run
+
+
+def _has_role(files: list[Member], *roles: str) -> bool:
+    return any(member.claim.role in roles for member in files)

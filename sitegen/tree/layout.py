@@ -1,0 +1,187 @@
+"""Sorts the files of a tree into projects, groups and runs. docs/layout.md has the rules."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from sitegen.config import Config
+from sitegen.model import DEFAULT, RunKey
+from sitegen.readers.input import plain_name
+from sitegen.tree.file_names import file_name, independent_logs, with_ranks
+from sitegen.tree.homes import Homes, find_homes
+from sitegen.tree.members import Member
+from sitegen.tree.mozilla import Folder
+
+GroupKey = tuple[str, str]
+_MAKES_A_RUN = ("curves", "scores", "status", "gpu")
+
+
+@dataclass
+class Layout:
+    runs: dict[RunKey, list[Member]] = field(default_factory=lambda: defaultdict(list))
+    groups: dict[GroupKey, list[Member]] = field(default_factory=lambda: defaultdict(list))
+    group_folders: dict[GroupKey, str] = field(default_factory=dict)
+    project_notes: dict[str, list[Member]] = field(default_factory=lambda: defaultdict(list))
+    index_notes: list[Member] = field(default_factory=list)
+    homeless: list[Member] = field(default_factory=list)
+
+
+def lay_out(members: list[Member], config: Config, root_name: str, is_one_file: bool = False) -> Layout:
+    if is_one_file and members:
+        root_name = file_name(members[0]).stem
+    homes = find_homes(members, config)
+    runs, others = _runs_by_folder(homes)
+    renamed = _renamed_folders(runs)
+    layout = Layout()
+    groups: dict[Folder, GroupKey] = {}
+    for folder, files in runs.items():
+        names = _joined_settings([renamed.get(folder[: at + 1], part) for at, part in enumerate(folder)])
+        *above, run = names or [root_name]
+        key = RunKey("/".join(above[:-1]) or DEFAULT, above[-1] if above else DEFAULT, run)
+        layout.runs[key] += files
+        group_folder = folder[: max(0, len(folder) - run.count("/") - 1)]
+        groups[group_folder] = key.project, key.group
+        layout.group_folders.setdefault(groups[group_folder], _on_disk(group_folder, files[0]))
+    projects = {folder[:-1]: project for folder, (project, _) in groups.items() if len(folder) > 1}
+    for folder, files in others.items():
+        for member in files:
+            _place(layout, member, folder, groups, projects)
+    return layout
+
+
+def _on_disk(folder: Folder, member: Member) -> str:
+    """The real path of a folder above a file, which in Mozilla's layout includes the view."""
+    parts = member.file.split("/")
+    is_plain = tuple(parts[: len(folder)]) == folder
+    return "/".join(parts[: len(folder) + (not is_plain)])
+
+
+def _runs_by_folder(homes: Homes) -> tuple[dict[Folder, list[Member]], dict[Folder, list[Member]]]:
+    """The files of each run, under its folder or one made of its file's name, and the files of no run."""
+    certain = {
+        folder
+        for folder, files in homes.members.items()
+        if folder in homes.pinned or any(member.claim.role in _MAKES_A_RUN for member in files)
+    }
+    holders = homes.groups | {folder[:depth] for folder in certain for depth in range(len(folder))}
+    # A run that died early may have left only a config or a log without metrics, named as its siblings' are.
+    usual = {
+        (folder[:-1], _pattern(member)) for folder in certain - holders for member in homes.members[folder]
+    }
+    runs: dict[Folder, list[Member]] = defaultdict(list)
+    others: dict[Folder, list[Member]] = defaultdict(list)
+    for folder, files in sorted(homes.members.items()):
+        files = with_ranks(files)
+        is_like_siblings = any(
+            member.claim.role != "note" and (folder[:-1], _pattern(member)) in usual for member in files
+        )
+        if folder in holders or (folder not in homes.pinned and _is_several(files)):
+            named = _runs_named_after_files(folder, files, certain, folder in holders)
+            for name, parts in named.items():
+                (runs[(*folder, name)] if name else others[folder]).extend(parts)
+        else:
+            (runs if folder in certain or is_like_siblings else others)[folder] += files
+    return runs, others
+
+
+def _pattern(member: Member) -> str:
+    return re.sub(r"\d+", "0", plain_name(member.file))
+
+
+def _is_several(files: list[Member]) -> bool:
+    if independent_logs(files):
+        return True
+    return (
+        _is_gpu_only(files) and len({_gpu_kind(member) for member in files if member.claim.role == "gpu"}) > 1
+    )
+
+
+def _is_gpu_only(files: list[Member]) -> bool:
+    return {member.claim.role for member in files}.intersection(_MAKES_A_RUN) == {"gpu"}
+
+
+def _gpu_kind(member: Member) -> object:
+    return member.claim.shape or member.file
+
+
+def _runs_named_after_files(
+    folder: Folder, files: list[Member], runs: set[Folder], holds_runs: bool
+) -> dict[str, list[Member]]:
+    """Part a group's own files by run. Those under the empty name stay the group's."""
+    named: dict[str, list[Member]] = defaultdict(list)
+    names: dict[object, str] = {}
+    by_subject: dict[tuple[str, ...], str] = {}
+    logs = [member for member in files if member.claim.role == "curves"]
+    for member in sorted(logs, key=lambda member: (not member.claim.model, file_name(member).is_companion)):
+        name, model = file_name(member), PurePosixPath(member.claim.model).parent
+        if model.name and (model.parent.name == "".join(folder[-1:]) or (*folder, model.name) in runs):
+            run = model.name  # a copy of a run's log, or the only record of the run
+        elif not member.claim.model and name.job is None and name.subject in by_subject:
+            run = by_subject[name.subject]
+        elif name.is_companion and member.claim.model in names:
+            run = names[member.claim.model]
+        else:
+            run = names.setdefault((name.subject, member.claim.model, holds_runs and name.job), name.stem)
+        names.setdefault(member.claim.model or None, run)
+        by_subject.setdefault(name.subject, run)
+        named[run].append(member)
+    for member in files:
+        name, role = file_name(member), member.claim.role
+        if role == "curves":
+            continue
+        if name.subject and name.subject in by_subject and role != "note":
+            named[by_subject[name.subject]].append(member)
+        elif role == "gpu" and not holds_runs and not logs:
+            named[names.setdefault(_gpu_kind(member), name.stem)].append(member)
+        else:
+            named[name.stem if role == "scores" else ""].append(member)
+    return named
+
+
+def _renamed_folders(runs: dict[Folder, list[Member]]) -> dict[Folder, str]:
+    """The names that a tool keeps inside folders that it names by id."""
+    renamed: dict[Folder, str] = {}
+    for folder, files in runs.items():
+        for claim in (member.claim for member in files):
+            if claim.run_name and folder:
+                renamed[folder] = claim.run_name.replace("/", "_")
+            if claim.group_name and len(folder) > 1:
+                renamed[folder[:-1]] = claim.group_name.replace("/", "_")
+    uses = Counter((folder[:-1], name) for folder, name in renamed.items())
+    return {
+        folder: name if uses[folder[:-1], name] == 1 else f"{name}-{folder[-1][:8]}"
+        for folder, name in renamed.items()
+    }
+
+
+def _joined_settings(parts: list[str]) -> list[str]:
+    """Nested key=value folders make one name."""
+    names: list[str] = []
+    for part in parts:
+        if names and "=" in part and "=" in names[-1]:
+            names[-1] += f"/{part}"
+        else:
+            names.append(part)
+    return names
+
+
+def _place(
+    layout: Layout,
+    member: Member,
+    folder: Folder,
+    groups: dict[Folder, GroupKey],
+    projects: dict[Folder, str],
+) -> None:
+    """Give a file that is no run's to the nearest level above it that has a page."""
+    is_note = member.claim.role == "note"
+    for depth in reversed(range(len(folder) + 1)):
+        level = folder[:depth]
+        if is_note and level in projects:
+            return layout.project_notes[projects[level]].append(member)
+        is_own = depth == len(folder) or member.claim.role in ("text", "gpu", "note")
+        if level in groups and is_own and not (is_note and not level):
+            return layout.groups[groups[level]].append(member)
+    return (layout.index_notes if is_note else layout.homeless).append(member)

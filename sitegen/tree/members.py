@@ -1,0 +1,63 @@
+"""Finds the reader of each file. A file that has one is a member of some run, group or project."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sitegen.config import CONFIG_NAME, Config
+from sitegen.model import FileRecord, Problem, Source
+from sitegen.readers.base import Claim, Refusal
+from sitegen.readers.input import InputFile
+from sitegen.readers.registry import recognise
+from sitegen.tree.crawl import Crawl, Entry
+
+
+@dataclass(frozen=True)
+class Member:
+    entry: Entry
+    reader: str
+    claim: Claim
+    inner: tuple[str, ...] = ()  # the folders between its run's folder and the file
+    rank: str = ""
+    dataset: str = ""  # where the folder names the test set better than the file does
+
+    @property
+    def file(self) -> str:
+        return self.entry.relative
+
+    def open(self, config: Config) -> InputFile:
+        return InputFile(Path(self.entry.path), self.file, config)
+
+
+def find_members(found: Crawl, config: Config) -> tuple[list[Member], list[FileRecord], list[Problem]]:
+    """The files that can be read, the rest with their reasons, and the reasons that are problems."""
+    members, skipped, problems = [], [], []
+    real_names = {entry.identity: entry.relative for entry in found.entries if not entry.is_link}
+    for entry in found.entries:
+        answer = _member(entry, config, real_names.setdefault(entry.identity, entry.relative))
+        if isinstance(answer, Member):
+            members.append(answer)
+            continue
+        skipped.append(FileRecord(entry.relative, remark=answer.reason))
+        if answer.is_problem:
+            problems.append(Problem("not-read", "warning", Source(entry.relative), answer.reason))
+    return members, skipped, problems
+
+
+def _member(entry: Entry, config: Config, real_name: str) -> Member | Refusal:
+    file = InputFile(Path(entry.path), entry.relative, config)
+    if file.name == CONFIG_NAME:
+        return Refusal("sitegen's own configuration")
+    try:
+        answer = recognise(file)
+    except Exception as error:  # a fault in one reader must cost one file, not the build
+        return Refusal(f"sitegen failed on this file ({type(error).__name__}: {error})", is_problem=True)
+    if isinstance(answer, Refusal):
+        return answer
+    reader, claim = answer
+    if entry.is_link and claim.role in ("curves", "gpu") and real_name != entry.relative:
+        return Refusal(f"the same file as {real_name}")
+    if entry.is_link and entry.is_outside and claim.role == "note":
+        return Refusal("a link to a file outside the tree")  # any text passes for a note
+    return Member(entry, reader.name, claim)
