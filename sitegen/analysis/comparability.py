@@ -1,0 +1,115 @@
+"""Which runs of a group were measured on something else than the rest."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from sitegen import wording
+from sitegen.analysis.objective import Objective
+from sitegen.model import Group, Run
+
+_REVERSE = "reverse"
+_BACKWARD = re.compile(r"backwards?(?:[-_]\w+)?")
+_SIGNATURE_PART = re.compile(r"([\w#]+)[.:]([^|+]*)")  # tok:13a in version 2, tok.13a in version 1
+_SIGNATURE_KEYS = {
+    "numrefs": "nrefs",
+    "#": "nrefs",
+    "c": "case",
+    "s": "smooth",
+    "numchars": "nc",
+    "t": "test",
+}
+_NO_EFFECT_ON_SCORE = ("version", "v", "bs", "ar", "seed", "space")
+
+
+@dataclass(frozen=True)
+class _Basis:
+    """What a result was measured on. What is empty is unknown, and agrees with anything."""
+
+    direction: str = ""
+    validation_sets: tuple[str, ...] = ()
+    cost_type: str = ""
+    signatures: tuple[str, ...] = ()
+
+
+def incomparable_runs(group: Group, objective: Objective) -> dict[str, str]:
+    """The reason for each run that must not be ranked, as a clause that follows "it"."""
+    if len(group.runs) < 2:
+        return {}
+    reasons: dict[str, str] = {}
+    bases: dict[str, _Basis] = {}
+    for run in group.runs:
+        has_value = objective.value_of(run) is not None
+        if objective.statistic != "scores" and _says_nothing(run, objective):
+            reasons[run.name] = "has no config in its log to say what it was measured on"
+        elif has_value:
+            bases[run.name] = _basis(run, objective)
+        elif objective.statistic == "scores" and not objective.scores_of(run):
+            own = sorted({score.dataset for score in run.scores if score.metric == objective.metric.name})
+            if own and not set(own) & set(objective.datasets):
+                tested, shared = wording.names(own), wording.names(objective.datasets)
+                reasons[run.name] = f"was tested on {tested}, not on {shared}"
+    uses = Counter(bases.values())
+    backward = {basis for name, basis in bases.items() if _BACKWARD.fullmatch(name)}
+
+    def support(basis: _Basis) -> tuple[bool, bool, int, int]:
+        agreeing = sum(number for other, number in uses.items() if not _difference(other, basis))
+        is_known = bool(basis.direction or basis.validation_sets or basis.cost_type or any(basis.signatures))
+        return basis not in backward or uses[basis] > 1, is_known, agreeing, sum(map(bool, basis.signatures))
+
+    usual = max((basis for basis, _ in uses.most_common(50)), key=support, default=_Basis())
+    return reasons | {name: why for name, basis in bases.items() if (why := _difference(basis, usual))}
+
+
+def _says_nothing(run: Run, objective: Objective) -> bool:
+    is_validation = objective.metric.split == "valid" and objective.metric.name in run.summaries
+    return run.facts.validation_sets == () and bool(run.series) and (is_validation or not run.facts.cost_type)
+
+
+def _basis(run: Run, objective: Objective) -> _Basis:
+    scores = objective.scores_of(run)
+    direction = next((score.direction for score in scores if score.direction), run.facts.direction)
+    name = objective.metric.name
+    return _Basis(
+        direction or (_REVERSE if _BACKWARD.fullmatch(run.name) else ""),
+        tuple(
+            _plain_path(path, run) for path in run.facts.validation_sets or () if name.startswith("valid/")
+        ),
+        run.facts.cost_type if name in ("train/cost", "valid/cross-entropy") else "",
+        tuple(score.signature for score in scores),
+    )
+
+
+def _plain_path(path: str, run: Run) -> str:
+    """Without what only says where the job ran: its own folder, a task's number, dots and .gz."""
+    parts = [part for part in path.removesuffix(".gz").split("/") if part not in ("", ".", "..", run.name)]
+    return "/".join(re.sub(r"^(task|job|tmp)[-_.]?\w{6,}$", r"\1", part) for part in parts)
+
+
+def _difference(basis: _Basis, usual: _Basis) -> str:
+    if basis.direction == _REVERSE != usual.direction:
+        return "is the backward model, which translates in the opposite direction"
+    if basis.direction and usual.direction and basis.direction != usual.direction:
+        return (
+            f"translates {basis.direction.replace('-', ' to ')}, not {usual.direction.replace('-', ' to ')}"
+        )
+    for ours, theirs in zip(basis.validation_sets, usual.validation_sets, strict=False):
+        # A relative path agrees with an absolute one that ends in it.
+        if not (f"/{ours}".endswith(f"/{theirs}") or f"/{theirs}".endswith(f"/{ours}")):
+            ours, theirs = (wording.code(wording.short_setting(path)) for path in (ours, theirs))
+            return f"was validated on {ours}, not on {theirs}"
+    if basis.cost_type and usual.cost_type and basis.cost_type != usual.cost_type:
+        return f"has the cost type {wording.code(basis.cost_type)}, not {wording.code(usual.cost_type)}"
+    for ours, theirs in zip(basis.signatures, usual.signatures, strict=False):
+        own, other = _signature(ours), _signature(theirs)
+        for key in (key for key in own if own[key] != other.get(key, own[key])):
+            ours, theirs = (wording.code(f"{key}:{signature[key]}") for signature in (own, other))
+            return f"was scored with {ours}, not {theirs}"
+    return ""
+
+
+def _signature(text: str) -> dict[str, str]:
+    parts = _SIGNATURE_PART.findall(text[:500])
+    return {_SIGNATURE_KEYS.get(key, key): value for key, value in parts if key not in _NO_EFFECT_ON_SCORE}

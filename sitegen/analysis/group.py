@@ -1,0 +1,90 @@
+"""Everything that is worked out about one group."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from sitegen.analysis.compute import Account, group_account
+from sitegen.analysis.differences import Differences, differences
+from sitegen.analysis.failures import Failure, failure_finding, failures_by_cause, restart_finding
+from sitegen.analysis.gpu_use import GpuUse, gpu_findings, gpu_use
+from sitegen.analysis.objective import choose_objective
+from sitegen.analysis.ranking import Entry, Ranking, rank
+from sitegen.analysis.sweeps import Sweep, find_sweep
+from sitegen.analysis.verdict import incomparability_findings, verdict
+from sitegen.config import Config
+from sitegen.metrics import Metrics
+from sitegen.model import Finding, FindingKind, Group, Run
+
+# From the most important.
+KIND_ORDER: tuple[FindingKind, ...] = (
+    "regression",
+    "winner",
+    "too-close",
+    "failure",
+    "diverged",
+    "not-comparable",
+    "ecc",
+    "idle-gpu",
+    "straggler",
+    "throttled",
+    "restart",
+    "spike",
+    "past-best",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class GroupAnalysis:
+    group: Group
+    ranking: Ranking
+    baseline: Entry | None  # only if the config names one
+    varying: Differences
+    sweep: Sweep | None
+    failures: list[Failure]
+    gpu_uses: dict[str, list[GpuUse]]  # by run
+    shared_gpu_uses: list[GpuUse]
+    account: Account
+    findings: list[Finding]  # the most important first
+
+    @property
+    def verdict(self) -> Finding | None:
+        return next((finding for finding in self.findings if finding.kind in ("winner", "too-close")), None)
+
+    @property
+    def runs(self) -> list[Run]:
+        """The best first."""
+        return [run for entry in self.ranking.entries for run in entry.runs]
+
+
+def analyse_group(group: Group, config: Config, metrics: Metrics) -> GroupAnalysis:
+    varying = differences(group.runs)
+    ranking = rank(group, choose_objective(group, metrics, config.rank_by), varying)
+    baseline = next((entry for entry in ranking.entries if is_baseline(entry, config.baseline)), None)
+    sweep = find_sweep(ranking, varying, metrics)
+    failures = failures_by_cause(group)
+    uses = {run.name: [gpu_use(trace) for trace in run.gpus] for run in group.runs}
+    shared = [gpu_use(trace) for trace in group.gpus]
+    found = [verdict(group, ranking, baseline, sweep), *incomparability_findings(group, ranking)]
+    found += [failure_finding(failure) for failure in failures if failure.runs[0].status != "diverged"]
+    found += gpu_findings(shared, group.project, group.name)
+    for entry in ranking.entries:
+        for run in entry.runs:
+            own = [use for use in uses[run.name] if not use.trace.is_groups]
+            found += [
+                *run.health,
+                restart_finding(run),
+                *gpu_findings(own, group.project, group.name, run.name),
+            ]
+    findings = sorted(filter(None, found), key=lambda finding: KIND_ORDER.index(finding.kind))
+    account = group_account(group, uses, shared, metrics, config.timezone)
+    return GroupAnalysis(group, ranking, baseline, varying, sweep, failures, uses, shared, account, findings)
+
+
+def is_baseline(entry: Entry, baseline: str) -> bool:
+    """The config names a run, or a glob on runs or on project/group/run."""
+    names = (
+        [entry.name, *(name for run in entry.runs for name in (run.name, str(run.key)))] if baseline else []
+    )
+    return any(name == baseline or fnmatchcase(name, baseline) for name in names)

@@ -1,0 +1,134 @@
+"""What a group's runs are ranked by."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal
+
+from sitegen import wording
+from sitegen.metrics import Kind, Metric, Metrics
+from sitegen.model import ALL_RANKS, Group, Run, Score, Source
+
+Statistic = Literal["scores", "best", "last", "steady_mean", "median"]
+
+
+@dataclass(frozen=True)
+class Objective:
+    metric: Metric
+    statistic: Statistic
+    datasets: tuple[str, ...] = ()
+
+    def scores_of(self, run: Run) -> list[Score]:
+        found = _finite_scores(run, self.metric.name)
+        return [found[dataset] for dataset in self.datasets if dataset in found]
+
+    def value_of(self, run: Run) -> float | None:
+        if self.statistic == "scores":
+            scores = self.scores_of(run)
+            return fmean(score.value for score in scores) if len(scores) == len(self.datasets) else None
+        summary = run.summaries.get(self.metric.name)
+        value: float | None = getattr(summary, self.statistic, None)
+        return value if value is not None and math.isfinite(value) else None
+
+    def sources_of(self, run: Run) -> tuple[Source, ...]:
+        if self.statistic == "scores":
+            return tuple(score.source for score in self.scores_of(run))
+        summary = run.summaries[self.metric.name]
+        return (
+            summary.best_source if self.statistic == "best" and summary.best_source else summary.last_source,
+        )
+
+    @property
+    def heading(self) -> str:
+        """For a column or an axis."""
+        word = {"scores": "Mean" if len(self.datasets) > 1 else "", "steady_mean": "Mean", "last": ""}
+        opening = word.get(self.statistic, self.statistic.capitalize())
+        return f"{opening} {self.metric.label_in_sentence}" if opening else self.metric.label
+
+    @property
+    def phrase(self) -> str:
+        """For a sentence: mean chrF over 4 test sets."""
+        name = metric_phrase(self.metric)
+        if self.statistic == "scores":
+            if len(self.datasets) == 1:
+                return f"{name} on {wording.code(self.datasets[0])}"
+            return f"mean {name} over {len(self.datasets)} test sets"
+        return {
+            "best": f"best {name}",
+            "last": name,
+            "steady_mean": f"mean {name} after warm-up",
+            "median": f"median {name} over all ranks",
+        }[self.statistic]
+
+
+def metric_phrase(metric: Metric) -> str:
+    """Our own label as words; the user's name for a metric marked as a name."""
+    return metric.label_in_sentence if metric.has_own_label else wording.code(metric.label)
+
+
+def choose_objective(group: Group, metrics: Metrics, rank_by: str) -> Objective | None:
+    """The user's choice, else test scores, else validation, else throughput, else any quality."""
+    scored = {score.metric for run in group.runs for score in run.scores}
+    logged = Counter(name for run in group.runs for name in run.summaries)
+    if rank_by in scored and metrics[rank_by].direction:
+        return _on_scores(group, metrics[rank_by])
+    if rank_by in logged and metrics[rank_by].direction:
+        return _on_curve(group, metrics[rank_by])
+    # The metric that picked the checkpoints is the one that the group's author trusts.
+    trusted = Counter(run.facts.selects_by for run in group.runs)
+    trusted[f"valid/{group.params.get('experiment.best-model')}"] += len(group.runs) + 1
+    directed = [metrics[name] for name in logged if metrics[name].direction]
+    directed.sort(key=lambda metric: (-logged[metric.name], -trusted[metric.name], metric.order))
+    tested = sorted((metrics[name] for name in scored if metrics[name].direction), key=lambda one: one.order)
+    results = [metric for metric in directed if metric.kind in (Kind.QUALITY, Kind.LOSS)]
+    tiers = [
+        [_on_scores(group, metric) for metric in tested if metric.split != "train" and not metric.is_speed],
+        [_on_curve(group, metric) for metric in results if metric.split == "test"],
+        [_on_curve(group, metric) for metric in results if metric.split == "valid"],
+        [_on_curve(group, metric) for metric in directed if metric.kind is Kind.THROUGHPUT],
+        [_on_curve(group, metric) for metric in directed if metric.is_speed],
+        [_on_scores(group, metric) for metric in tested if metric.is_speed],
+        [_on_curve(group, metric) for metric in results if metric.kind is Kind.QUALITY and not metric.split],
+    ]
+    best = [max(tier[:20], key=lambda one: _coverage(group, one)) for tier in tiers if tier]
+    # A validation curve that one run has still says more than the speed of several.
+    for objective in best:
+        if _coverage(group, objective) > 1 or (
+            objective.metric.split == "valid" and objective.statistic == "best"
+        ):
+            return objective
+    return best[0] if best else None
+
+
+def _coverage(group: Group, objective: Objective) -> int:
+    return sum(objective.value_of(run) is not None for run in group.runs)
+
+
+def _finite_scores(run: Run, metric: str) -> dict[str, Score]:
+    return {
+        score.dataset: score for score in run.scores if score.metric == metric and math.isfinite(score.value)
+    }
+
+
+def _on_scores(group: Group, metric: Metric) -> Objective:
+    """On the test sets shared by all runs that have the most common one."""
+    tested = [list(_finite_scores(run, metric.name)) for run in group.runs]
+    uses = Counter(dataset for datasets in tested for dataset in datasets)
+    common = max(uses, key=lambda dataset: uses[dataset], default="")
+    cohort = [datasets for datasets in tested if common in datasets]
+    shared = [dataset for dataset in uses if all(dataset in datasets for datasets in cohort)]
+    return Objective(metric, "scores", tuple(shared or [common]))
+
+
+def _on_curve(group: Group, metric: Metric) -> Objective:
+    if not metric.is_speed:
+        counts = [run.summaries[metric.name].count for run in group.runs if metric.name in run.summaries]
+        return Objective(metric, "last" if max(counts) == 1 else "best")
+    # Ranks log single batches, and a mean of their rates can be several times the true rate.
+    has_ranks = any(
+        one.rank == ALL_RANKS and one.metric == metric.name for run in group.runs for one in run.series
+    )
+    return Objective(metric, "median" if has_ranks else "steady_mean")

@@ -1,0 +1,141 @@
+"""Orders a group's runs. Runs that differ only in their seed are one entry."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import fmean, stdev
+
+from sitegen import wording
+from sitegen.analysis.comparability import incomparable_runs
+from sitegen.analysis.differences import Differences, is_seed
+from sitegen.analysis.objective import Objective
+from sitegen.model import FAILED, Group, Run
+
+_SEED_IN_NAME = re.compile(r"[/,_-]?(?<![a-z])(?:[\w.]{0,40}\.)?seed[=_-]?\d+", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    name: str
+    runs: tuple[Run, ...]
+    values: tuple[float, ...] = ()  # of the objective, one for each run that counts
+    obstacle: str = ""  # why it is not ranked
+
+    @property
+    def value(self) -> float | None:
+        return fmean(self.values) if self.values else None
+
+    @property
+    def spread(self) -> float | None:
+        """The sample standard deviation over seeds."""
+        return stdev(self.values) if len(self.values) > 1 else None
+
+    @property
+    def lead(self) -> Run:
+        """The run that stands for the entry."""
+        return self.runs[0]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    objective: Objective | None
+    ranked: tuple[Entry, ...]  # the best first
+    unranked: tuple[Entry, ...]
+    incomparable: dict[str, str]
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return self.ranked + self.unranked
+
+    @property
+    def leaders(self) -> tuple[Entry, ...]:
+        """The best entry, and those that are too close to it to call."""
+        return tuple(entry for entry in self.ranked if self.is_close(self.ranked[0], entry))
+
+    def margin(self, best: Entry, other: Entry) -> float:
+        """The largest gap that means nothing: both spreads, and for a single run at least the tolerance."""
+        spreads = (best.spread or 0) + (other.spread or 0)
+        if self.objective is None or (best.spread is not None and other.spread is not None):
+            return spreads
+        return max(spreads, self.objective.metric.tolerance_at(best.value or 0))
+
+    def is_close(self, best: Entry, other: Entry) -> bool:
+        return abs((best.value or 0) - (other.value or 0)) <= self.margin(best, other) * (1 + 1e-9)
+
+    def entry_named(self, name: str) -> Entry | None:
+        return next(
+            (one for one in self.entries if name in (one.name, *(run.name for run in one.runs))), None
+        )
+
+
+def rank(group: Group, objective: Objective | None, varying: Differences) -> Ranking:
+    incomparable = incomparable_runs(group, objective) if objective else {}
+    entries = [
+        _entry(name, runs, objective, incomparable)
+        for name, runs in _by_seed(group.runs, varying, incomparable)
+    ]
+    direction = objective.metric.direction if objective else 0
+    entries.sort(
+        key=lambda entry: (entry.lead.status in FAILED, entry.value is None, -direction * (entry.value or 0))
+    )
+    ranked = tuple(entry for entry in entries if not entry.obstacle)
+    return Ranking(objective, ranked, tuple(entry for entry in entries if entry.obstacle), incomparable)
+
+
+def _by_seed(
+    runs: tuple[Run, ...], varying: Differences, apart: dict[str, str]
+) -> list[tuple[str, list[Run]]]:
+    seeds = [name for name in varying.shown if is_seed(name)]
+    settings = [name for name in varying.shown if name not in seeds]
+    families: dict[object, list[Run]] = defaultdict(list)
+    for run in runs:
+        has_seed = any(name in run.params for name in seeds) and run.name not in apart
+        # bert_seed1 and gpt_seed2 differ in more than their seed, though no setting says so.
+        family = (
+            _SEED_IN_NAME.sub("", run.name)
+            if _SEED_IN_NAME.search(run.name)
+            else re.sub(r"\d+", "", run.name)
+        )
+        is_told_by_settings = len(run.params) > 5 and not _SEED_IN_NAME.search(run.name)
+        values = tuple(wording.setting(run.params.get(name)) for name in settings)
+        families[(values, "" if is_told_by_settings else family) if has_seed else run.name].append(run)
+    entries = []
+    for members in families.values():
+        distinct = {tuple(wording.setting(run.params.get(name)) for name in seeds) for run in members}
+        if len(distinct) == 1:
+            entries += [(run.name, [run]) for run in members]
+        else:
+            entries.append((_family_name(members), members))
+    return entries
+
+
+def _family_name(runs: list[Run]) -> str:
+    name = _SEED_IN_NAME.sub("", runs[0].name).strip("/,_-")
+    if name not in ("", runs[0].name):
+        return name
+    return " + ".join(run.name for run in runs) if len(runs) < 4 else f"{runs[0].name} + {len(runs) - 1} more"
+
+
+def _entry(name: str, runs: list[Run], objective: Objective | None, incomparable: dict[str, str]) -> Entry:
+    runs = sorted(runs, key=lambda run: run.status in FAILED)
+    if objective is None:
+        return Entry(name, tuple(runs), obstacle="there is no metric to rank by")
+    sound = [run for run in runs if run.status not in FAILED]
+    values = tuple(value for run in sound or runs if (value := objective.value_of(run)) is not None)
+    summary = runs[0].summaries.get(objective.metric.name)
+    obstacle = ""
+    if not values and objective.statistic == "steady_mean" and summary and summary.mean is not None:
+        values, obstacle = (summary.mean,), "too short to get past the warm-up"
+    if not sound:
+        obstacle = wording.STATUS_WORDS.get(runs[0].status, runs[0].status)
+    elif runs[0].name in incomparable:
+        obstacle = "not comparable"
+    elif not values:
+        obstacle = (
+            "no scores on the shared test sets"
+            if objective.statistic == "scores"
+            else "did not log this metric"
+        )
+    return Entry(name, tuple(runs), values, obstacle)

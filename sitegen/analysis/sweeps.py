@@ -1,0 +1,171 @@
+"""What a sweep shows: the effect of each setting, the Pareto front, and how speed scales with GPUs."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean, median
+
+from sitegen import wording
+from sitegen.analysis.compute import gpu_count
+from sitegen.analysis.differences import Differences, is_seed
+from sitegen.analysis.ranking import Entry, Ranking
+from sitegen.metrics import Kind, Metric, Metrics
+from sitegen.model import FAILED, Param
+from sitegen.names import natural_key
+
+# Where the product of the settings is the same in all runs, the first only follows from the others.
+_PRODUCTS = (("grad_acc", "dp", "micro_batch_size"), ("dp", "tp", "pp", "cp"))
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The median change of the objective over the pairs of entries that differ in one setting alone."""
+
+    setting: str
+    before: str
+    after: str
+    change: float  # a fraction for speeds, else in the metric's units
+    pairs: int
+    followers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Tradeoff:
+    entry: Entry
+    speed: float
+    memory: float
+    is_on_front: bool
+
+
+@dataclass(frozen=True)
+class ScalingPoint:
+    entry: Entry  # the fastest with this many GPUs
+    gpus: int
+    efficiency: float  # speed per GPU, against that with the fewest GPUs
+
+
+@dataclass(frozen=True)
+class Sweep:
+    axes: dict[str, list[str]]  # the settings that were swept, each with its values in order
+    effects: list[Effect]
+    speed: Metric | None
+    memory: Metric | None
+    tradeoffs: list[Tradeoff]
+    scaling: list[ScalingPoint]
+
+
+def find_sweep(ranking: Ranking, varying: Differences, metrics: Metrics) -> Sweep | None:
+    entries = [entry for entry in ranking.entries if entry.lead.params]
+    settings = [name for name in varying.shown if not is_seed(name)]
+    axes = {name: _ordered_values(entries, name) for name in settings}
+    axes = {name: values for name, values in axes.items() if len(values) > 1}
+    # Teachers and students differ in more settings than there are runs, and are no sweep.
+    if (
+        ranking.objective is None
+        or len(entries) < 3
+        or len(ranking.ranked) < min(3, len(entries) - 2)
+        or not axes
+    ):
+        return None
+    if len(axes) > max(3, len(entries) - 1):
+        return None
+    logged = sorted(
+        {metrics[name] for entry in entries for name in entry.lead.summaries}, key=lambda one: one.order
+    )
+    speed = next((metric for metric in logged if metric.kind is Kind.THROUGHPUT), None)
+    memory = next((metric for metric in logged if metric.kind is Kind.MEMORY), None)
+    speeds = _speeds(entries, speed) if speed else {}
+    return Sweep(
+        axes,
+        _effects(ranking, settings, axes),
+        speed,
+        memory,
+        _tradeoffs(speeds, memory) if memory else [],
+        _scaling(speeds, speed) if speed else [],
+    )
+
+
+def _ordered_values(entries: list[Entry], name: str) -> list[str]:
+    def order(value: Param) -> tuple[float, object]:
+        is_number = isinstance(value, int | float) and not math.isnan(value)
+        return (value if is_number else math.inf), natural_key(wording.setting(value))  # type: ignore[return-value]
+
+    values = sorted((entry.lead.params[name] for entry in entries if name in entry.lead.params), key=order)
+    return list(dict.fromkeys(map(wording.setting, values)))
+
+
+def _effects(ranking: Ranking, settings: list[str], axes: dict[str, list[str]]) -> list[Effect]:
+    entries = [entry for entry in ranking.ranked if entry.lead.params]
+    followers = [
+        first for first, *others in _PRODUCTS if first in axes and _is_constant(entries, [first, *others])
+    ]
+    free = [name for name in settings if name not in followers]
+    rows = [
+        ({name: wording.setting(entry.lead.params.get(name)) for name in free}, entry) for entry in entries
+    ]
+    is_relative = bool(ranking.objective and ranking.objective.metric.is_speed)
+    effects = []
+    for name in (name for name in axes if name in free):
+        alike: dict[tuple[str, ...], dict[str, Entry]] = defaultdict(dict)
+        for values, entry in rows:
+            alike[tuple(value for other, value in values.items() if other != name)][values[name]] = entry
+        cells = [cell for cell in alike.values() if len(cell) > 1]
+        for before, after in pairwise(value for value in axes[name] if any(value in cell for cell in cells)):
+            pairs = [(cell[before], cell[after]) for cell in cells if before in cell and after in cell]
+            values_of = [(old.value or 0, new.value or 0) for old, new in pairs]
+            changes = [
+                new / old - 1 if is_relative else new - old
+                for old, new in values_of
+                if old or not is_relative
+            ]
+            if changes:
+                old, new = (entry.lead.params for entry in pairs[0])
+                moved = tuple(other for other in followers if old.get(other) != new.get(other))
+                effects.append(Effect(name, before, after, median(changes), len(changes), moved))
+    return effects
+
+
+def _is_constant(entries: list[Entry], factors: list[str]) -> bool:
+    values = [[entry.lead.params.get(name, 1) for name in factors] for entry in entries]
+    return len({math.prod(value if isinstance(value, int) else 1 for value in row) for row in values}) == 1
+
+
+def _speeds(entries: list[Entry], speed: Metric) -> dict[Entry, float]:
+    speeds = {}
+    for entry in entries:
+        summaries = [run.summaries.get(speed.name) for run in entry.runs if run.status not in FAILED]
+        if values := [summary.steady_mean for summary in summaries if summary and summary.steady_mean]:
+            speeds[entry] = fmean(values)
+    return speeds
+
+
+def _tradeoffs(speeds: dict[Entry, float], memory: Metric) -> list[Tradeoff]:
+    peaks = {entry: getattr(entry.lead.summaries.get(memory.name), "maximum", None) for entry in speeds}
+    points = sorted(
+        ((peak, -speeds[entry], entry) for entry, peak in peaks.items() if peak), key=lambda at: at[:2]
+    )
+    tradeoffs, fastest = [], -math.inf
+    for peak, _, entry in points:
+        tradeoffs.append(Tradeoff(entry, speeds[entry], peak, speeds[entry] > fastest))
+        fastest = max(fastest, speeds[entry])
+    return tradeoffs if len({point.memory for point in tradeoffs}) > 1 and len(tradeoffs) > 2 else []
+
+
+def _scaling(speeds: dict[Entry, float], speed: Metric) -> list[ScalingPoint]:
+    is_per_gpu = bool(re.search(r"gpu|device|tgs|^tps$", speed.name.lower()))  # torchtitan's tps is per GPU
+    if not is_per_gpu and speed.combine != "sum":
+        return []
+    fastest: dict[int, tuple[float, Entry]] = {}
+    for entry, value in speeds.items():
+        if gpus := gpu_count(entry.lead):
+            each = value if is_per_gpu else value / gpus
+            if each > fastest.get(gpus, (0, entry))[0]:
+                fastest[gpus] = each, entry
+    if len(fastest) < 2:
+        return []
+    reference = fastest[min(fastest)][0]
+    return [ScalingPoint(entry, gpus, each / reference) for gpus, (each, entry) in sorted(fastest.items())]

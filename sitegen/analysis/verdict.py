@@ -1,0 +1,210 @@
+"""The sentences that say what won, by how much and why, or that nothing did."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from itertools import pairwise
+
+from sitegen import wording
+from sitegen.analysis.differences import differences, is_seed, told_apart
+from sitegen.analysis.objective import Objective
+from sitegen.analysis.ranking import Entry, Ranking
+from sitegen.analysis.sweeps import Effect, Sweep
+from sitegen.model import FAILED, Finding, FindingKind, Group
+
+# The stages of a translation pipeline in order, by the names of their runs.
+_STAGES = {
+    "teacher": re.compile(r"teacher.*"),
+    "student": re.compile(r"student\d*"),
+    "fine-tuning": re.compile(r"student[-_]finetuned\d*|finetuned?[-_]student"),
+    "quantising": re.compile(r"speed|quanti[sz]ed"),
+}
+
+
+def verdict(group: Group, ranking: Ranking, baseline: Entry | None, sweep: Sweep | None) -> Finding | None:
+    objective, leaders = ranking.objective, ranking.leaders
+    if objective is None or not leaders:
+        return None
+    best = leaders[0]
+    kind: FindingKind = "winner"
+    if len(leaders) > 1:
+        kind, text, cited = "too-close", _tie(ranking, objective), leaders
+    elif len(ranking.ranked) > 1:
+        text, cited = _win(ranking, objective, baseline), ranking.ranked[:2]
+    elif ranking.unranked and all(entry.lead.status in FAILED for entry in ranking.unranked):
+        text = f"{wording.code(best.name)} wins as the only run that did not fail; its {objective.phrase} is"
+        text, cited = f"{text} {result(best, objective)}.", leaders
+    else:
+        return None
+    rival = baseline if baseline and baseline is not best else next(iter(ranking.ranked[1:]), None)
+    why = [
+        _settings(best, rival) if rival else "",
+        _largest_effect(sweep, objective),
+        _stages(ranking, objective),
+    ]
+    runs = [run for entry in cited for run in entry.runs]
+    sources = [
+        source for run in runs if objective.value_of(run) is not None for source in objective.sources_of(run)
+    ]
+    return Finding(
+        kind,
+        group.project,
+        group.name,
+        tuple(run.name for entry in leaders for run in entry.runs),
+        text,
+        tuple(sources[:50]),
+        objective.metric.name,
+        why=tuple(filter(None, why)),
+    )
+
+
+def result(entry: Entry, objective: Objective) -> str:
+    """58.95, 8,749 tokens/s/GPU or 0.8981 ± 0.0040."""
+    decimals = _decimals(entry)
+    text = wording.number(entry.value, decimals)
+    if entry.spread is not None:
+        text += f" ± {wording.number(entry.spread, decimals)}"
+    return wording.with_unit(text, _unit(objective))
+
+
+def _unit(objective: Objective) -> str:
+    unit = objective.metric.unit
+    return unit if re.fullmatch(r"[\w/% ]*", unit) else wording.code(unit)
+
+
+def _decimals(entry: Entry) -> int:
+    return wording.decimals_for(entry.value or 0)
+
+
+def _gap(best: Entry, other: Entry, objective: Objective) -> str:
+    gap = abs((best.value or 0) - (other.value or 0))
+    if objective.metric.is_speed and other.value:
+        return wording.percent(gap / abs(other.value))
+    return wording.number(gap, max(_decimals(best), wording.decimals_for(gap, 1)))
+
+
+def _win(ranking: Ranking, objective: Objective, baseline: Entry | None) -> str:
+    best, second = ranking.ranked[:2]
+    text = f"{wording.code(best.name)} wins on {objective.phrase} with {result(best, objective)}"
+    if best.spread is not None:
+        text += f" over {len(best.values)} seeds"
+    text += f", {_gap(best, second, objective)} ahead of {wording.code(second.name)}"
+    if baseline in ranking.ranked[2:] and baseline:
+        text += f" and {_gap(best, baseline, objective)} ahead of the baseline, {wording.code(baseline.name)}"
+    elif baseline is second:
+        text += ", the baseline"
+    unfinished = {"running": "is still running", "interrupted": "was interrupted"}
+    cautions = [
+        f"{wording.code(entry.name)} {unfinished[entry.lead.status]}"
+        for entry in (best, second)
+        if entry.lead.status in unfinished
+    ]
+    return f"{text} ({wording.listing(cautions)})." if cautions else f"{text}."
+
+
+def _tie(ranking: Ranking, objective: Objective) -> str:
+    best, *others = leaders = ranking.leaders
+    names = wording.listing(
+        [f"{wording.code(entry.name)} ({result(entry, objective)})" for entry in leaders], 4
+    )
+    last, metric = others[-1], objective.metric
+    if best.spread is not None and last.spread is not None:
+        limit = "the spread over seeds"
+    elif ranking.margin(best, last) > metric.tolerance_at(best.value or 0):
+        limit = "the spread of the one that has several seeds"
+    else:
+        size = f"{metric.tolerance * 100:g}%" if metric.tolerance_is_relative else f"{metric.tolerance:g}"
+        limit = f"the tolerance of {size} for single runs"
+    gap = (
+        "they are equal"
+        if best.value == last.value
+        else f"the gap of {_gap(best, last, objective)} is within {limit}"
+    )
+    return f"{names} are too close to call on {objective.phrase}: {gap}."
+
+
+def _settings(best: Entry, rival: Entry) -> str:
+    ours, theirs = best.lead.params, rival.lead.params
+    if not ours or not theirs:
+        return ""
+    found = differences([best.lead, rival.lead])
+    is_seeded = len(best.runs) > 1 or len(rival.runs) > 1
+    shown = [name for name in found.shown if not (is_seeded and is_seed(name))]
+    opening = f"Against {wording.code(rival.name)}, {wording.code(best.name)}"
+    if not shown:
+        but = " but paths, logging or validation" if found.folded else ""
+        return f"{opening} differs in no recorded setting{but}."
+    told = []
+    for name in shown:
+        pair = told_apart(ours.get(name), theirs.get(name))
+        own, other = (
+            wording.code(text) if params.get(name, "") != "" else "unset"
+            for text, params in zip(pair, (ours, theirs), strict=True)
+        )
+        told.append(f"{wording.code(name)} {own} (not {other})")
+    if len(told) > 4:
+        return f"{opening} has {wording.listing(told[:3])}, and differs in {len(told) - 3} more settings."
+    return f"{opening} has {wording.listing(told)}."
+
+
+def effect_size(effect: Effect, objective: Objective) -> str:
+    if objective.metric.is_speed:
+        return f"{'+' * (effect.change > 0)}{wording.percent(effect.change)}"
+    return wording.signed(effect.change, wording.decimals_for(effect.change, 2))
+
+
+def _largest_effect(sweep: Sweep | None, objective: Objective) -> str:
+    if sweep is None or not sweep.effects:
+        return ""
+    effect = max(sweep.effects, key=lambda effect: abs(effect.change))
+    if not effect.change:
+        return ""
+    pairs = "one pair that differs" if effect.pairs == 1 else f"median of {effect.pairs} pairs that differ"
+    followers = f" and in {wording.names(effect.followers)}, which it forces" if effect.followers else ""
+    setting, before, after = map(wording.code, (effect.setting, effect.before, effect.after))
+    return (
+        f"Of single changes, {setting} from {before} to {after} has the largest effect:"
+        f" {effect_size(effect, objective)} ({pairs} only in it{followers})."
+    )
+
+
+def _stages(ranking: Ranking, objective: Objective) -> str:
+    """What each stage of a translation pipeline costs, from the best run of each."""
+    stages = [
+        (stage, entry)
+        for stage, pattern in _STAGES.items()
+        if (entry := next((entry for entry in ranking.ranked if pattern.fullmatch(entry.lead.name)), None))
+    ]
+    if len(stages) < 2 or objective.statistic != "scores":
+        return ""
+    told = []
+    for (_, before), (stage, entry) in pairwise(stages):
+        change = wording.signed((entry.value or 0) - (before.value or 0), _decimals(entry))
+        told.append(
+            f"{change} by {'distilling' if stage == 'student' else stage} ({wording.code(entry.name)})"
+        )
+    first = stages[0][1]
+    opening = f"Along the pipeline, the {result(first, objective)} of {wording.code(first.name)} changes"
+    return f"{opening} {wording.listing(told)}."
+
+
+def incomparability_findings(group: Group, ranking: Ranking) -> list[Finding]:
+    by_reason: dict[str, list[str]] = defaultdict(list)
+    for name, reason in ranking.incomparable.items():
+        by_reason[reason].append(name)
+    findings = []
+    objective, runs = ranking.objective, {run.name: run for run in group.runs}
+    for reason, names in by_reason.items():
+        subject = "is not comparable and is not ranked: it" if len(names) == 1 else "are not comparable: each"
+        sources = [
+            objective.sources_of(run)[0]
+            if objective and objective.value_of(run) is not None
+            else (run.scores[0].source if run.scores else run.attempts[0].source)
+            for run in (runs[name] for name in names)
+        ]
+        text = f"{wording.names(names)} {subject} {reason}."
+        findings.append(
+            Finding("not-comparable", group.project, group.name, tuple(names), text, tuple(sources))
+        )
+    return findings
