@@ -1,0 +1,46 @@
+"""Static reports for machine-learning experiments.
+
+`load`, `build`, `SitegenError` and the publisher protocol in `sitegen.publishers` are public. All else is
+private, and may change in any release.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sitegen.errors import SitegenError
+
+if TYPE_CHECKING:
+    from sitegen.exports.tables import Tables
+    from sitegen.request import Request
+
+__all__ = ["SitegenError", "build", "load"]
+
+
+def load(tree: str | os.PathLike[str]) -> Tables:
+    """Read a tree of runs. The result has `.runs`, `.series`, `.scores` and `.gpu` as DataFrames."""
+    from sitegen.exports.tables import as_tables
+    from sitegen.report import make_report
+
+    return as_tables(make_report(_request(Path(tree))).tree)
+
+
+def build(tree: str | os.PathLike[str], output: str | os.PathLike[str] = "site") -> Path:
+    """Build the site for a tree of runs, and return the path of its index page."""
+    from sitegen.site.build import build_site
+
+    return build_site(_request(Path(tree)), Path(output)).page
+
+
+def _request(tree: Path) -> Request:
+    import threading
+
+    from sitegen.config import load_config
+    from sitegen.request import Request
+
+    # Workers that cannot be forked would run the caller's script again.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    return Request(tree, load_config(tree), jobs=0 if can_fork else 1)

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from sitegen.cli.console import say
 from sitegen.errors import SitegenError, UsageError
 
 # Modules of this package. Each has a function of its own name, and may have SETTINGS for typer.
@@ -64,5 +65,5 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (SitegenError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        say(f"error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)

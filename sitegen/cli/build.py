@@ -1,2 +1,94 @@
-def build() -> None:
-    """Build."""
+"""sitegen build"""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sitegen.cli.console import say, say_problems
+from sitegen.cli.options import Open, Redact, reads_tree
+from sitegen.errors import UsageError
+from sitegen.request import Request
+
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="DIR", help="Where to write. Default: site/")
+]
+_UNITS = {
+    "": 1e6,
+    "b": 1,
+    "k": 1e3,
+    "kb": 1e3,
+    "m": 1e6,
+    "mb": 1e6,
+    "g": 1e9,
+    "gb": 1e9,
+    "kib": 2**10,
+    "mib": 2**20,
+}
+
+
+@reads_tree
+def build(
+    request: Request,
+    output: Output = None,
+    single_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write one HTML file in place of a site.")
+    ] = None,
+    max_size: Annotated[
+        str, typer.Option(metavar="SIZE", help="Thin the curves of --single-file to fit this.")
+    ] = "10MB",
+    redact: Redact = False,
+    open_result: Open = False,
+) -> None:
+    """Build the report site for a tree of runs.
+
+    \b
+    Examples:
+      sitegen build experiments/ --open
+      sitegen build experiments/ -o public --only 'en-nl/*' --rank-by bleu
+      sitegen build experiments/ --single-file report.html --redact
+    """
+    if output and single_file:
+        raise UsageError("give either --output or --single-file")
+    build_and_tell(replace(request, redact=redact), output, open_result, single_file, _bytes_in(max_size))
+
+
+def build_and_tell(
+    request: Request,
+    output: Path | None,
+    open_result: bool,
+    single_file: Path | None = None,
+    max_bytes: int = 0,
+) -> None:
+    from sitegen import wording
+    from sitegen.site.build import build_single_file, build_site
+
+    if single_file:
+        built = build_single_file(request, single_file, max_bytes)
+    else:
+        built = build_site(request, output or Path("site"))
+    if not request.quiet:
+        say_problems(built.problems, "the coverage page lists all")
+        if built.remark:
+            say(built.remark)
+        runs, groups = wording.count(built.runs, "run"), wording.count(built.groups, "group")
+        skipped, problems = (
+            wording.count(built.skipped, "file"),
+            wording.count(len(built.problems), "problem"),
+        )
+        print(f"{runs} in {groups}, {skipped} skipped, {problems}.")
+        print(f"Open {built.page}")
+    if open_result:
+        import webbrowser
+
+        webbrowser.open(built.page.resolve().as_uri())
+
+
+def _bytes_in(size: str) -> int:
+    """A bare number is megabytes."""
+    found = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([a-z]*)", size.lower())
+    if not found or found[2] not in _UNITS:
+        raise UsageError(f"--max-size takes a size such as 5MB or 800kB, not '{size}'")
+    return int(float(found[1]) * _UNITS[found[2]])

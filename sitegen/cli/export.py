@@ -1,0 +1,50 @@
+"""sitegen export"""
+
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sitegen.cli.console import say_problems
+from sitegen.cli.options import Redact, reads_tree
+from sitegen.request import Request
+
+
+class ImageFormat(StrEnum):
+    PNG = "png"
+    SVG = "svg"
+
+
+@reads_tree
+def export(
+    request: Request,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write.")],
+    charts: Annotated[ImageFormat | None, typer.Option(help="Also save each chart as an image.")] = None,
+    redact: Redact = False,
+) -> None:
+    """Write runs.csv, series.csv, scores.csv, gpu.csv and report.json.
+
+    \b
+    Examples:
+      sitegen export experiments/ -o tables
+      sitegen export experiments/ -o figures --charts svg --only '*/prod/*'
+    """
+    from sitegen import wording
+    from sitegen.exports.report_json import report_json
+    from sitegen.exports.tables import write_tables
+    from sitegen.report import make_report
+
+    report = make_report(replace(request, redact=redact, ignore=(output,)))
+    output.mkdir(parents=True, exist_ok=True)
+    write_tables(report.tree, output)
+    (output / "report.json").write_bytes(report_json(report))
+    written = wording.count(len(report.tree.runs), "run")
+    if charts:
+        from sitegen.site.images import write_images
+
+        written += f" and {wording.count(write_images(report, output / 'charts', charts, request), 'chart')}"
+    if not request.quiet:
+        say_problems(report.tree.problems, "report.json lists all")
+        print(f"Wrote {written} to {output}")

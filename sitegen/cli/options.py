@@ -1,0 +1,71 @@
+"""The options that all commands which read a tree share."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from sitegen.cli.console import progress_bar
+from sitegen.config import load_config
+from sitegen.request import Request
+
+_PANEL = "Reading the tree"
+Command = Callable[..., None]
+Open = Annotated[bool, typer.Option("--open", help="Open the result in a browser.")]
+Redact = Annotated[
+    bool, typer.Option(help="Remove user names, home paths, host names, IP and e-mail addresses.")
+]
+
+
+def _option(*names: str, **settings: Any) -> Any:
+    return typer.Option(*names, rich_help_panel=_PANEL, show_default=False, **settings)
+
+
+def _request(
+    tree: Annotated[
+        Path, typer.Argument(metavar="TREE", help="A folder of runs, or one file.", show_default=False)
+    ],
+    only: Annotated[
+        list[str] | None,
+        _option(metavar="GLOB", help="Only runs whose project/group/run matches. Repeatable."),
+    ] = None,
+    config: Annotated[
+        Path | None, _option(metavar="FILE", help="Use this in place of TREE/sitegen.toml.")
+    ] = None,
+    rank_by: Annotated[str, _option(metavar="METRIC", help="Rank runs by this metric.")] = "",
+    strict: Annotated[bool, _option("--strict", help="Fail if any input has a problem.")] = False,
+    jobs: Annotated[
+        int | None, _option(min=1, metavar="N", help="Processes to read with. Default: one per core.")
+    ] = None,
+    scheduler: Annotated[str, _option(metavar="ADDRESS", help="Read on this Dask cluster.")] = "",
+    no_cache: Annotated[bool, _option("--no-cache", help="Neither read nor write the cache.")] = False,
+    quiet: Annotated[bool, _option("--quiet", "-q", help="Print no progress and no closing lines.")] = False,
+) -> Request:
+    settings = load_config(tree, config)
+    settings = replace(settings, rank_by=rank_by or settings.rank_by)
+    return Request(
+        tree, settings, tuple(only or ()), jobs or 0, not no_cache, scheduler, strict=strict, quiet=quiet
+    )
+
+
+def reads_tree(command: Command) -> Command:
+    """Give a command TREE and the shared options. It gets them as a Request, its first parameter."""
+    tree, *shared = inspect.signature(_request, eval_str=True).parameters.values()
+    _, *own = inspect.signature(command, eval_str=True).parameters.values()
+
+    @functools.wraps(command)
+    def with_request(**values: Any) -> None:
+        request = _request(**{parameter.name: values.pop(parameter.name) for parameter in (tree, *shared)})
+        with progress_bar(request.quiet) as progress:
+            command(replace(request, progress=progress), **values)
+
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (tree, *own, *shared)]
+    with_request.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_request.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_request

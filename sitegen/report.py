@@ -1,0 +1,91 @@
+"""From a request to an analysed tree: the step that every output begins with."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sitegen import wording
+from sitegen.analysis.compute import Account, add_accounts
+from sitegen.analysis.group import GroupAnalysis, analyse_group
+from sitegen.analysis.health import health_findings
+from sitegen.config import CONFIG_NAME, Config
+from sitegen.errors import SitegenError, UsageError
+from sitegen.metrics import Metrics
+from sitegen.model import Finding, Problem, Run, Source, Tree
+from sitegen.redaction import redacted
+from sitegen.request import Request
+from sitegen.site.drawings import run_drawing
+from sitegen.tree.crawl import Crawl, crawl
+from sitegen.tree.load import load_tree
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    tree: Tree
+    groups: list[GroupAnalysis]
+    config: Config
+    metrics: Metrics
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for analysis in self.groups for finding in analysis.findings]
+
+    @property
+    def account(self) -> Account:
+        return add_accounts(analysis.account for analysis in self.groups)
+
+
+def make_report(request: Request, found: Crawl | None = None) -> Report:
+    """Raises SitegenError if the tree has no run."""
+    config = request.config
+    tree = load_tree(found or crawl(request.tree, config.exclude, request.ignore), request, finish_run)
+    if not tree.runs:
+        raise SitegenError(_no_run_message(request, tree))
+    if request.redact:
+        tree, config = redacted(tree, config)
+    metrics = Metrics(config)
+    _check_rank_by(tree, config, metrics)
+    groups = [analyse_group(group, config, metrics) for group in tree.groups]
+    if config.baseline and not request.only and not any(analysis.baseline for analysis in groups):
+        problem = Problem(
+            "no-baseline", "warning", Source(CONFIG_NAME), f"no run is called {config.baseline}"
+        )
+        tree = replace(tree, problems=(*tree.problems, problem))
+    check_strictly(request, tree.problems)
+    return Report(tree, groups, config, metrics)
+
+
+def check_strictly(request: Request, problems: Sequence[Problem]) -> None:
+    if request.strict and (faults := [problem for problem in problems if problem.severity != "notice"]):
+        lines = [f"{problem.source}: {problem.message}" for problem in faults]
+        raise SitegenError("\n  ".join([f"--strict, and {wording.count(len(faults), 'problem')}:", *lines]))
+
+
+def finish_run(run: Run, config: Config, metrics: Metrics) -> Run:
+    return replace(run, health=health_findings(run, metrics), drawing=run_drawing(run, config.timezone))
+
+
+def _no_run_message(request: Request, tree: Tree) -> str:
+    if request.only:
+        return f"no run matches --only {' '.join(request.only)}. `sitegen scan {request.tree}` lists the runs"
+    lines = [f"no run found in {request.tree}. A run is a folder with a training log, metrics or scores."]
+    lines += [f"  {problem.source}: {problem.message}" for problem in tree.problems[:5]]
+    return "\n".join([*lines, f"`sitegen scan {request.tree}` says why each file was skipped."])
+
+
+def _check_rank_by(tree: Tree, config: Config, metrics: Metrics) -> None:
+    if not config.rank_by:
+        return
+    known = {name for run in tree.runs for name in (*run.summaries, *(score.metric for score in run.scores))}
+    if config.rank_by not in known:
+        nearest = difflib.get_close_matches(config.rank_by, sorted(known), n=3, cutoff=0)
+        raise UsageError(
+            f"no run has the metric '{config.rank_by}' to rank by. Nearest: {', '.join(nearest)}"
+        )
+    if not metrics[config.rank_by].direction:
+        raise UsageError(
+            f"it is not known whether more or less of '{config.rank_by}' is better. Add to {CONFIG_NAME}:\n"
+            f'  [metrics."{config.rank_by}"]\n  direction = "higher"  # or "lower"'
+        )

@@ -1,0 +1,157 @@
+"""Puts a site into its folder, whole or not at all.
+
+The new site is drafted beside the old one, sharing its unchanged files, and the two folders then trade
+places in one step. Where that cannot be (the folder holds files of the user's, is a mount point, or the
+system has no such step), the finished draft is moved in file by file, which takes milliseconds.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import getpass
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePosixPath
+
+from sitegen.cache import digest
+from sitegen.errors import SitegenError
+from sitegen.tree.crawl import DRAFT_SUFFIX, MANIFEST_NAME
+
+_AT_FDCWD, _RENAME_EXCHANGE, _RENAME_SWAP = -100, 2, 2
+
+
+def listed_files(output: Path) -> list[str]:
+    """What sitegen wrote there before. Raises SitegenError for a folder that is not sitegen's to write."""
+    if output.exists() and not output.is_dir():
+        raise SitegenError(f"{output} is a file, not a folder")
+    try:
+        names = json.loads((output / MANIFEST_NAME).read_bytes())["files"]
+        # A published site may have been edited, so its manifest must not lead out of the folder.
+        return [name for name in names if name[0] != "/" and ".." not in name.split("/") and "\\" not in name]
+    except FileNotFoundError:
+        if output.exists() and any(not child.name.endswith(DRAFT_SUFFIX) for child in output.iterdir()):
+            message = f"{output} is not empty and was not written by sitegen. Choose another folder with -o"
+            raise SitegenError(message) from None
+        return []
+    except (ValueError, LookupError, TypeError) as error:
+        raise SitegenError(f"{output / MANIFEST_NAME} is damaged. Remove {output} and build again") from error
+
+
+def fingerprint(output: Path) -> str:
+    """Changes when any file of the site is changed or removed."""
+    try:
+        statuses = [os.stat(f"{output}/{name}") for name in listed_files(output)]  # noqa: PTH116 - for speed
+    except OSError:
+        return ""
+    return digest([(status.st_size, status.st_mtime_ns, status.st_ino) for status in statuses])
+
+
+@contextlib.contextmanager
+def locked(output: Path) -> Iterator[None]:
+    """Builds into one folder take turns."""
+    from filelock import FileLock
+
+    user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
+    with FileLock(Path(tempfile.gettempdir()) / f"sitegen-{digest(user, str(output.resolve()))[:16]}.lock"):
+        yield
+
+
+def write_site(output: Path, files: Iterable[tuple[str, bytes]]) -> None:
+    output = output.resolve()
+    old = listed_files(output)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    is_beside = os.access(output.parent, os.W_OK) and not os.path.ismount(output)
+    draft = (output.parent if is_beside else output) / f".{output.name[:200]}{DRAFT_SUFFIX}"
+    shutil.rmtree(draft, ignore_errors=True)  # left by a build that was killed
+    try:
+        draft.mkdir()
+        new = [_draft_file(draft, output, name, content) for name, content in files]
+        (draft / MANIFEST_NAME).write_bytes(_manifest(new))
+        if not output.exists():
+            draft.rename(output)
+        elif not (is_beside and _is_only_ours(output, old) and _trade_places(draft, output)):
+            _move_in(draft, output, old, new)
+    except OSError as error:
+        raise SitegenError(f"cannot write {output}: {error.strerror or error}") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def write_file(path: Path, content: bytes) -> None:
+    draft = path.with_name(f".{path.name[:200]}.{os.getpid()}{DRAFT_SUFFIX}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError as error:
+        raise SitegenError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def _manifest(names: Iterable[str]) -> bytes:
+    return json.dumps({"format": 1, "files": sorted(names)}, indent=0).encode()
+
+
+def _draft_file(draft: Path, output: Path, name: str, content: bytes) -> str:
+    target, existing = draft / name, output / name
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with contextlib.suppress(OSError):
+        if existing.lstat().st_size == len(content) and existing.read_bytes() == content:
+            os.link(existing, target)  # keeps its date, so browsers and rsync see no change
+            return name
+    target.write_bytes(content)
+    return name
+
+
+def _is_only_ours(output: Path, old: list[str]) -> bool:
+    if Path.cwd().is_relative_to(output):
+        return False
+    ours = {MANIFEST_NAME, *old, *_folders_of(old)}
+    start = len(str(output)) + 1
+    return all(
+        f"{folder}/{name}"[start:].replace(os.sep, "/") in ours
+        for folder, folders, files in os.walk(output)
+        for name in folders + files
+    )
+
+
+def _folders_of(names: Iterable[str]) -> set[str]:
+    folders = {name.rpartition("/")[0] for name in names}
+    return (folders | {str(parent) for folder in folders for parent in PurePosixPath(folder).parents}) - {
+        "",
+        ".",
+    }
+
+
+def _trade_places(draft: Path, output: Path) -> bool:
+    if os.name != "posix":
+        return False
+    shutil.copymode(output, draft)
+    system, paths = ctypes.CDLL(None), (os.fsencode(draft), os.fsencode(output))
+    with contextlib.suppress(AttributeError):
+        if sys.platform == "darwin":
+            return bool(system.renamex_np(*paths, _RENAME_SWAP) == 0)
+        return bool(system.renameat2(_AT_FDCWD, paths[0], _AT_FDCWD, paths[1], _RENAME_EXCHANGE) == 0)
+    return False
+
+
+def _move_in(draft: Path, output: Path, old: list[str], new: list[str]) -> None:
+    # Until the move is over the manifest lists both sites, so the next build can tidy after a kill.
+    write_file(output / MANIFEST_NAME, _manifest({*old, *new}))
+    for name in sorted(new, key=lambda name: name.endswith(".html")):
+        (output / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft / name).replace(output / name)
+    stale = [name for name in set(old) - set(new) if (output / name).parent.resolve().is_relative_to(output)]
+    for name in stale:
+        (output / name).unlink(missing_ok=True)
+    for folder in sorted(_folders_of(stale), reverse=True):
+        with contextlib.suppress(OSError):
+            (output / folder).rmdir()
+    (draft / MANIFEST_NAME).replace(output / MANIFEST_NAME)

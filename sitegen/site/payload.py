@@ -1,0 +1,135 @@
+"""Packs curves for the browser, which cannot fetch anything from file://. static/data.js unpacks them.
+
+A drawing is deflated. Inside are the length of a JSON header as a little-endian u32, the header, and
+columns of floats. A column is [offset, count, bytes per value, scale], or a number if it is constant. Its
+bytes are stored plane by plane, which deflates far better; with a scale, it holds the differences of
+whole numbers that are to be divided by that scale.
+
+    {"axes": [{"step", "epoch", "seconds", "attempt", "superseded", "weight": column, "unit": text}],
+     "series": [{"metric": index, "rank": text, "axis": index, "value", "mean": column}]}
+
+A thinned series has `weight` and `mean`: how many logged points each kept one stands for, and their mean,
+so that smoothing is not biased towards the extremes that thinning keeps.
+"""
+
+from __future__ import annotations
+
+import json
+import struct
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sitegen.model import Axis, Drawing, Floats, Ints, Series
+
+POINTS_PER_RUN = 60_000
+_MOST_PER_SERIES = 20_000
+
+
+def thin(value: Floats, breaks: Ints, most: int) -> tuple[Ints, Ints, Floats]:
+    """About `most` points: both ends, and the least, greatest and first non-finite point of each bucket.
+
+    Returns their indices, weights and means. No bucket reaches across one of `breaks`.
+    """
+    size = len(value)
+    starts = np.union1d(
+        np.linspace(0, size, max(1, most // 2), endpoint=False).astype(np.int64), breaks[:most]
+    )
+    lengths = np.diff(starts, append=size)
+    bucket = np.repeat(np.arange(len(starts)), lengths)
+    finite = np.isfinite(value)
+    clean = np.where(finite, value, np.nan)
+    keep = np.zeros(size, bool)
+    keep[[0, -1]] = True
+    keep[breaks[:most]] = keep[breaks[:most] - 1] = True
+    extremes = [clean == np.repeat(pick.reduceat(clean, starts), lengths) for pick in (np.fmin, np.fmax)]
+    for is_wanted in [*extremes, ~finite]:
+        found = np.flatnonzero(is_wanted)
+        keep[found[np.diff(bucket[found], prepend=-1) > 0]] = True
+    kept = np.flatnonzero(keep)
+    counts = np.add.reduceat(finite.astype(np.int64), starts)
+    with np.errstate(invalid="ignore", over="ignore"):
+        means = np.add.reduceat(np.where(finite, value, 0), starts) / counts
+    is_first = np.diff(bucket[kept], prepend=-1) > 0
+    return kept, np.where(is_first, counts[bucket[kept]], 0), means[bucket[kept]]
+
+
+def pack(series: Sequence[Series], origins: dict[bool, float], points: int = POINTS_PER_RUN) -> Drawing:
+    """`origins` is the time that counts as zero, for zoned and for zoneless clocks."""
+    most = max(points // 30, min(points // max(1, len(series)), points * _MOST_PER_SERIES // POINTS_PER_RUN))
+    packer = _Packer(origins)
+    metrics = {name: index for index, name in enumerate(dict.fromkeys(one.metric for one in series))}
+    entries = []
+    for one in series:
+        entry: dict[str, Any] = {"metric": metrics[one.metric], "rank": one.rank}
+        if len(one.value) <= most:
+            entry |= {"axis": packer.whole_axis(one.axis), "value": packer.values(one.value)}
+        else:
+            changes = (np.diff(one.axis.attempt) != 0) | (one.axis.superseded[1:] != one.axis.superseded[:-1])
+            kept, weights, means = thin(one.value, np.flatnonzero(changes) + 1, most)
+            entry["axis"] = packer.axis(one.axis, kept, weights)
+            entry |= {"value": packer.values(one.value[kept]), "mean": packer.values(means)}
+        entries.append(entry)
+    header = json.dumps({"axes": packer.axes, "series": entries}, separators=(",", ":")).encode()
+    packed = zlib.compress(b"".join([struct.pack("<I", len(header)), header, *packer.columns]), 2)
+    return Drawing(tuple(metrics), packed, any("mean" in entry for entry in entries))
+
+
+class _Packer:
+    def __init__(self, origins: dict[bool, float]) -> None:
+        self.axes: list[dict[str, Any]] = []
+        self.columns: list[bytes] = []
+        self._origins = origins
+        self._size = 0
+        self._shared: dict[int, int] = {}
+
+    def whole_axis(self, axis: Axis) -> int:
+        if id(axis) not in self._shared:
+            self._shared[id(axis)] = self.axis(axis, slice(None))
+        return self._shared[id(axis)]
+
+    def axis(self, axis: Axis, kept: Ints | slice, weights: Ints | None = None) -> int:
+        entry = {
+            "unit": axis.unit,
+            "count": len(axis.step[kept]),
+            "step": self._positions(axis.step[kept]),
+            "attempt": self._positions(axis.attempt[kept]),
+            "superseded": self._positions(axis.superseded[kept]),
+        }
+        if axis.epoch is not None:
+            entry["epoch"] = self._positions(axis.epoch[kept])
+        if axis.time is not None and axis.zoned in self._origins:
+            entry["seconds"] = self._positions(
+                np.round((axis.time[kept] - self._origins[axis.zoned]) * 1000), 1000
+            )
+        if weights is not None:
+            entry["weight"] = self._positions(weights)
+        self.axes.append(entry)
+        return len(self.axes) - 1
+
+    def _positions(self, column: NDArray[Any], scale: int = 1) -> object:
+        """Steps and times need all their digits, but their differences seldom do."""
+        values = column.astype(np.float64)
+        differences = values.copy()
+        differences[1:] -= values[:-1]
+        if not differences[1:].any() and np.isfinite(values[0]):
+            return float(values[0]) / scale
+        with np.errstate(over="ignore"):
+            short = differences.astype("<f4")
+        if (short == differences).all() and (differences == np.floor(differences)).all():
+            return self._store(short, scale)
+        return self._store((values / scale).astype("<f8"), 0)
+
+    def values(self, values: Floats) -> object:
+        with np.errstate(over="ignore"):
+            short = values.astype("<f4")
+        fits = (np.isinf(short) == np.isinf(values)).all()
+        return self._store(short if fits else values.astype("<f8"), 0)
+
+    def _store(self, column: NDArray[Any], scale: int) -> list[int]:
+        self.columns.append(column.view(np.uint8).reshape(len(column), -1).T.tobytes())
+        self._size += column.nbytes
+        return [self._size - column.nbytes, len(column), column.itemsize, scale]
