@@ -11,10 +11,8 @@ from sitegen.model import Series, Summary
 def summarise(series: Series, metric: Metric, warmup_steps: int) -> Summary:
     axis = series.axis
     live = np.flatnonzero(~axis.superseded)
-    if not len(live):
-        live = np.arange(len(axis.step))[-1:]
-    last = int(live[-1])
-    count = len(axis.step) - int(np.count_nonzero(axis.superseded))
+    count = len(live)
+    last = int(live[-1]) if count else len(axis.step) - 1
     finite = live[np.isfinite(series.value[live])]
     if not len(finite):
         return Summary(count, float(series.value[last]), float(axis.step[last]), axis.source(last))

@@ -75,7 +75,10 @@ def _run_rows(tree: Tree) -> list[dict[str, object]]:
     for run in tree.runs:
         rows.append({**_key(run), "status": run.status, "attempts": len(run.attempts)})
         for metric, summary in run.summaries.items():
-            rows[-1] |= {f"best.{metric}": summary.best, f"last.{metric}": summary.last}
+            rows[-1] |= {
+                f"best.{metric}": summary.best,
+                f"last.{metric}": summary.last if summary.count else None,
+            }
         for name, value in run.params.items():
             rows[-1][f"param.{name}"] = (
                 json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
@@ -166,7 +169,17 @@ def _write_in_parts(path: Path, parts: Iterable[_Columns], columns: list[str]) -
             table = _frame([{name: _cell(value) for name, value in part.items()} for part in batch], columns)
             if "value" in table and table["value"].isna().any():
                 table["value"] = table["value"].astype(object).fillna("NaN")
+            for name in {"step", "epoch"}.intersection(table.select_dtypes(float)):
+                table[name] = _without_zero_fractions(table[name].to_numpy())
             table.to_csv(stream, index=False, header=False, lineterminator="\r\n")
+
+
+def _without_zero_fractions(values: Floats) -> Any:
+    """Epoch 1 is written as 1, whichever runs with fractions share its batch."""
+    cells = values.astype(object)
+    is_whole = (np.floor(values) == values) & (abs(values) <= 2**53)
+    cells[is_whole] = values[is_whole].astype(np.int64)
+    return cells
 
 
 def _batches(parts: Iterable[_Columns]) -> Iterator[list[_Columns]]:

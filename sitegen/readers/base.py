@@ -48,6 +48,7 @@ class Claim:
     run_name: str = ""  # replaces the name of that run folder
     group_name: str = ""  # replaces the name of the folder above it
     model: str = ""  # the path or name of the model that the file is about, if it says
+    embeds: tuple[str, ...] = ()  # paths of other files that become part of this one, such as images
     remark: str = ""  # shown by `sitegen scan`
 
 

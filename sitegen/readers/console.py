@@ -72,6 +72,8 @@ class ConsoleParser(ABC):
         self._points = Points()
         self._start = _Start()
         self._zoned = False
+        self._clock: float | None = None  # the latest stamp, unless a point without one has come since
+        self._untimed_start: Event | None = None  # held back for the first stamp after it
 
     @abstractmethod
     def read_record(self, line: Line, mark: re.Match[str], fields: str) -> None:
@@ -85,17 +87,23 @@ class ConsoleParser(ABC):
         *whole, cut = readable(block).split("\n")
         for line_number, text in enumerate([*whole, cut], first_line):
             line = Line(line_number, text[:_MAX_CHARACTERS])
+            time = self._time(line)
             if marks := list(self.record_mark.finditer(text)):
+                self._clock = time
                 self._read_records(line, marks, is_cut=line_number == first_line + len(whole))
             elif text:
+                self._clock = self._clock if time is None else time
                 self._read_notable(line)
+            if marks or time is not None:
+                self._finish_start(time)
             if ending := endings.get(line_number):
                 self._start.has_ended = True
-                self.found.events.append(replace(ending, time=self._time(line)))
+                self._add_event(replace(ending, time=self._clock))
         return self._hand_over()
 
     def close(self) -> Reading:
         self._finish_settings()
+        self._finish_start(None)
         return self._hand_over()
 
     @property
@@ -115,7 +123,7 @@ class ConsoleParser(ABC):
     def add_point(self, line: Line, step: float, values: dict[str, float], loss: str) -> None:
         """Add one record, less what another rank has already logged of it."""
         self._finish_settings()
-        start, record = self._start, _Record(line.writer, self._time(line), dict(values))
+        start, record = self._start, _Record(line.writer, self._clock, dict(values))
         earlier = start.records.get((loss, step))
         if earlier and self._is_repeat(record, earlier, step, loss):
             values = {name: value for name, value in values.items() if name not in earlier.values}
@@ -134,13 +142,13 @@ class ConsoleParser(ABC):
 
     def add_resume(self, line: Line, step: float) -> None:
         if step > 0 and self.is_first("resume"):
-            self.found.events.append(Event("resume", self.file.source(line.number), step=step))
+            self._add_event(Event("resume", self.file.source(line.number), step=step))
 
     def add_end(self, line: Line, text: str, status: Status = "completed", cause: str = "") -> None:
         self._start.has_ended = True
         if self.is_first(status):
             source = self.file.source(line.number)
-            self.found.events.append(Event("end", source, text, status, cause, time=self._time(line)))
+            self._add_event(Event("end", source, text, status, cause, time=self._clock))
 
     def is_first(self, what: str) -> bool:
         """Whether no rank has said this since the last start."""
@@ -177,8 +185,9 @@ class ConsoleParser(ABC):
         is_over = start.has_ended or start.last_step is not None
         if not start.marks or writer == start.last_writer or (is_over and (mark, writer) in start.marks):
             self._finish_settings()
-            self._start = _Start()
-            self.found.events.append(Event("start", self.file.source(line.number), time=self._time(line)))
+            self._finish_start(None)
+            self._start, self._clock = _Start(), self._time(line)
+            self._untimed_start = Event("start", self.file.source(line.number))
         self._start.marks.add((mark, writer))
 
     def _is_repeat(self, record: _Record, earlier: _Record, step: float, loss: str) -> bool:
@@ -196,6 +205,15 @@ class ConsoleParser(ABC):
         time, zoned = stamp(line.text[:_PREFIX_CHARACTERS], self.year)
         self._zoned |= zoned
         return time
+
+    def _add_event(self, event: Event) -> None:
+        self._finish_start(self._clock)
+        self.found.events.append(event)
+
+    def _finish_start(self, time: float | None) -> None:
+        if self._untimed_start:
+            self.found.events.append(replace(self._untimed_start, time=time))
+            self._untimed_start = None
 
     def _finish_settings(self) -> None:
         if self._start.settings:

@@ -24,6 +24,8 @@ _NON_FINITE = ("nan", "inf", "-inf", "infinity", "-infinity")
 def _recognise(file: InputFile) -> Claim | None:
     if not _HISTORY.search(file.head.decode(errors="replace")):
         return None
+    if file.name != "trainer_state.json":  # renamed, to keep those of several runs in one folder
+        return Claim("curves", frozenset({"hf-trainer"}))
     is_checkpoint = _CHECKPOINT.fullmatch(PurePosixPath(file.relative).parent.name)
     return Claim("curves", run_depth=1 if is_checkpoint else 0, owns=("*checkpoint*/*", "runs/*"))
 

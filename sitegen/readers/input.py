@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import gzip
+import stat
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
@@ -75,6 +76,8 @@ class InputFile:
     def chunks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         """The bytes of the file, decompressed."""
         try:
+            if not stat.S_ISREG(self.path.stat().st_mode):  # opening a named pipe would wait for ever
+                raise OSError("it is a pipe, a device or a folder")
             suffix = self.path.suffix.lower()
             if suffix in _COMPRESSED:
                 yield from self._decompressed(suffix, size)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from sitegen.errors import ReadError
 from sitegen.model import Floats, Ints
 from sitegen.readers.base import LOG_NAMES, Claim, Reader, Reading, Rows
 from sitegen.readers.input import InputFile
@@ -15,6 +16,7 @@ from sitegen.readers.marian_lines import FIELDS, STAMP_FIELDS, TRAIN_METRICS, Re
 from sitegen.readers.shapes import ShapedBlock, seconds_from_calendar
 
 _COLUMN = {name: column for column, name in enumerate(FIELDS)}
+_MOST_VALIDATORS = 100
 _POINT = re.compile(rb"Ep\. [\d.]{1,30} : Up\. \d|\[valid\] \d{1,20} : [\w-]{1,80} : ")
 _TRAINING_COMMAND = re.compile(rb"\[marian\] [^\n]{0,4000}? (?:--train-sets|--valid-sets)\b")
 _MODEL = re.compile(rb"\[config\] model: ([^\n]+)")
@@ -95,6 +97,8 @@ class MarianParser:
             if kind.is_damaged:
                 message = "this line is cut off or damaged; its whole fields were kept"
                 found.problems += [self._file.problem("bad-line", message, first_line + at) for at in lines]
+        if len(tables) > _MOST_VALIDATORS + 1:
+            raise ReadError("too-large", f"has more than {_MOST_VALIDATORS} validators", first_line)
         for validator, table in tables.items():
             found.rows += table.rows(first_line, _metric_names(validator))
         self._follow(shaped, first_line, sorted(others))
@@ -136,7 +140,8 @@ def _by_validator(shaped: ShapedBlock, shape: bytes, lines: Ints, record: Record
     if b"0" not in name:
         return [(name.decode(), lines)]
     names = np.array(shaped.texts(lines, record.validator))  # the shape hides the digits of a name
-    return [(name.decode(), lines[names == name]) for name in dict.fromkeys(names.tolist())]
+    distinct = list(dict.fromkeys(names.tolist()))[: _MOST_VALIDATORS + 2]  # enough to be refused
+    return [(name.decode(), lines[names == name]) for name in distinct]
 
 
 def _metric_names(validator: str) -> dict[str, str]:

@@ -23,16 +23,16 @@ def parse_config(lines: list[tuple[int, bytes]]) -> tuple[Params, list[int]]:
     Each key is parsed alone. A damaged line then costs one setting, and since runs share most of their
     settings, nearly every key is answered from memory.
     """
-    entries: list[tuple[int, bytes]] = []
+    entries: list[tuple[int, list[bytes]]] = []
     for number, text in lines:
         if text[:1] in b" -" and entries:
-            entries[-1] = (entries[-1][0], entries[-1][1] + b"\n" + text)
+            entries[-1][1].append(text)
         elif not text.startswith(_NOT_YAML):
-            entries.append((number, text))
+            entries.append((number, [text]))
     params: Params = {}
     damaged = []
-    for number, text in entries:
-        entry = _entry(text)
+    for number, texts in entries:
+        entry = _entry(b"\n".join(texts))
         if entry is None:
             damaged.append(number)
         else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 from sitegen.readers.endings import may_be_ending
 from sitegen.readers.shapes import NumberFields, Span
@@ -54,6 +55,7 @@ _NOTABLE = re.compile(
 # Without its line end, a last line is whole only if it closes as Marian closes one.
 _WHOLE = re.compile(rb"(?:words/s|e[-+]\d\d|gNorm (?:\d+\.\d{4}|-?nan|inf)|new best|times|\))$")
 _LONGEST_RECORD = 2000
+_MOST_GLUED_LINES = 100  # any further records on a line count as damage
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def classify(shape: bytes, has_line_end: bool = True) -> LineKind:
 
 def _classify(shape: bytes) -> LineKind:
     # Lines that were cut and glued together are parted at their stamps.
-    stamps: list[re.Match[bytes] | None] = [None, *STAMP.finditer(shape)]
+    stamps: list[re.Match[bytes] | None] = [None, *islice(STAMP.finditer(shape), _MOST_GLUED_LINES)]
     ends = [stamp.start() for stamp in stamps if stamp] + [len(shape)]
     records: list[Record] = []
     is_damaged = is_notable = False

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import base64
+import contextlib
+import os
 import re
 from pathlib import Path
 from urllib.parse import unquote
 
 from sitegen import limits
+from sitegen.errors import ReadError
 from sitegen.model import Note
 from sitegen.readers.base import Claim, Reader, Reading
 from sitegen.readers.input import InputFile
@@ -28,22 +31,36 @@ _IMAGE_TYPES = {
 
 
 def _recognise(file: InputFile) -> Claim | None:
-    return None if file.is_binary else Claim("note")
+    if file.is_binary:
+        return None
+    paths = []
+    with contextlib.suppress(ReadError):  # reading the file will report it
+        addresses = _local_images(file.text(limits.NOTE_BYTES))
+        paths = [os.path.normpath(file.path.parent / unquote(address)) for address in addresses]
+    return Claim("note", embeds=tuple(paths))
+
+
+def _local_images(text: str) -> dict[str, int]:
+    """The address of each, with the line that first shows it."""
+    lines: dict[str, int] = {}
+    line, counted = 1, 0
+    for found in _IMAGE.finditer(text):
+        line, counted = line + text.count("\n", counted, found.start()), found.start()
+        address = next(filter(None, found.groups()))
+        if not re.match(r"[a-zA-Z][\w+.-]*:|//", address):
+            lines.setdefault(address, line)
+    return lines
 
 
 def _read(file: InputFile) -> Reading:
     text, reading = file.text(limits.NOTE_BYTES), Reading()
     tree = file.path.parents[file.relative.count("/")].resolve()
     images = {}
-    for found in _IMAGE.finditer(text):
-        address = next(filter(None, found.groups()))
-        if address in images or re.match(r"[a-zA-Z][\w+.-]*:|//", address):
-            continue
+    for address, line in _local_images(text).items():
         try:
             images[address] = _data_uri(file.path.parent / unquote(address), tree)
         except (OSError, ValueError, RuntimeError) as error:
             reason = getattr(error, "strerror", None) or error
-            line = text.count("\n", 0, found.start()) + 1
             reading.problems.append(file.problem("image", f"the image {address} is left out: {reason}", line))
     reading.notes.append(Note(file.relative, text, images))
     return reading

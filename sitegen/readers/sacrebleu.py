@@ -50,8 +50,9 @@ def _read(file: InputFile) -> Reading:
     results: list[tuple[int, Any]] = [
         (found.start("name"), found.groupdict()) for found in _LINE.finditer(text)
     ]
+    line, counted = 1, 0
     for offset, result in results or _json_results(text):
-        line = text.count("\n", 0, offset) + 1
+        line, counted = line + text.count("\n", counted, offset), offset
         try:
             name, value, signature = str(result["name"]), float(result["score"]), str(result["signature"])
         except (KeyError, TypeError, ValueError):

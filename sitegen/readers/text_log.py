@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import deque
 
-from sitegen.model import Attachment
+from sitegen.model import Attachment, Event
 from sitegen.readers.base import LOG_NAMES, Claim, Reader, Reading, Tier
 from sitegen.readers.endings import find_endings, readable
 from sitegen.readers.input import InputFile
 
 _KEPT_LINES = 150  # at each end
 _KEPT_LINE_BYTES = 500
+_LINES_AFTER_A_CRASH = 200  # at most, as stack dumps and job statistics; a program that said more lived on
 
 
 def _recognise(file: InputFile) -> Claim | None:
@@ -29,6 +30,7 @@ class _Parser:
         self._head: list[bytes] = []
         self._tail: deque[bytes] = deque(maxlen=_KEPT_LINES)
         self._count = 0
+        self._endings: list[Event] = []
 
     def feed(self, block: bytes, first_line: int) -> Reading:
         lines = block.removesuffix(b"\n").split(b"\n")
@@ -36,12 +38,21 @@ class _Parser:
         self._head += lines[:room]
         self._tail.extend(lines[room:][-_KEPT_LINES:])
         self._count += len(lines)
-        return Reading(events=find_endings(self._file, block, first_line))
+        for ending in find_endings(self._file, block, first_line):
+            self._forget_survived(ending.source.line)
+            self._endings.append(ending)
+        return Reading()
+
+    def _forget_survived(self, line: int) -> None:
+        if self._endings and line - self._endings[-1].source.line > _LINES_AFTER_A_CRASH:
+            self._endings.clear()
 
     def close(self) -> Reading:
         omitted = self._count - len(self._head) - len(self._tail)
         head, tail = (self._head, list(self._tail)) if omitted else ([*self._head, *self._tail], [])
-        return Reading(attachments=[Attachment(self._file.relative, _text(head), _text(tail), omitted)])
+        self._forget_survived(self._count)
+        attachment = Attachment(self._file.relative, _text(head), _text(tail), omitted)
+        return Reading(events=self._endings, attachments=[attachment])
 
 
 def _text(lines: list[bytes]) -> str:

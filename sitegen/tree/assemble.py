@@ -34,7 +34,7 @@ from sitegen.tree.gpus import join_traces
 from sitegen.tree.logs import logs_by_rank
 from sitegen.tree.members import Member
 from sitegen.tree.ranks import combined_series
-from sitegen.tree.reading import read_members
+from sitegen.tree.reading import Readings
 from sitegen.tree.scores import run_scores
 from sitegen.tree.settings import run_params
 from sitegen.tree.timeline import build_timeline
@@ -43,8 +43,8 @@ _LINES_BEFORE, _LINES_AFTER = 8, 4
 _ATTEMPTS_WITH_CONTEXT = 5
 
 
-def assemble_run(key: RunKey, members: list[Member], config: Config, metrics: Metrics) -> Run:
-    readings, secrets = read_members(members, config)
+def assemble_run(key: RunKey, readings: Readings, secrets: set[str], config: Config, metrics: Metrics) -> Run:
+    members = [member for member, _ in readings]
     readings.sort(key=lambda pair: (pair[0].claim.role == "curves", natural_key(pair[0].file)))
     whole = Reading()
     for _, reading in readings:
@@ -88,7 +88,8 @@ def _tells_of_training(member: Member, key: RunKey) -> bool:
         return True
     name = file_name(member)
     is_evaluation = "/evaluation/" in f"/{member.file}" or name.split in ("eval", "test")
-    return not is_evaluation and (not name.subject or name.job is not None or name.stem in (key.run, "main"))
+    is_the_runs = not name.subject or name.job is not None or name.stem in (key.run, "main")
+    return is_the_runs and not is_evaluation
 
 
 def _has_failed(attempts: list[Attempt]) -> bool:
@@ -113,7 +114,7 @@ def _facts(readings: list[Reading]) -> Facts:
 
 
 def _status(run: Run, recorded: list[Event], metrics: Metrics) -> tuple[Status, Event | None]:
-    losses = [name for name in run.summaries if metrics[name].kind is Kind.LOSS]
+    losses = [name for name in run.summaries if metrics[name].kind is Kind.LOSS and run.summaries[name].count]
     # Perplexity overflows, and an empty validation set gives NaN, in runs that train on well.
     for name in [name for name in losses if metrics[name].split in ("train", "")] or losses:
         summary = run.summaries[name]

@@ -82,10 +82,12 @@ def attempts_of(timeline: Timeline) -> list[Attempt]:
     ]
     cuts = np.searchsorted(leader.position, edges) if leader else np.zeros(len(edges), int)
     attempts, earlier_settings, reached = [], Params(), None
+    surviving: list[Floats] = []  # the steps that stand so far, rising from piece to piece
     for index in range(len(edges) - 1):
         events = [mark.event for mark in marks[index]]
         steps = leader.rows.step[cuts[index] : cuts[index + 1]] if leader else np.empty(0)
-        resumed_at = _resume_step(events, steps, leader.rows.step[: cuts[index]] if leader else steps)
+        told = [event.step for event in events if event.kind == "resume" and event.step is not None]
+        resumed_at = next(iter(told), _go_on(surviving, steps))
         times = [event.time for event in events if event.time is not None]
         for column, bounds in timed:
             known = column[bounds[index] : bounds[index + 1]]
@@ -100,7 +102,7 @@ def attempts_of(timeline: Timeline) -> list[Attempt]:
                 if reached is not None and resumed_at is not None
                 else 0,
                 started=min(times, default=None),
-                ended=max(times, default=None),
+                ended=max(times) if len(times) > 1 else None,  # one stamp is no duration of zero
                 ending=_ending(marks[index], edges[index + 1]),
                 changes=_changes(earlier_settings, settings[index]),
             )
@@ -127,16 +129,17 @@ def _source(events: list[Event], timeline: Timeline, start: float) -> Source:
     return track.source(index)
 
 
-def _resume_step(events: list[Event], steps: Floats, earlier_steps: Floats) -> float | None:
-    """The last step that an attempt did not have to do again."""
-    for event in events:
-        if event.kind == "resume" and event.step is not None:
-            return event.step
+def _go_on(surviving: list[Floats], steps: Floats) -> float | None:
+    """Put an attempt's steps in place of those it supersedes, and return the last that it did not redo."""
     if not len(steps):
         return None
-    recent = earlier_steps[-100_000:]
-    kept = recent[recent < steps[0]]
-    return float(kept.max()) if len(kept) else min(0.0, float(steps[0]) - 1)
+    while surviving and surviving[-1][0] >= steps[0]:
+        surviving.pop()
+    if surviving:
+        surviving[-1] = surviving[-1][: np.searchsorted(surviving[-1], steps[0])]
+    kept = float(surviving[-1][-1]) if surviving else min(0.0, float(steps[0]) - 1)
+    surviving.append(steps)
+    return kept
 
 
 def _ending(marks: list[Mark], end: float) -> Event | None:

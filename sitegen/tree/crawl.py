@@ -55,14 +55,14 @@ def crawl(tree: Path, exclude: tuple[str, ...] = (), ignore: tuple[Path, ...] = 
         crawler.walk()
     else:
         crawler.found.is_one_file = True
-        crawler.add_file(_shown(tree.name), str(tree), is_link=False, is_outside=False)
+        crawler.add_file(shown_name(tree.name), str(tree.parent.resolve() / tree.name), False, False)
     crawler.found.entries.sort(key=lambda entry: entry.relative)
     return crawler.found
 
 
 class _Crawler:
     def __init__(self, root: Path, exclude: tuple[str, ...], ignore: set[str]) -> None:
-        self.found = Crawl(_shown(root.name) or "root")
+        self.found = Crawl(shown_name(root.name) or "root")
         self._root = root
         self._exclude = [glob.strip("/") for glob in exclude]
         self._ignore = ignore
@@ -93,7 +93,7 @@ class _Crawler:
             return self._skip(relative, "a virtual environment")
         for child in children:
             if child.path not in self._ignore and not child.name.endswith(DRAFT_SUFFIX):
-                self._add_child(relative + _shown(child.name), child, is_outside)
+                self._add_child(relative + shown_name(child.name), child, is_outside)
         return None
 
     def _add_child(self, relative: str, child: os.DirEntry[str], is_outside: bool) -> None:
@@ -134,7 +134,7 @@ class _Crawler:
         self.found.problems.append(Problem("unreadable", "error", Source(relative), reason))
 
 
-def _shown(name: str) -> str:
+def shown_name(name: str) -> str:
     """Names that had to be changed keep a hash, so that they stay distinct."""
     shown = mask_text(_UNPRINTABLE.sub("\ufffd", name))
     if shown == name:

@@ -12,20 +12,36 @@ from sitegen.tree.members import Member
 SPLIT_WORDS = frozenset({"train", "training", "valid", "validation", "val", "dev", "eval", "test"})
 # Output that a shell or scheduler caught, which repeats the program's own log.
 _WRAPPER_WORDS = frozenset(
-    {"nohup", "slurm", "stdout", "stderr", "out", "err", "error", "output", "console", "job"}
+    {
+        "nohup",
+        "slurm",
+        "stdout",
+        "stderr",
+        "out",
+        "err",
+        "error",
+        "output",
+        "console",
+        "job",
+        "copy",
+        "backup",
+    }
 )
 _LOG_WORDS = frozenset(
     {"log", "logs", "metrics", "metric", "history", "progress", "losses", "stats", "scalars"}
 )
-_PLAIN_WORDS = SPLIT_WORDS | _WRAPPER_WORDS | _LOG_WORDS | {"model", "run", "results", "result"}
+_CONFIG_WORDS = frozenset({"config", "cfg", "args", "params", "hparams"})
+_PLAIN_WORDS = (
+    SPLIT_WORDS | _WRAPPER_WORDS | _LOG_WORDS | _CONFIG_WORDS | {"model", "run", "results", "result"}
+)
 
 _SUFFIX = re.compile(r"\.(?:log\.\d+|metrics\.json|[a-z]\w{0,7})$", re.IGNORECASE)  # train.log.1
-_JOB = re.compile(
-    r"(?:[._-](\d{1,18})(?:_\d{1,6})?\.(?:out|err)|\.[oe](\d{1,18}))$"
-)  # log_5021.out, train.o77
+# log_5021.out, slurm-5021_3.out, train.o77
+_JOB = re.compile(r"(?:[._-](\d{1,18})(?:_(?P<task>\d{1,6}))?\.(?:out|err)|\.[oe](\d{1,18}))$")
 # rank0, rank_0, node_0_losses
-_RANK = re.compile(r"(?<![a-z])(rank|node|gpu|worker|proc)[_.-]?(\d{1,6})(?![a-z\d])")
-_NUMBERED = re.compile(r"()(?<![a-z\d])(\d{1,6})$")  # metrics_0
+_RANK = re.compile(r"(?<![a-z])(rank|node|gpu|worker|proc)[_.-]?(\d{1,6})(?![a-z\d])", re.IGNORECASE)
+_WORD = re.compile(r"[^\W_]+|(?<=[=_e])-(?=\d)")  # a sign tells 1e-3 from 1e3
+_NUMBERED = re.compile(r"()(?<![a-z\d])(\d{1,6})$", re.IGNORECASE)  # metrics_0
 
 
 @dataclass(frozen=True)
@@ -38,19 +54,19 @@ class FileName:
 
 
 @lru_cache(maxsize=4096)
-def _parse(name: str, has_rank: bool) -> FileName:
+def _parse(name: str, has_rank: bool, has_task: bool) -> FileName:
     stem = _SUFFIX.sub("", name) or name
-    lowered, job = stem.lower(), None
+    telling, job = stem, None
     if found := _JOB.search(name):
-        digits = found[1] or found[2]
+        digits = found[1] or found[3]
         # bench_1024.out names a size, not a job
-        if found[2] or len(digits) >= 5 or not _subject(name[: found.start()].lower()):
-            lowered, job = name[: found.start()].lower(), int(digits)
+        if found[3] or len(digits) >= 5 or not _subject(name[: found.start()]):
+            telling, job = name[: found.start()] + (f" {found['task']}" if has_task else ""), int(digits)
     if has_rank:
-        lowered = (_RANK if _RANK.search(lowered) else _NUMBERED).sub("", lowered)
-    words = re.findall(r"[^\W_]+", lowered)
+        telling = (_RANK if _RANK.search(telling) else _NUMBERED).sub("", telling)
+    words = _WORD.findall(telling.lower())
     split = next((word for word in words if word in SPLIT_WORDS), "")
-    subject = _subject(lowered)
+    subject = _subject(telling)
     is_companion = not subject and (
         not split.startswith("train") if split else bool(_WRAPPER_WORDS & set(words))
     )
@@ -58,28 +74,58 @@ def _parse(name: str, has_rank: bool) -> FileName:
 
 
 def file_name(member: Member) -> FileName:
-    return _parse(plain_name(member.file), bool(member.rank))
+    return _parse(plain_name(member.file), bool(member.rank), member.is_array_task)
 
 
 def _subject(text: str) -> tuple[str, ...]:
-    return tuple(word for word in re.findall(r"[^\W_]+", text) if word not in _PLAIN_WORDS)
+    return tuple(word for word in _WORD.findall(text) if word.lower() not in _PLAIN_WORDS)
+
+
+def with_array_tasks(members: list[Member]) -> list[Member]:
+    """Mark the logs of a job array's tasks, which are runs side by side and not attempts of one."""
+    jobs = [_JOB.search(plain_name(member.file)) for member in members]
+    tasks = {(job[1], job["task"]) for job in jobs if job and job["task"]}
+    if len(tasks) == len({job for job, _ in tasks}):
+        return members
+    return [
+        replace(one, is_array_task=bool(job and job["task"])) for one, job in zip(members, jobs, strict=True)
+    ]
+
+
+def is_named_like(member: Member, other: Member) -> bool:
+    """Whether two files seem made by one loop: bench_dp2.log and bench_tp4.log, or a_51.out and b_52.out."""
+    names = file_name(member), file_name(other)
+    if not all(name.subject for name in names):
+        return False
+    suffixes = {plain_name(one.file).rpartition(".")[2] for one in (member, other)}
+    forms = {
+        (name.split, name.job is not None or (len(name.subject), re.sub(r"\d+", "0", name.subject[0])))
+        for name in names
+    }
+    return len(suffixes) == len(forms) == 1
 
 
 def with_ranks(members: list[Member]) -> list[Member]:
     """Mark the files of one folder that are the ranks of one run."""
     families: dict[tuple[str, str], dict[int, list[int]]] = {}
     for position, member in enumerate(members):
-        if member.claim.role in ("curves", "text") and (found := _rank_in(member)):
+        if member.claim.role in ("curves", "text") and not member.claim.model and (found := _rank_in(member)):
             word, number, rest = found
             families.setdefault((word, rest), {}).setdefault(number, []).append(position)
     marked = list(members)
     for (word, _), ranks in families.items():
-        # Ranks count from 0 without gaps, so metrics_1, _2, _4 and _8 are runs. Only "rank" needs no proof.
-        if word == "rank" or (len(ranks) > 1 and max(ranks) == len(ranks) - 1):
+        if are_ranks(word, set(ranks)):
             for number, positions in ranks.items():
                 for position in positions:
                     marked[position] = replace(members[position], rank=str(number))
     return marked
+
+
+def are_ranks(word: str, numbers: set[int]) -> bool:
+    """Ranks count from 0 without gaps, so metrics_1, _2 and _4 are runs, as are LoRA's rank4 and rank8."""
+    if word == "rank":  # with this word, it is likelier that only some ranks log
+        return 0 in numbers or len(numbers) == 1
+    return len(numbers) > 1 and max(numbers) == len(numbers) - 1
 
 
 def _rank_in(member: Member) -> tuple[str, int, str] | None:
@@ -111,4 +157,11 @@ def independent_logs(members: list[Member]) -> bool:
             is_echo = () in subjects and member.claim.model and member.claim.model == first.claim.model
             if len(subjects) > 1 and not is_echo:
                 return True
-    return False
+    # bench_tp8.log may have died before its first step, but bench_setup.log is no run.
+    return any(
+        member.claim.role == "text"
+        and any(map(str.isdigit, "".join(set(file_name(member).subject) - set(file_name(log).subject))))
+        and is_named_like(member, log)
+        for log in logs[:1]
+        for member in members
+    )

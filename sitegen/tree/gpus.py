@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -16,9 +16,11 @@ from sitegen.names import natural_key
 def join_traces(traces: list[GpuTrace]) -> tuple[GpuTrace, ...]:
     """One trace per GPU. Files that show one GPU name at the same time are of different machines."""
     lines: list[list[GpuTrace]] = []
+    by_start: dict[float, list[GpuTrace]] = defaultdict(list)
     for trace in sorted((trace for trace in traces if len(trace.line)), key=_start):
-        if any(_is_within(trace, earlier) for line in lines for earlier in line):
+        if any(_is_within(trace, earlier) for earlier in by_start[_start(trace)[0]]):
             continue
+        by_start[_start(trace)[0]].append(trace)
         open_lines = [line for line in lines if _continues(trace, line[-1])]
         if open_lines:
             max(open_lines, key=lambda line: _shared_prefix(line[-1].file, trace.file)).append(trace)

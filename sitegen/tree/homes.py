@@ -8,16 +8,21 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from sitegen.config import Config
-from sitegen.tree.file_names import SPLIT_WORDS, file_name
+from sitegen.tree.crawl import shown_name
+from sitegen.tree.file_names import SPLIT_WORDS, are_ranks, file_name
 from sitegen.tree.members import Member
-from sitegen.tree.mozilla import Folder, Views, evaluated_model
+from sitegen.tree.mozilla import Folder, Views, evaluated_model, is_groups_log
 
 _PART = re.compile(
-    r"(?:checkpoint|ckpt|global_step)[-_]?\d+|checkpoints?|rank[-_]?\d+|\.hydra|dvclive|wandb|logs?|artifacts"
+    r"(?:checkpoint|ckpt|global_step)[-_]?\d+|checkpoints?|\.hydra|dvclive|wandb|logs?|artifacts"
     rf"|tensorboard|tb|tb_logs|vis_data|metrics|scores|evaluation|{'|'.join(sorted(SPLIT_WORDS))}",
     re.IGNORECASE,
 )
-_NODE = re.compile(r"(?:node|worker)[-_]?\d+")
+_RANK = re.compile(r"(rank|node|worker)[-_]?(\d{1,6})", re.IGNORECASE)
+# Folders that say what is in them and not whose it is. Below a config, they lead to that run's logs.
+_NAMELESS = re.compile(r"summar(?:y|ies)|results?|outputs?|events|csv|csv_logs|lightning_logs|version_\d+")
+_WRITER = re.compile(r"tfevents\.\d+\.(.+\.\d+)\.\d+(?:\.v2)?$")  # events.out.tfevents.1700000000.host.4121.0
+_HPARAMS = re.compile(r"\d{10}\.\d+")  # add_hparams names a folder after the time
 # Inside a folder with a log of its own, these hold more of that run and not further runs.
 _SCORE_FOLDERS = frozenset({"eval", "evaluation", "test", "scores", "results"})
 _MIRROR_FOLDERS = frozenset(
@@ -40,8 +45,11 @@ def find_homes(members: list[Member], config: Config) -> Homes:
     for member, folder in zip(members, folders, strict=True):
         folder, group = views.strip(folder)
         lying[folder].append(member)
+        if not group and config.layout == "auto" and is_groups_log(folder, member.claim.model):
+            group = folder  # the tree is the logs/ view alone
         if group:
             homes.groups.add(group)
+    _fold_side_writers(lying)
     folding = _Folding(lying, homes.groups)
     homes.pinned = set(folding.owned)
     for folder, files in lying.items():
@@ -49,10 +57,24 @@ def find_homes(members: list[Member], config: Config) -> Homes:
         for member in files:
             model = member.claim.model if member.claim.role == "scores" else ""
             is_another_runs = model and home[-1:] != (model,) and not folding.is_one_run(home)
-            homes.members[(*home, model) if is_another_runs else home].append(
+            homes.members[(*home, shown_name(model)) if is_another_runs else home].append(
                 replace(member, inner=inner, dataset=dataset)
             )
     return homes
+
+
+def _fold_side_writers(lying: dict[Folder, list[Member]]) -> None:
+    """TensorBoard's add_scalars and add_hparams write to folders of their own below the run's event file."""
+
+    def writers(folder: Folder) -> set[str | None]:
+        return {found and found[1] for one in lying.get(folder, ()) for found in [_WRITER.search(one.file)]}
+
+    for folder in sorted(filter(None, lying), key=len, reverse=True):
+        if all(member.reader == "tensorboard" for member in lying[folder]) and folder[:-1] in lying:
+            if _HPARAMS.fullmatch(folder[-1]):
+                lying[folder[:-1]] += lying.pop(folder)
+            elif writers(folder) <= writers(folder[:-1]) - {None}:
+                lying[folder[:-1]] += [replace(member, prefix=folder[-1]) for member in lying.pop(folder)]
 
 
 class _Folding:
@@ -63,6 +85,14 @@ class _Folding:
         for folder in self._logged:
             for depth, part in enumerate(folder):
                 self._logged_below[folder[:depth]].add(part)
+        self._configured = {
+            folder for folder, files in lying.items() if folder and _has_role(files, "config")
+        }
+        self._ranks: dict[tuple[Folder, str], set[int]] = defaultdict(set)
+        for folder in lying:
+            for depth, part in enumerate(folder):
+                if found := _RANK.fullmatch(part):
+                    self._ranks[folder[:depth], found[1]].add(int(found[2]))
         self.owned: dict[Folder, set[str]] = defaultdict(set)
         for folder, files in lying.items():
             for claim in (member.claim for member in files):
@@ -76,7 +106,23 @@ class _Folding:
 
     def _holds_runs(self, folder: Folder) -> bool:
         children = self._logged_below.get(folder, ())
-        return any(not _PART.fullmatch(name) and name not in _MIRROR_FOLDERS for name in children)
+        return any(
+            name not in _MIRROR_FOLDERS and not self._is_named_as_part(folder, name) for name in children
+        )
+
+    def _is_named_as_part(self, parent: Folder, name: str) -> bool:
+        if found := _RANK.fullmatch(name):
+            return are_ranks(found[1].lower(), self._ranks[parent, found[1]])
+        return bool(_PART.fullmatch(name))
+
+    def _has_only_nameless(self, folder: Folder) -> bool:
+        """Whether all logs below it are in folders that cannot be the names of several runs."""
+        names = self._logged_below.get(folder, ())
+        return sum(name.startswith("version_") for name in names) <= 1 and all(
+            (_NAMELESS.fullmatch(name) or self._is_named_as_part(folder, name))
+            and self._has_only_nameless((*folder, name))
+            for name in names
+        )
 
     def home_of(self, folder: Folder, files: list[Member]) -> tuple[Folder, Folder, str]:
         """The home of the files in a folder, the folders between the two, and their test set if known."""
@@ -101,6 +147,9 @@ class _Folding:
             path == glob or fnmatchcase(path, glob) or fnmatchcase(f"{path}/", glob) for glob in globs if glob
         ):
             return True
+        is_set_up = (run in self._configured or run in self.owned) and run not in self._groups
+        if is_set_up and below[0] in self._logged_below.get(run, ()) and self._has_only_nameless(run):
+            return True
         if not self.is_one_run(run):
             return False
         if below[0] in _MIRROR_FOLDERS:
@@ -111,11 +160,9 @@ class _Folding:
         name, parent = folder[-1], folder[:-1]
         if (folder in self.owned and name != "dvclive") or folder in self._groups:
             return False
-        if _NODE.fullmatch(name):
-            return re.sub(r"\d+", "0", name) in self._logged_below.get(parent, ())
         # Beside other runs, a folder called "test" with a log in it is a run too.
         is_run = name.lower() in SPLIT_WORDS and _has_role(files, "curves") and self._holds_runs(parent)
-        return bool(_PART.fullmatch(name)) and not is_run
+        return self._is_named_as_part(parent, name) and not is_run
 
 
 def _has_role(files: list[Member], *roles: str) -> bool:

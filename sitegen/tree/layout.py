@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from sitegen.config import Config
 from sitegen.model import DEFAULT, RunKey
+from sitegen.names import short_hash
 from sitegen.readers.input import plain_name
-from sitegen.tree.file_names import file_name, independent_logs, with_ranks
+from sitegen.tree.crawl import shown_name
+from sitegen.tree.file_names import file_name, independent_logs, is_named_like, with_array_tasks, with_ranks
 from sitegen.tree.homes import Homes, find_homes
 from sitegen.tree.members import Member
 from sitegen.tree.mozilla import Folder
@@ -41,7 +43,9 @@ def lay_out(members: list[Member], config: Config, root_name: str, is_one_file: 
         names = _joined_settings([renamed.get(folder[: at + 1], part) for at, part in enumerate(folder)])
         *above, run = names or [root_name]
         key = RunKey("/".join(above[:-1]) or DEFAULT, above[-1] if above else DEFAULT, run)
-        layout.runs[key] += files
+        if key in layout.runs:  # a/ and default/a/
+            key = replace(key, run=f"{run}~{short_hash('/'.join(folder))}")
+        layout.runs[key] = files
         group_folder = folder[: max(0, len(folder) - run.count("/") - 1)]
         groups[group_folder] = key.project, key.group
         layout.group_folders.setdefault(groups[group_folder], _on_disk(group_folder, files[0]))
@@ -74,7 +78,7 @@ def _runs_by_folder(homes: Homes) -> tuple[dict[Folder, list[Member]], dict[Fold
     runs: dict[Folder, list[Member]] = defaultdict(list)
     others: dict[Folder, list[Member]] = defaultdict(list)
     for folder, files in sorted(homes.members.items()):
-        files = with_ranks(files)
+        files = with_ranks(with_array_tasks(files))
         is_like_siblings = any(
             member.claim.role != "note" and (folder[:-1], _pattern(member)) in usual for member in files
         )
@@ -115,10 +119,12 @@ def _runs_named_after_files(
     names: dict[object, str] = {}
     by_subject: dict[tuple[str, ...], str] = {}
     logs = [member for member in files if member.claim.role == "curves"]
+    evaluated = {member.claim.model for member in files if member.claim.role == "scores"}
     for member in sorted(logs, key=lambda member: (not member.claim.model, file_name(member).is_companion)):
         name, model = file_name(member), PurePosixPath(member.claim.model).parent
-        if model.name and (model.parent.name == "".join(folder[-1:]) or (*folder, model.name) in runs):
-            run = model.name  # a copy of a run's log, or the only record of the run
+        is_known = model.name in evaluated or (*folder, model.name) in runs
+        if model.name and (is_known or model.parent.name == "".join(folder[-1:])):
+            run = shown_name(model.name)  # a copy of a run's log, or the only record of the run
         elif not member.claim.model and name.job is None and name.subject in by_subject:
             run = by_subject[name.subject]
         elif name.is_companion and member.claim.model in names:
@@ -128,12 +134,16 @@ def _runs_named_after_files(
         names.setdefault(member.claim.model or None, run)
         by_subject.setdefault(name.subject, run)
         named[run].append(member)
-    for member in files:
+    for member in sorted(files, key=lambda member: member.claim.role != "text"):
         name, role = file_name(member), member.claim.role
         if role == "curves":
             continue
-        if name.subject and name.subject in by_subject and role != "note":
+        if role == "scores" and member.claim.model:
+            named[shown_name(member.claim.model)].append(member)
+        elif name.subject in by_subject and (role == "scores" or (name.subject and role != "note")):
             named[by_subject[name.subject]].append(member)
+        elif role == "text" and any(is_named_like(member, log) for log in logs):
+            named[by_subject.setdefault(name.subject, name.stem)].append(member)  # it died before any step
         elif role == "gpu" and not holds_runs and not logs:
             named[names.setdefault(_gpu_kind(member), name.stem)].append(member)
         else:
@@ -147,9 +157,9 @@ def _renamed_folders(runs: dict[Folder, list[Member]]) -> dict[Folder, str]:
     for folder, files in runs.items():
         for claim in (member.claim for member in files):
             if claim.run_name and folder:
-                renamed[folder] = claim.run_name.replace("/", "_")
+                renamed[folder] = shown_name(claim.run_name.replace("/", "_"))
             if claim.group_name and len(folder) > 1:
-                renamed[folder[:-1]] = claim.group_name.replace("/", "_")
+                renamed[folder[:-1]] = shown_name(claim.group_name.replace("/", "_"))
     uses = Counter((folder[:-1], name) for folder, name in renamed.items())
     return {
         folder: name if uses[folder[:-1], name] == 1 else f"{name}-{folder[-1][:8]}"

@@ -1,40 +1,22 @@
-"""Reads a tree: lays it out, takes unchanged runs from the cache and reads the rest in parallel."""
+"""Reads a tree: lays it out, has the files of each level read, and puts the levels together."""
 
 from __future__ import annotations
 
-import contextlib
-import dataclasses
 from collections import defaultdict
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from typing import Any
 
-from sitegen import limits, model
-from sitegen.cache import Cache, digest, source_digest
 from sitegen.config import Config
-from sitegen.metrics import Metrics
-from sitegen.model import FileRecord, Group, Note, Problem, Project, Run, RunKey, Tree
+from sitegen.model import FileRecord, Group, Problem, Project, Run, RunKey, Tree
 from sitegen.names import natural_key
 from sitegen.readers.base import Reading
 from sitegen.request import Request
-from sitegen.tree.assemble import assemble_run
-from sitegen.tree.codec import decode, encode
 from sitegen.tree.crawl import Crawl
 from sitegen.tree.gpus import cut_to_run, join_traces
+from sitegen.tree.jobs import Finisher, read_all
 from sitegen.tree.layout import GroupKey, Layout, lay_out
 from sitegen.tree.members import Member, find_members
-from sitegen.tree.reading import read_members
-from sitegen.tree.workers import core_count, run_batches
-
-# Work that depends on one run alone. It is done where the run is read, and cached with it.
-Finisher = Callable[[Run, Config, Metrics], Run]
-
-_RUNS_PER_BATCH = 25
-_BYTES_WORTH_A_POOL = 4 * limits.MIB
-_CLASSES = [
-    value for value in vars(model).values() if isinstance(value, type) and dataclasses.is_dataclass(value)
-]
+from sitegen.tree.reading import mask_reading, secrets_in
 
 
 @dataclass(frozen=True)
@@ -69,7 +51,12 @@ def survey(found: Crawl, request: Request) -> Survey:
     read = [
         FileRecord(one.file, one.reader, owner, one.claim.remark) for owner, files in owners for one in files
     ]
-    return Survey(layout, sorted(read + skipped, key=lambda record: record.file), problems)
+    shown = {path: (owner, one.file) for owner, files in owners for one in files for path in one.claim.embeds}
+    images = {entry.relative: shown[entry.path] for entry in found.entries if entry.path in shown}
+    for record in skipped:
+        owner, note = images.get(record.file, ("", ""))
+        read.append(FileRecord(record.file, "notes", owner, f"an image in {note}") if note else record)
+    return Survey(layout, sorted(read, key=lambda record: record.file), problems)
 
 
 def _is_chosen(key: RunKey, globs: tuple[str, ...]) -> bool:
@@ -82,30 +69,45 @@ def _is_chosen(key: RunKey, globs: tuple[str, ...]) -> bool:
 
 def load_tree(found: Crawl, request: Request, finish: Finisher) -> Tree:
     surveyed = survey(found, request)
-    layout, problems = surveyed.layout, list(surveyed.problems)
-
-    def read_shared(members: list[Member]) -> Reading:
-        whole = Reading()
-        for _, reading in read_members(members, request.config)[0]:
-            whole.extend(reading)
-        problems.extend(whole.problems)
-        return whole
-
+    layout = surveyed.layout
+    all_runs, shared = _read_levels(layout, request, finish)
     runs: dict[GroupKey, list[Run]] = defaultdict(list)
-    for run in sorted(_read_runs(layout.runs, request, finish), key=lambda run: natural_key(run.name)):
+    for run in sorted(all_runs, key=lambda run: natural_key(run.name)):
         runs[run.key.project, run.key.group].append(run)
-        problems += run.problems
     groups: dict[str, list[Group]] = defaultdict(list)
     for key in sorted(runs, key=lambda key: (natural_key(key[0]), natural_key(key[1]))):
-        shared = read_shared(layout.groups.get(key, []))
-        groups[key[0]].append(_group(key, runs[key], shared, layout.group_folders[key], request.config))
-    projects = [
-        Project(name, tuple(members), tuple(read_shared(layout.project_notes.get(name, [])).notes))
-        for name, members in groups.items()
-    ]
-    notes: list[Note] = read_shared(layout.index_notes).notes
+        own = shared[f"group {key}"]
+        groups[key[0]].append(_group(key, runs[key], own, layout.group_folders[key], request.config))
+    projects = [Project(name, tuple(groups[name]), tuple(shared[f"project {name}"].notes)) for name in groups]
+    levels: list[Run | Reading] = [*all_runs, *shared.values()]
+    problems = surveyed.problems + [problem for level in levels for problem in level.problems]
     problems.sort(key=lambda problem: (problem.source.file, problem.source.line, problem.message))
-    return Tree(tuple(projects), tuple(notes), tuple(surveyed.files), tuple(problems))
+    return Tree(tuple(projects), tuple(shared["index"].notes), tuple(surveyed.files), tuple(problems))
+
+
+def _read_levels(layout: Layout, request: Request, finish: Finisher) -> tuple[list[Run], dict[str, Reading]]:
+    """The runs, and the other levels' own files. A secret that one level names is masked in the others."""
+    levels = {"index": layout.index_notes}
+    levels |= {f"project {name}": files for name, files in layout.project_notes.items()}
+    levels |= {f"group {key}": files for key, files in layout.groups.items()}
+    jobs: dict[RunKey | str, list[Member]] = {name: files for name, files in levels.items() if files}
+    jobs.update(layout.runs.items())
+    members = {member.file: member for files in jobs.values() for member in files}
+    configs = [member for files in levels.values() for member in files if member.claim.role == "config"]
+    group_secrets = [members[file] for file in secrets_in(configs, request.config)]
+    runs, shared, with_secrets = [], defaultdict[str, Reading](Reading), []
+    for owner, result in read_all(jobs, group_secrets, request, finish):
+        with_secrets += [members[file] for file in result.files_with_secrets]
+        if isinstance(result.value, Run):
+            runs.append(result.value)
+        else:
+            shared[str(owner)] = result.value
+    # The cache holds no secret, so the few files that do are read again.
+    if with_secrets and any(one.notes or one.attachments or one.settings for one in shared.values()):
+        secrets = set().union(*secrets_in(with_secrets, request.config).values())
+        for reading in shared.values():
+            mask_reading(reading, secrets)
+    return runs, shared
 
 
 def _group(key: GroupKey, runs: list[Run], shared: Reading, folder: str, config: Config) -> Group:
@@ -116,52 +118,3 @@ def _group(key: GroupKey, runs: list[Run], shared: Reading, folder: str, config:
         ]
     params = {name: value for settings in shared.settings for name, value in settings.values.items()}
     return Group(*key, tuple(runs), folder, params, gpus, tuple(shared.notes), tuple(shared.attachments))
-
-
-@dataclass(frozen=True)
-class _Batch:
-    runs: list[tuple[RunKey, list[Member]]]
-    config: Config
-    finish: Finisher
-
-
-def _read_batch(batch: _Batch) -> list[bytes]:
-    """Fresh runs come back as the cache holds them, so that the two cannot differ."""
-    metrics = Metrics(batch.config)
-    runs = (assemble_run(key, members, batch.config, metrics) for key, members in batch.runs)
-    return [encode(batch.finish(run, batch.config, metrics)) for run in runs]
-
-
-def _read_runs(plans: dict[RunKey, list[Member]], request: Request, finish: Finisher) -> Iterator[Run]:
-    cache = Cache("runs", request.use_cache)
-    config = request.config
-    rules = digest(source_digest(), replace(config, title="", rank_by="", baseline=""))
-
-    def entry(key: RunKey) -> tuple[str, str]:
-        files: list[Any] = [(one.entry, one.reader, one.inner, one.rank, one.dataset) for one in plans[key]]
-        return f"{request.tree.resolve()} {key}", f"{rules} {files}"
-
-    stale = []
-    for key in plans:
-        run = None
-        if data := cache.get(*entry(key)):
-            with contextlib.suppress(ValueError):
-                run = decode(data, _CLASSES)
-        if run is None:
-            stale.append(key)
-        else:
-            yield run
-    size = sum(member.entry.size for key in stale for member in plans[key])
-    jobs = request.jobs or (core_count() if size > _BYTES_WORTH_A_POOL else 1)
-    length = max(1, min(_RUNS_PER_BATCH, len(stale) // (4 * jobs)))
-    batches = [
-        _Batch([(key, plans[key]) for key in stale[start : start + length]], config, finish)
-        for start in range(0, len(stale), length)
-    ]
-    done = 0
-    for index, results in run_batches(_read_batch, batches, jobs, request.scheduler):
-        for (key, _), data in zip(batches[index].runs, results, strict=True):
-            cache.put(*entry(key), data)
-            yield decode(data, _CLASSES)
-        done += len(results)
-        request.progress("Reading runs", done, len(stale))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +42,15 @@ class Log:
     @property
     def job(self) -> int | None:
         return file_name(self.member).job
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """Its least and greatest step."""
+        return min(rows.step.min() for rows in self.tables), max(rows.step.max() for rows in self.tables)
+
+    @property
+    def is_all_repeated(self) -> bool:
+        return bool(self.repeated) and all(np.all(self.repeated.get(name, False)) for name in self.by_metric)
 
     def add_repeated(self, repeated: dict[str, Flags]) -> None:
         for metric, rows in repeated.items():
@@ -166,14 +176,17 @@ def _prefix_splits(logs: list[Log]) -> None:
 
 def _split_of(log: Log) -> str:
     folders = [name for name in log.member.inner if name.lower() in SPLIT_WORDS]
-    return folders[-1] if folders else file_name(log.member).split
+    return log.member.prefix or (folders[-1] if folders else file_name(log.member).split)
 
 
 def _mark_copies(logs: list[Log]) -> None:
     for position, log in enumerate(logs):
         for other in logs[:position]:
-            if _is_alike(log, other) and (log.job == other.job or None in (log.job, other.job)):
+            overlaps = log.span[0] <= other.span[1] and other.span[0] <= log.span[1]
+            if overlaps and _is_alike(log, other) and (log.job == other.job or None in (log.job, other.job)):
                 log.add_repeated(_repeated_rows(log, other))
+                if log.is_all_repeated:  # each of a thousand checkpoints repeats the last
+                    break
         log.is_copy = bool(log.repeated)
 
 
@@ -216,10 +229,11 @@ def _repeated_in_other_formats(log: Log, originals: list[Log]) -> dict[str, Flag
     known = {metric: rows for other in reversed(originals) for metric, rows in other.by_metric.items()}
     words = {metric: set(plain_words(metric)) for metric in known}
     own = log.by_metric
+    unmatched = [name for name in known if name not in own]
     names, repeated = {}, {}
     for metric, rows in own.items() if known else ():
         mine = set(plain_words(metric))
-        related = [name for name in known if name not in own and (words[name] <= mine or mine <= words[name])]
+        related = (name for name in unmatched if words[name] <= mine or mine <= words[name])
         for name in [metric] if metric in known else related:
             if name not in repeated and _agree(rows, metric, known[name], name):
                 names[metric], repeated[name] = name, np.isin(rows.step, known[name].step)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sitegen.config import CONFIG_NAME, Config
@@ -10,7 +10,12 @@ from sitegen.model import FileRecord, Problem, Source
 from sitegen.readers.base import Claim, Refusal
 from sitegen.readers.input import InputFile
 from sitegen.readers.registry import recognise
+from sitegen.readers.user_pattern import READER as USER_PATTERN
+from sitegen.readers.user_pattern import patterns_for
+from sitegen.secrets import mask_text
 from sitegen.tree.crawl import Crawl, Entry
+
+_NO_MATCH = "0 lines matched"
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class Member:
     claim: Claim
     inner: tuple[str, ...] = ()  # the folders between its run's folder and the file
     rank: str = ""
+    is_array_task: bool = False
+    prefix: str = ""  # for a metric that another folder of the run has too
     dataset: str = ""  # where the folder names the test set better than the file does
 
     @property
@@ -39,9 +46,10 @@ def find_members(found: Crawl, config: Config) -> tuple[list[Member], list[FileR
         if isinstance(answer, Member):
             members.append(answer)
             continue
-        skipped.append(FileRecord(entry.relative, remark=answer.reason))
+        reason = mask_text(answer.reason)
+        skipped.append(FileRecord(entry.relative, remark=reason))
         if answer.is_problem:
-            problems.append(Problem("not-read", "warning", Source(entry.relative), answer.reason))
+            problems.append(Problem("not-read", "warning", Source(entry.relative), reason))
     return members, skipped, problems
 
 
@@ -53,9 +61,12 @@ def _member(entry: Entry, config: Config, real_name: str) -> Member | Refusal:
         answer = recognise(file)
     except Exception as error:  # a fault in one reader must cost one file, not the build
         return Refusal(f"sitegen failed on this file ({type(error).__name__}: {error})", is_problem=True)
+    is_covered = bool(config.patterns and patterns_for(file))
     if isinstance(answer, Refusal):
-        return answer
+        return replace(answer, reason=f"{answer.reason}; {_NO_MATCH}") if is_covered else answer
     reader, claim = answer
+    if is_covered and reader is not USER_PATTERN:
+        claim = replace(claim, remark="; ".join(filter(None, [claim.remark, _NO_MATCH])))
     if entry.is_link and claim.role in ("curves", "gpu") and real_name != entry.relative:
         return Refusal(f"the same file as {real_name}")
     if entry.is_link and entry.is_outside and claim.role == "note":

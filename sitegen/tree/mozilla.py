@@ -48,6 +48,15 @@ class Views:
         return folder, None
 
 
+def is_groups_log(folder: Folder, model: str) -> bool:
+    """Whether a log lies in <pair>/<group> and trains .../<pair>/<group>/<model>/model.npz."""
+    return (
+        len(folder) > 1
+        and tuple(model.split("/")[-4:-2]) == folder[-2:]
+        and bool(re.fullmatch(_PAIR, folder[-2]))
+    )
+
+
 def evaluated_model(folder_name: str, score_stems: Iterable[str]) -> tuple[str, str]:
     """The model that a folder under evaluation/ is about, and the test set if the folder names one."""
     exact = [(r"custom-corpus|news-crawl|[a-z0-9]+", re.escape(stem)) for stem in score_stems]

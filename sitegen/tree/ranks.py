@@ -15,7 +15,7 @@ def combined_series(series: list[Series], metrics: Metrics) -> list[Series]:
     ranks: dict[str, list[Series]] = defaultdict(list)
     logged_whole = {one.metric for one in series if not one.rank}
     for one in series:
-        if one.rank and one.metric not in logged_whole:
+        if one.rank and one.metric not in logged_whole and not one.axis.superseded.all():
             ranks[one.metric].append(one)
     joins: dict[tuple[int, ...], _Join] = {}
     combined = []

@@ -18,12 +18,13 @@ def run_scores(
 ) -> tuple[tuple[Score, ...], list[Problem]]:
     """A score file outranks a log that repeats it, and within one file the later score counts."""
     found = [(member, score) for member, reading in readings for score in reversed(reading.scores)]
-    # A tracker's summary file only repeats the last point of each curve.
+    # A tracker's summary file only repeats the last point of each curve. A test score may equal it by chance.
     last = {one.metric: one.value[-1] for one in series}
     found = [
-        pair
-        for pair in found
-        if not math.isclose(pair[1].value, last.get(pair[1].metric, math.nan), rel_tol=1e-6)
+        (member, score)
+        for member, score in found
+        if "test" in score.dataset.lower()
+        or not math.isclose(score.value, last.get(score.metric, math.nan), rel_tol=1e-6)
     ]
     found.sort(key=lambda pair: (bool(pair[0].claim.model), not pair[1].signature))
     folders: dict[tuple[str, str], set[tuple[str, ...]]] = {}

@@ -51,7 +51,7 @@ def run_params(name: str, settings: list[Settings]) -> tuple[Params, list[Proble
         if not twins:
             params[key] = value
         elif all(not _equal(params[twin], value) for twin in twins):
-            message = f"the run's name says {key} is {value}, but {twins[0]} is {params[twins[0]]} here; this counts"
+            message = f"{twins[0]} is {params[twins[0]]} here, which counts, but the run's name says {value}"
             problems.append(Problem("name-disagrees", "warning", sources[twins[0]], message))
     return params, problems
 

@@ -66,7 +66,8 @@ _Placing = Callable[[Log, Ints], Floats]  # from lines of a log to positions
 def build_timeline(logs: list[Log]) -> Timeline:
     main, *others = _chains(logs) or [[]]
     in_main = _line_numbers(main)
-    timeline = _gather([(main, in_main)], main)
+    # Points that another log repeats still mark the places of that log's own.
+    timeline = _gather([(main, in_main)], main, with_copies=bool(others))
     if not others:
         return timeline
     woven = [(chain, _woven(chain, timeline)) for chain in others]
