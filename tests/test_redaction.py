@@ -1,0 +1,156 @@
+import base64
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sitegen.config import Config
+from sitegen.model import Note, Tree
+from sitegen.redaction import Redactor
+from sitegen.report import make_report
+from sitegen.request import Request
+from tests.support import read_csv, read_report, sitegen, write_tree
+
+CURVE = "step,loss,max_memory,recall@k.mean\n1,2.5,3,0.1\n2,1.5,3,0.2\n"
+
+
+def redact(*values):
+    return Redactor(Tree(()), values).apply(values)
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ('File "/home/kowalski/train.py", line 3', "kowalski"),
+        ("C:\\Users\\Jan Kowalski\\runs", "Jan Kowalski"),
+        ('{"out": "C:\\\\Users\\\\kowalski\\\\runs"}', "kowalski"),
+        ("file:///Users/kowalski/mlruns", "kowalski"),
+        ("/net/nfs2/home/k/kowalski/x", "kowalski"),
+        ("/home/müller/x", "müller"),
+        ("/data/rw/kowalski/corpus.gz", "kowalski"),
+        ("/lustre/scratch/kowalski", "kowalski"),
+        ("/mnt/nfs/kowalski/experiments/1", "kowalski"),
+        ("/tmp/torchinductor_kowalski/ab", "kowalski"),
+        ("SLURM_JOB_USER=kowalski SLURM_NNODES=2", "kowalski"),
+        ("wandb: Currently logged in as: kowalski. Use", "kowalski"),
+        ("kowalski@brutus:~/runs$ ls", "kowalski"),
+        ("[kowalski@brutus runs]$ ls", "brutus"),
+        ("ssh -p 22 kowalski@brutus", "brutus"),
+        ("Write to jan.kowalski@example.org.", "jan.kowalski"),
+        ("[marian] Running on brutus as process 12", "brutus"),
+        ('  "hostname": "brutus.example.org",', "brutus"),
+        ("  host      : brutus", "brutus"),
+        ("torchrun --master_addr brutus --nnodes 2", "brutus"),
+        ("MASTER_ADDR=brutus", "brutus"),
+        ("events.out.tfevents.1700000000.brutus.77.0.v2", "brutus"),
+        ("brutus:412:498 [0] NCCL INFO Bootstrap", "brutus"),
+        ("*** JOB 7 ON brutus CANCELLED AT", "brutus"),
+        ("Running on node gpu-17", "gpu-17"),
+        ("init_method=tcp://brutus:29500", "brutus"),
+        ("see http://brutus.example.org:5000/#/runs", "brutus"),
+        ("mount brutus.lab.internal failed", "brutus"),
+    ],
+)
+def test_a_name_is_learnt_from_its_place_and_removed_everywhere(line, name):
+    texts = redact(line, f"copy_of_{name.upper()}-final, %2F{name}%2F")
+    assert name.lower() not in " ".join(texts).lower()
+    assert texts[1].startswith("copy_of_") and "-final, %2F" in texts[1]
+    assert redact(*texts) == texts
+
+
+@pytest.mark.parametrize(
+    "address", ["10.3.2.106", "192.0.2.7", "198.51.100.23", "2001:db8::8a2e:370:7334", "ip-10-0-3-7"]
+)
+def test_addresses_are_removed(address):
+    for text in redact(f"from {address}.", f"[{address}]:22", f"log_{address}.txt", f"worker-{address}"):
+        assert address not in text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Marian v1.10.25; NCCL version 2.18.1.1+cuda12.1; driver 535.104.05",
+        "nvidia-curand-cu12==10.3.2.106 cudnn 8.9.2.26 libcublas.so.12.1.3.1 nvjitlink-12.4.5.8",
+        "std::bad_alloc at 12:30:45 on 00000000:3B:00.0, x[1::2]",
+        "mAP@0.5 pass@1 logo@2x.png git@github.com:acme/models",
+        "http://localhost:6006 127.0.0.1 0.0.0.0 https://arxiv.org/abs/1706.03762",
+        "/data/imagenet/train /data/wmt19/models /scratch/datasets/c4 /usr/lib/python3",
+        "out of host memory; running on GPU; gpus_per_node: eight; threading.local",
+        "user: Hello\nuser: what is this\npip install --user numpy",
+        "Could not resolve host: github.com",
+    ],
+)
+def test_versions_and_ordinary_text_stay(text):
+    assert redact(text) == (text,)
+
+
+def test_only_whole_words_go_and_an_ordinary_one_only_where_it_names_someone():
+    params = {
+        "user": "adam",
+        "optimizer": "adam",
+        "out": "/home/max/x",
+        "max_len": 3,
+        "hosts": ["node1", "titan"],
+    }
+    params |= {"data": "/home/ada/x", "note": "adaptive node12 on a Titan", "tool_version": "10.2.1.4"}
+    (after,) = redact(params)
+    assert {name for name in params if after[name] != params[name]} == {"user", "out", "hosts", "data"}
+    assert all(host.startswith("host-") for host in after["hosts"])
+
+
+def test_an_svg_loses_its_names_and_keeps_its_outlines():
+    svg = '<svg><path d="M1 10.5.5.25 3"/><text>kowalski at 192.0.2.7</text></svg>'
+    uri = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+    (note,) = redact(Note("README.md", "/home/kowalski ![](kowalski.svg)", {"kowalski.svg": uri}))
+    ((address, image),) = note.images.items()
+    assert f"({address})" in note.markdown
+    assert base64.b64decode(image.partition(",")[2]).startswith(b'<svg><path d="M1 10.5.5.25 3"/><text>user-')
+    assert b"192.0.2.7" not in base64.b64decode(image.partition(",")[2])
+
+
+@given(st.sets(st.text("xyzXY12", min_size=3, max_size=4), max_size=40))
+def test_names_that_differed_still_differ(names):
+    _, runs = redact([f"/home/{name}" for name in names], [f"{name}_run" for name in names])
+    assert len(set(runs)) == len(names)
+
+
+@pytest.mark.parametrize("unit", ["a", "a.", "a@", "1.", "/data", "/home/", "ab:", "host ", "user=", "a-b.c"])
+def test_a_long_line_is_quick(unit):
+    started = time.process_time()
+    redact(unit * (100_000 // len(unit)), "/home/kowalski")
+    assert time.process_time() - started < 3
+
+
+def test_runs_groups_files_and_the_title_are_redacted_and_nothing_is_merged(tmp_path):
+    files = {"sitegen.toml": 'title = "Runs of kowalski"\nbaseline = "nowak-1"\n'}
+    for user in ("kowalski", "nowak"):
+        files[f"on-brutus/{user}-1/metrics.csv"] = CURVE
+        files[f"on-brutus/{user}-1/config.yaml"] = f"data: /home/{user}/x\nhostname: brutus\nowner: max\n"
+    tree = write_tree(tmp_path / "tree", files)
+    sitegen("export", tree, "-o", tmp_path / "out", "--redact")
+    written = "".join(path.read_text(encoding="utf-8") for path in (tmp_path / "out").iterdir())
+    assert not [name for name in ("kowalski", "nowak", "brutus", "/home/") if name in written]
+    assert len({row["run"] for row in read_csv(tmp_path / "out/runs.csv")}) == 2
+    report = read_report(tmp_path / "out")
+    assert set(report["runs"][0]["metrics"]) == {"loss", "max_memory", "recall@k.mean"}
+    assert not report["problems"]
+    assert sitegen("summary", tree, "--redact").stdout.startswith("## Runs of user-")
+
+
+def test_redaction_changes_no_result_on_real_logs(shared):
+    def results(redact):
+        report = make_report(Request(shared / "data", Config(), redact=redact))
+        runs = [(run.key, run.status, list(run.summaries), list(run.params)) for run in report.tree.runs]
+        return runs, [(finding.kind, finding.runs) for finding in report.findings]
+
+    assert results(redact=True) == results(redact=False)
+
+
+def test_the_en_nl_report_names_nobody(shared, tmp_path):
+    tree = shared / "data/mozilla/en-nl-tree"
+    sitegen("build", tree, "-o", tmp_path / "site", "--redact")
+    sitegen("build", tree, "--single-file", tmp_path / "report.html", "--redact")
+    files = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    assert b"/data/rw/user-" in files[tmp_path / "site/report.json"]
+    assert not [path for path, content in files.items() if b"user1" in content or b"mlc4" in content]
