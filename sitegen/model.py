@@ -8,6 +8,7 @@ relative to the tree.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -300,6 +301,14 @@ class Run:
         return self.key.run
 
     @property
+    def last_step(self) -> float | None:
+        return next((one.last_step for one in reversed(self.attempts) if one.last_step is not None), None)
+
+    @property
+    def step_unit(self) -> StepUnit:
+        return max(self.series, key=lambda series: len(series.value)).axis.unit if self.series else "step"
+
+    @cached_property
     def curves(self) -> dict[str, Series]:
         """The one series that stands for each metric."""
         return {series.metric: series for series in self.series if series.rank in ("", ALL_RANKS)}

@@ -63,6 +63,22 @@ def incomparable_runs(group: Group, objective: Objective) -> dict[str, str]:
     return reasons | {name: why for name, basis in bases.items() if (why := _difference(basis, usual))}
 
 
+def are_comparable(run: Run, other: Run, objective: Objective) -> bool:
+    return not _difference(_basis(run, objective), _basis(other, objective))
+
+
+def basis_of(run: Run) -> list[tuple[str, str]]:
+    """What a run is known to be measured on, for a reader who compares runs by hand."""
+    direction = next((score.direction for score in run.scores if score.direction), run.facts.direction)
+    validation = [_plain_path(path, run).rpartition("/")[2] for path in run.facts.validation_sets or ()]
+    known = {
+        "direction": direction,
+        "validation set": ", ".join(validation),
+        "cost type": run.facts.cost_type,
+    }
+    return [(name, value) for name, value in known.items() if value]
+
+
 def _says_nothing(run: Run, objective: Objective) -> bool:
     is_validation = objective.metric.split == "valid" and objective.metric.name in run.summaries
     return run.facts.validation_sets == () and bool(run.series) and (is_validation or not run.facts.cost_type)

@@ -43,7 +43,7 @@ def failure_finding(failure: Failure) -> Finding:
     names = tuple(run.name for run in runs)
     if len(runs) == 1:
         last_step = runs[0].attempts[-1].last_step if runs[0].attempts else None
-        when = "" if last_step is None else f" after {_unit(runs[0])} {wording.step(last_step)}"
+        when = "" if last_step is None else f" after {runs[0].step_unit} {wording.step(last_step)}"
         text = f"{wording.code(names[0])} {failure.what}{when}."
     else:
         text = f"{len(runs)} runs {failure.what}: {wording.names(names)}."
@@ -71,7 +71,7 @@ def restart_finding(run: Run) -> Finding | None:
     if len(later) > 1:
         text += f" {len(later):,} times"
     elif earlier[0].last_step is not None and later[0].first_step is not None:
-        text += f" at {_unit(run)} {wording.step(later[0].first_step)}"
+        text += f" at {run.step_unit} {wording.step(later[0].first_step)}"
     changes = {name: change for one in later for name, change in changed_settings(one).items()}
     if changes:
         told = [
@@ -80,15 +80,11 @@ def restart_finding(run: Run) -> Finding | None:
         text += f" with {wording.count(len(told), 'setting')} changed: "
         text += wording.listing([f"{name} from {before} to {after}" for name, before, after in told])
     if lost := sum(one.steps_lost for one in later):
-        text += f"; {wording.count(lost, _unit(run))} {'was' if lost == 1 else 'were'} lost"
+        text += f"; {wording.count(lost, run.step_unit)} {'was' if lost == 1 else 'were'} lost"
     elif any(one.first_step is not None for one in later):
-        text += f"; no logged {_unit(run)}s were lost"
+        text += f"; no logged {run.step_unit}s were lost"
     sources = (*(ending.source for ending in endings), *(one.source for one in later))
     steps = tuple(one.first_step for one in later[:50] if one.first_step is not None)
     return Finding(
         "restart", run.key.project, run.key.group, (run.name,), f"{text}.", sources[:50], steps=steps
     )
-
-
-def _unit(run: Run) -> str:
-    return max(run.series, key=lambda series: len(series.value)).axis.unit if run.series else "step"

@@ -1,0 +1,86 @@
+"""What search and the compare page know about every run. Names are keys of lists, never of objects."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sitegen import wording
+from sitegen.analysis.comparability import basis_of
+from sitegen.analysis.differences import is_housekeeping
+from sitegen.analysis.group import GroupAnalysis
+from sitegen.metrics import Kind, Metric, Metrics
+from sitegen.model import Run
+from sitegen.report import Report
+from sitegen.site.colours import GREY, PALETTE, run_colours
+from sitegen.site.curves import choose_scale
+from sitegen.site.group_page import default_comparison
+from sitegen.site.leaderboard import telling_statistic
+from sitegen.site.links import data_id, run_page
+from sitegen.site.sections import group_label
+
+
+def catalog(report: Report) -> dict[str, Any]:
+    runs = report.tree.runs
+    names = {name for run in runs for name in (*run.summaries, *(score.metric for score in run.scores))}
+    metrics = sorted((report.metrics[name] for name in names), key=lambda metric: metric.order)
+    decided = sorted(report.groups, key=lambda analysis: analysis.verdict is None)
+    return {
+        "metrics": [_metric(metric) for metric in metrics],
+        "groups": [_group(analysis, report.metrics) for analysis in report.groups],
+        "comparison": next(filter(None, map(default_comparison, decided)), ""),
+        "palette": PALETTE,
+        "grey": GREY,
+    }
+
+
+def _metric(metric: Metric) -> dict[str, Any]:
+    return {
+        "name": metric.name,
+        "label": metric.label,
+        "unit": metric.unit,
+        "statistic": telling_statistic(metric)[0],
+        "direction": metric.direction,
+        "tolerance": metric.tolerance,
+        "relative": metric.tolerance_is_relative,
+        "minor": metric.kind is Kind.BOOKKEEPING,
+    }
+
+
+def _group(analysis: GroupAnalysis, metrics: Metrics) -> dict[str, Any]:
+    """The settings that all of a group's runs share are given once."""
+    group, colours = analysis.group, run_colours(analysis)
+    varying = {*analysis.varying.shown, *analysis.varying.folded}
+    first = next((run.params for run in group.runs if run.params), {})
+    logged = {name: None for run in group.runs for name in run.summaries}
+    scales = {
+        name: choose_scale(
+            metrics[name], [run.summaries[name] for run in group.runs if name in run.summaries]
+        )
+        for name in logged
+    }
+    return {
+        "label": group_label(group.project, group.name),
+        "params": [(name, wording.setting(value)) for name, value in first.items() if name not in varying],
+        "folded": [*analysis.varying.folded, *(name for name in first if is_housekeeping(name))],
+        "scales": [(name, {"log": scale.is_log, "fence": scale.fence}) for name, scale in scales.items()],
+        "runs": [_run(run, colours[run.name], varying, metrics) for run in analysis.runs],
+    }
+
+
+def _run(run: Run, colour: str, varying: set[str], metrics: Metrics) -> dict[str, Any]:
+    return {
+        "id": data_id(run_page(run.key)),
+        "name": run.name,
+        "status": run.status,
+        "statusText": wording.STATUS_WORDS.get(run.status, run.status),
+        "colour": colour,
+        "basis": basis_of(run),
+        "params": [(name, wording.setting(value)) for name, value in run.params.items() if name in varying]
+        if run.params
+        else None,
+        "values": [
+            (name, getattr(summary, telling_statistic(metrics[name])[1]), summary.count > 1)
+            for name, summary in run.summaries.items()
+        ],
+        "scores": [(score.metric, score.dataset, score.value) for score in run.scores],
+    }

@@ -1,0 +1,213 @@
+"""Which curves share a chart, and on what scale. static/curves.js and images.py draw them."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from markupsafe import Markup
+
+from sitegen import wording
+from sitegen.analysis.group import GroupAnalysis
+from sitegen.metrics import Kind, Metric, Metrics
+from sitegen.model import ALL_RANKS, Run, Series, Summary
+from sitegen.site.colours import GREY, PALETTE
+from sitegen.site.links import data_id, run_page
+from sitegen.site.markup import script_json
+from sitegen.summarise import summarise
+
+_CHARTS_IN_VIEW = 8
+_METRICS_PER_CHART = 4
+TOTAL_COLOUR = "#6b7280"
+
+
+@dataclass(frozen=True, eq=False)
+class Player:
+    """One entry of a legend: a run, the seeds of one setting, a rank or a GPU."""
+
+    label: str
+    colour: str
+    sources: dict[str, Sequence[Series]]  # by data id; several are drawn as a mean with a band
+    rank: str | None = None  # None is whichever series stands for the run
+
+
+@dataclass(frozen=True)
+class Scale:
+    is_log: bool = False
+    fence: tuple[float, float] | None = None  # points beyond it are drawn as arrows on its edge
+
+
+@dataclass(frozen=True)
+class CurveChart:
+    title: str
+    metrics: dict[str, str]  # with their labels
+    scale: Scale = Scale()
+    unit: str = ""
+    note: str = ""
+    best: dict[str, float] = field(default_factory=dict)  # the step to mark, by metric
+
+    @cached_property
+    def json(self) -> Markup:
+        scale = {"log": self.scale.is_log, "fence": self.scale.fence}
+        return script_json({"metrics": list(self.metrics.items()), "best": list(self.best.items()), **scale})
+
+
+@dataclass(frozen=True)
+class CurveSet:
+    """Charts that share a legend."""
+
+    cast: list[Player]
+    charts: list[CurveChart]
+    more: list[CurveChart] = field(default_factory=list)  # folded away
+    stages: list[tuple[float, str]] = field(default_factory=list)
+    marks_restarts: bool = False
+    span_s: tuple[float, float] | None = None  # fixes x to elapsed time over this range
+
+    @property
+    def json(self) -> Markup:
+        cast = [
+            {"label": one.label, "colour": one.colour, "sources": list(one.sources), "rank": one.rank}
+            for one in self.cast
+        ]
+        axes = [one.axis for player in self.cast[:20] for series in player.sources.values() for one in series]
+        unit = max(axes, key=lambda axis: len(axis.step)).unit
+        logged = {
+            "step": True,
+            "epoch": unit != "epoch" and any(axis.epoch is not None for axis in axes),
+            "time": any(axis.time is not None for axis in axes),
+        }
+        marks = {"stages": self.stages, "restarts": self.marks_restarts, "span": self.span_s}
+        names = [name for name, is_logged in logged.items() if is_logged]
+        return script_json(
+            {"cast": cast, "axes": names, "unit": unit, "palette": PALETTE, "grey": GREY, **marks}
+        )
+
+
+def choose_scale(metric: Metric, summaries: Sequence[Summary]) -> Scale:
+    """Logarithmic where runs or stretches would flatten one another; fenced where a few points would."""
+    known = [
+        (one.minimum or 0, *one.bulk, one.maximum or 0, one.median or 0) for one in summaries if one.bulk
+    ]
+    if not known:
+        return Scale()
+    minima, lows, highs, maxima, medians = zip(*known, strict=True)
+    least, low, high, most = min(minima), min(lows), max(highs), max(maxima)
+    is_loss = metric.kind is Kind.LOSS
+    can_be_log = (
+        least > 0 and metric.kind not in (Kind.QUALITY, Kind.BOOKKEEPING) and "lr" not in metric.family
+    )
+    is_log = can_be_log and (high > 20 * low or max(medians) > (3 if is_loss else 10) * min(medians))
+    forth, back = (math.log, math.exp) if is_log else (float, float)
+    least, low, high, most = map(forth, (least, low, high, most))
+    if not 0 < high - low < (0.1 if is_loss or metric.kind is Kind.QUALITY else 0.25) * (most - least):
+        return Scale(is_log)
+    room = (high - low) * (1 if is_loss else 0.5)
+    return Scale(is_log, (back(max(least, low - room)), back(min(most, high + room))))
+
+
+def group_curves(analysis: GroupAnalysis, colours: dict[str, str], metrics: Metrics) -> CurveSet | None:
+    entries = [entry for entry in analysis.ranking.entries if any(run.series for run in entry.runs)]
+    runs = [run for entry in entries for run in entry.runs]
+    summaries: dict[str, list[Summary]] = defaultdict(list)
+    for run in runs:
+        for name, summary in run.summaries.items():
+            summaries[name].append(summary)
+    objective = analysis.ranking.objective
+    drawn = [metrics[name] for name, found in summaries.items() if any(one.count > 1 for one in found)]
+    drawn.sort(key=lambda metric: (not objective or metric.name != objective.metric.name, metric.order))
+    has_ranks = any(series.rank for run in runs for series in run.series)
+    cost_types = sorted({run.facts.cost_type for run in runs} - {""})
+    charts = []
+    for metric in drawn:
+        note = (
+            f"The {'total' if metric.combine == 'sum' else 'mean'} of each run's ranks." if has_ranks else ""
+        )
+        if metric.name == "train/cost" and len(cost_types) > 1:
+            note = f"Not comparable between runs: the cost types are {wording.listing(cost_types)}."
+        scale = choose_scale(metric, summaries[metric.name])
+        charts.append(
+            (metric, CurveChart(metric.label, {metric.name: metric.label}, scale, metric.unit, note))
+        )
+    cast = [
+        Player(
+            entry.name + " (not comparable)" * (entry.obstacle == "not comparable"),
+            colours[entry.lead.name],
+            {data_id(run_page(run.key)): run.series for run in entry.runs if run.series},
+        )
+        for entry in entries
+    ]
+    return CurveSet(cast, *_parted(charts)) if charts else None
+
+
+def run_curves(run: Run, colour: str, metrics: Metrics) -> CurveSet | None:
+    families: dict[tuple[object, ...], list[Metric]] = defaultdict(list)
+    for name, summary in run.summaries.items():
+        if summary.count > 1 or len(run.curves[name].value) > 1:
+            metric = metrics[name]
+            families[metric.family, metric.kind, metric.unit, run.curves[name].axis.unit].append(metric)
+    charts = [
+        (part[0], _run_chart(run, part))
+        for family in families.values()
+        for part in (family[at : at + _METRICS_PER_CHART] for at in range(0, len(family), _METRICS_PER_CHART))
+    ]
+    stages = [(stage.step or 0, stage.text) for stage in run.stages]
+    return CurveSet(run_cast(run, colour), *_parted(charts), stages, marks_restarts=True) if charts else None
+
+
+def run_cast(run: Run, colour: str) -> list[Player]:
+    sources: dict[str, Sequence[Series]] = {data_id(run_page(run.key)): run.series}
+    ranks = sorted(
+        {series.rank for series in run.series} - {"", ALL_RANKS}, key=lambda rank: (len(rank), rank)
+    )
+    if not ranks:
+        return [Player(run.name, PALETTE[0] if colour == GREY else colour, sources)]
+    each = [
+        Player(f"rank {rank}", part_colour(at, len(ranks)), sources, rank) for at, rank in enumerate(ranks)
+    ]
+    return [Player("all ranks", TOTAL_COLOUR, sources), *each]
+
+
+def part_colour(position: int, count: int) -> str:
+    """Of a rank or a GPU."""
+    return PALETTE[position] if count <= len(PALETTE) else GREY
+
+
+def _run_chart(run: Run, family: list[Metric]) -> CurveChart:
+    first = family[0]
+    summaries = [run.summaries[metric.name] for metric in family]
+    note = ""
+    if run.curves[first.name].rank == ALL_RANKS:
+        names = {metric.name for metric in family}
+        summaries += [
+            summarise(one, first, 0) for one in run.series if one.metric in names and one.rank != ALL_RANKS
+        ]
+        whole = "total" if first.combine == "sum" else "mean"
+        note = f"“All ranks” is their {whole}"
+        if len(family) == 1 and summaries[0].median is not None:
+            median, mean = wording.number(summaries[0].median), wording.number(summaries[0].mean)
+            note += f", which over all steps has a median of {median} and a mean of {mean}"
+        note += "."
+    best = {
+        metric.name: step
+        for metric in family
+        if metric.split in ("valid", "test") and (step := run.summaries[metric.name].best_step) is not None
+    }
+    labels = {metric.name: metric.label for metric in family}
+    return CurveChart(
+        wording.listing(list(labels.values())), labels, choose_scale(first, summaries), first.unit, note, best
+    )
+
+
+def _parted(charts: list[tuple[Metric, CurveChart]]) -> tuple[list[CurveChart], list[CurveChart]]:
+    """Those in view, and the rest: bookkeeping, and whatever would make the page too long."""
+    telling = [chart for metric, chart in charts if metric.kind is not Kind.BOOKKEEPING]
+    if len(telling) > _CHARTS_IN_VIEW + 2:
+        # The first of each kind stays in view, so that twenty accuracies do not push out the loss.
+        firsts = {metric.kind: chart for metric, chart in reversed(charts) if metric.kind < Kind.OTHER}
+        chosen = list({id(chart): None for chart in [*firsts.values(), *telling]})[:_CHARTS_IN_VIEW]
+        telling = [chart for chart in telling if id(chart) in chosen]
+    shown = {id(chart) for chart in telling or [chart for _, chart in charts[:2]]}
+    return [one for _, one in charts if id(one) in shown], [one for _, one in charts if id(one) not in shown]

@@ -1,0 +1,237 @@
+"""The page of a group."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from sitegen import wording
+from sitegen.analysis.group import GroupAnalysis
+from sitegen.analysis.verdict import effect_size, result
+from sitegen.clock import format_time
+from sitegen.model import DEFAULT, Run
+from sitegen.report import Report
+from sitegen.site import sections
+from sitegen.site.colours import run_colours
+from sitegen.site.curves import group_curves
+from sitegen.site.drawings import gpu_drawing, start_utc
+from sitegen.site.figures import entry_ids, ranking_figure, score_figures
+from sitegen.site.gpu_view import gpu_view
+from sitegen.site.leaderboard import GroupTables
+from sitegen.site.links import COMPARE, Links, data_id, page_of, run_page
+from sitegen.site.markup import note_html, param_rows, sentence
+from sitegen.site.page import Page, trail_to
+from sitegen.site.sections import Statement
+from sitegen.site.sweep_figures import SweepFigures
+from sitegen.site.tables import Cell, Column, Row, Table, number_cells, status_cell
+
+_STATEMENTS_IN_VIEW = 5
+
+
+def group_page(analysis: GroupAnalysis, report: Report, links: Links, points: int) -> Page:
+    group, ranking, config = analysis.group, analysis.ranking, report.config
+    colours = run_colours(analysis)
+    tables = GroupTables(analysis, report.metrics, colours, links)
+    sweep = (
+        analysis.sweep
+        and ranking.objective
+        and SweepFigures(analysis.sweep, ranking, ranking.objective, colours)
+    )
+    gpu_id, start = f"{data_id(links.page)}:gpu", start_utc(None, group.gpus, config.timezone)
+    gpus = gpu_view(analysis.shared_gpu_uses, gpu_id, start, config.timezone)
+    drawing = gpu_drawing(analysis.shared_gpu_uses, start, config.timezone, points)
+    headline, scores = ranking_figure(ranking, colours), score_figures(ranking, colours)
+    wide, small = (sweep.wide(), sweep.small()) if sweep else ([], [])
+    curves = group_curves(analysis, colours, report.metrics)
+    in_view, more = group_statements(analysis, report, links)
+    context: dict[str, object] = {
+        "subtitle": describe_runs(group.runs),
+        "statements": in_view,
+        "more_statements": more,
+        "notes": [note_html(note) for note in group.notes],
+        "leaderboard": tables.leaderboard(),
+        "seeds": _seeds(analysis, colours, links),
+        "compare_href": links.to(COMPARE, query=query) if (query := default_comparison(analysis)) else "",
+        "headline": headline,
+        "scores": tables.scores(),
+        "score_figures": scores,
+        "effects": _effects(analysis),
+        "wide_figures": wide,
+        "small_figures": small,
+        "failures": _failures(analysis, links),
+        "account": sections.account_facts(analysis.account, config),
+        "account_note": sections.account_note(analysis.account),
+        "gpus": gpus,
+        "curves": curves,
+        "settings": tables.settings(analysis.varying.shown, "settings", "Settings that differ"),
+        "folded": tables.settings(
+            analysis.varying.folded, "folded", "Paths, logging and validation settings"
+        ),
+        "params": param_rows(group.params),
+        "attachments": group.attachments,
+    }
+    charts = [headline, *scores, *wide, *small, curves, *((gpus.timeline, gpus.curves) if gpus else ())]
+    return Page(
+        links,
+        "group.html",
+        group.name if group.name != DEFAULT else sections.group_label(group.project, group.name),
+        context,
+        trail_to(links, group.project),
+        [chart for chart in charts if chart],
+        {gpu_id: drawing} if drawing else {},
+    )
+
+
+def describe_runs(runs: Sequence[Run]) -> str:
+    """24 runs: 18 completed, 4 out of memory · 2026-03-02"""
+    statuses = Counter(run.status for run in runs).most_common()
+    words = {**wording.STATUS_WORDS, "unknown": "with no recorded ending", "evaluated": "with scores only"}
+    counts = ", ".join(f"{number:,} {words.get(status, status)}" for status, number in statuses)
+    times = [
+        time for run in runs for one in run.attempts for time in (one.started, one.ended) if time is not None
+    ]
+    days = dict.fromkeys(format_time(pick(times), "%Y-%m-%d") for pick in (min, max) if times)
+    return " · ".join(filter(None, [f"{wording.count(len(runs), 'run')}: {counts}", " to ".join(days)]))
+
+
+def group_statements(
+    analysis: GroupAnalysis, report: Report, links: Links
+) -> tuple[list[Statement], list[Statement]]:
+    """Those in view and the rest. The verdict and its reasons come first, then one finding of each kind."""
+    addresses = {entry.name: links.to(run_page(entry.lead.key)) for entry in analysis.ranking.entries}
+    addresses |= {run.name: links.to(run_page(run.key)) for run in analysis.group.runs}
+    page = page_of(analysis.group.project, analysis.group.name)
+    seen: Counter[str] = Counter()
+    ordered: list[tuple[int, Statement]] = []
+    for finding in analysis.findings:
+        told = sections.statement(finding, links, addresses)
+        ordered.append((seen[finding.kind] * (finding.kind != "failure" or seen["failure"] > 2), told))
+        seen[finding.kind] += 1
+        if finding.why:
+            anchor = "sweep" if analysis.sweep else "settings" if analysis.varying.shown else "leaderboard"
+            # A value such as 0 or 1 may be a run's name too, so nothing here is linked.
+            why = sentence(" ".join(finding.why), {})
+            ordered.append((0, Statement("why", "Why", why, links.to(page, anchor), anchor)))
+    if not analysis.verdict and (alone := _only_result(analysis, links, addresses)):
+        ordered.insert(0, (0, alone))
+    if cost := _cost(analysis, report, links.to(page, "compute")):
+        ordered.append((1, cost))
+    chosen = sorted(range(len(ordered)), key=lambda at: ordered[at][0])[:_STATEMENTS_IN_VIEW]
+    statements = [told for _, told in ordered]
+    return [statements[at] for at in sorted(chosen)], [
+        told for at, told in enumerate(statements) if at not in chosen
+    ]
+
+
+def best_result(analysis: GroupAnalysis) -> str:
+    """A sentence for a group in which only one entry could be ranked."""
+    objective, ranked = analysis.ranking.objective, analysis.ranking.ranked
+    if objective is None or not ranked:
+        return ""
+    return f"The {objective.phrase} of {wording.code(ranked[0].name)} is {result(ranked[0], objective)}"
+
+
+def _only_result(analysis: GroupAnalysis, links: Links, addresses: dict[str, str]) -> Statement | None:
+    if not (text := best_result(analysis)):
+        return None
+    text += "; no other run can be ranked against it." if analysis.ranking.unranked else "."
+    page = page_of(analysis.group.project, analysis.group.name)
+    return Statement(
+        "result", "Result", sentence(text, addresses), links.to(page, "leaderboard"), "leaderboard"
+    )
+
+
+def _cost(analysis: GroupAnalysis, report: Report, href: str) -> Statement | None:
+    account = analysis.account
+    if not account.total_h:
+        return None
+    price = sections.money(account.total_h, report.config)
+    who = "The runs that could be counted" if account.unknown_runs else "The group"
+    text = f"{who} took {sections.gpu_hours(account.total_h)} GPU-hours{f' ({price})' * bool(price)}"
+    parts = {
+        "in failed runs": account.failed_h,
+        "after the best checkpoint": account.after_best_h,
+        "idle": account.idle_h,
+    }
+    where, hours = max(parts.items(), key=lambda part: part[1] or 0)
+    if hours and hours >= 0.01 * account.total_h:
+        text += f", {wording.percent(hours / account.total_h)} of them {where}"
+    return Statement("cost", "Cost", sentence(f"{text}.", {}), href, "compute")
+
+
+def default_comparison(analysis: GroupAnalysis) -> str:
+    """The winner against the baseline, or else against the runner-up."""
+    entries = analysis.ranking.entries
+    if len(entries) < 2:
+        return ""
+    base = analysis.baseline or entries[1]
+    other = entries[1] if base is entries[0] else entries[0]
+    return f"runs={entry_ids(base)[0]},{entry_ids(other)[0]}"
+
+
+def _seeds(analysis: GroupAnalysis, colours: dict[str, str], links: Links) -> Table | None:
+    objective = analysis.ranking.objective
+    runs = [run for entry in analysis.ranking.entries if len(entry.runs) > 1 for run in entry.runs]
+    if not runs:
+        return None
+    results = number_cells([objective.value_of(run) if objective else None for run in runs])
+    rows = [
+        Row(
+            [
+                Cell(run.name, href=links.to(run_page(run.key)), style="name", colour=colours[run.name]),
+                status_cell([run]),
+                cell,
+            ],
+            [data_id(run_page(run.key))],
+        )
+        for run, cell in zip(runs, results, strict=True)
+    ]
+    columns = [Column("Run"), Column("Status"), Column(objective.heading if objective else "Result", True)]
+    return Table("seeds", "Each seed", columns, rows)
+
+
+def _effects(analysis: GroupAnalysis) -> Table | None:
+    objective = analysis.ranking.objective
+    if not (analysis.sweep and analysis.sweep.effects and objective):
+        return None
+    rows = [
+        Row(
+            [
+                Cell(
+                    one.setting,
+                    style="code",
+                    aside=f"{wording.listing(one.followers)} with it" * bool(one.followers),
+                ),
+                Cell(wording.short_setting(one.before)),
+                Cell(wording.short_setting(one.after)),
+                Cell(effect_size(one, objective), one.change),
+                Cell(str(one.pairs), one.pairs),
+            ]
+        )
+        for one in analysis.sweep.effects
+    ]
+    columns = [
+        Column("Setting"),
+        Column("From", True),
+        Column("To", True),
+        Column("Effect", True),
+        Column("Pairs", True),
+    ]
+    note = "The median change over the pairs of runs that differ in that setting alone."
+    return Table("effects", "Effect of each setting", columns, rows, note)
+
+
+def _failures(analysis: GroupAnalysis, links: Links) -> list[sections.Excerpt]:
+    excerpts = []
+    for failure in analysis.failures:
+        names = [run.name for run in failure.runs]
+        addresses = {run.name: links.to(run_page(run.key)) for run in failure.runs}
+        title = Markup("<strong>{}</strong> {}").format(
+            f"{wording.count(len(names), 'run')} {failure.what}:",
+            sentence(wording.names(names, 40), addresses),
+        )
+        if ending := failure.runs[0].ending:
+            excerpts.append(sections.excerpt(title, ending, None))
+    return excerpts

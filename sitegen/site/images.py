@@ -1,0 +1,101 @@
+"""Charts as PNG or SVG, drawn without a browser from the same specs that pages use."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sitegen.names import slug
+from sitegen.report import Report
+from sitegen.request import Request
+from sitegen.site.curves import CurveSet
+from sitegen.site.figures import Figure
+from sitegen.site.links import data_id
+from sitegen.site.page import Page
+from sitegen.site.pages import all_pages
+from sitegen.site.runtime import chart_specs
+from sitegen.site.still_curves import curve_figure
+
+_WIDTH = 560
+_POINTS_IN_A_STILL = 1500
+
+
+def write_images(report: Report, folder: Path, image_format: str, request: Request) -> int:
+    """Each chart of each group and run, in folders named as their pages are. Returns how many."""
+    import vl_convert
+
+    specs = chart_specs(request.use_cache)
+    pages = [page for page in all_pages(report) if page.charts]
+    written: set[Path] = set()
+    for done, page in enumerate(pages, 1):
+        for figure in _figures(page):
+            path = folder / data_id(page.links.page) / f"{_file_stem(figure.title)}.{image_format}"
+            path = path.with_stem(f"{path.stem}-{len(written)}") if path in written else path
+            path.parent.mkdir(parents=True, exist_ok=True)
+            spec = _spec(figure, specs, page.title)
+            if image_format == "png":
+                path.write_bytes(vl_convert.vegalite_to_png(spec, "6.4", scale=2, allowed_base_urls=[]))
+            else:
+                path.write_text(_svg(spec), encoding="utf-8")
+            written.add(path)
+        request.progress("Drawing charts", done, len(pages))
+    return len(written)
+
+
+def headline_stills(page: Page, specs: dict[str, Any]) -> list[tuple[str, str]]:
+    """The title and SVG data address of a group's ranking and of its first curve."""
+    if page.template != "group.html":
+        return []
+    figures = [chart for chart in page.charts if isinstance(chart, Figure)][:1]
+    for curves in [chart for chart in page.charts if isinstance(chart, CurveSet)][:1]:
+        figures.append(curve_figure(curves, curves.charts[0], _POINTS_IN_A_STILL))
+    images = [(figure.title, _svg(_spec(figure, specs, "")).encode(errors="replace")) for figure in figures]
+    return [(title, f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}") for title, svg in images]
+
+
+def _figures(page: Page) -> Iterator[Figure]:
+    for chart in page.charts:
+        if isinstance(chart, CurveSet):
+            yield from (curve_figure(chart, one) for one in chart.charts + chart.more)
+        else:
+            others = chart.choices.values()
+            yield from [
+                replace(chart, title=f"{chart.title}: {one.title}", data=one.data, encoding=one.encoding)
+                for one in others
+            ] or [chart]
+
+
+def _file_stem(title: str) -> str:
+    words = "-".join("".join(char if char.isalnum() else " " for char in title.lower()).split())
+    return slug(words or "chart")
+
+
+def _svg(spec: dict[str, Any]) -> str:
+    import vl_convert
+
+    return vl_convert.vegalite_to_svg(spec, "6.4", allowed_base_urls=[])
+
+
+def _spec(figure: Figure, specs: dict[str, Any], subject: str) -> dict[str, Any]:
+    spec = specs[figure.kind]
+    names = {layer["data"]["name"] for layer in [spec, *spec["layer"]] if "data" in layer}
+    subtitle = [line for line in (subject, figure.note if figure.kind != "parallel" else "") if line]
+    patch = {
+        "title": {"text": figure.title + f" ({figure.unit})" * bool(figure.unit), "subtitle": subtitle},
+        "width": _WIDTH,
+        "height": figure.height - 36,
+        "padding": 12,
+        "encoding": figure.encoding,
+        "datasets": {name: figure.data.get(name, []) for name in sorted(names)},
+    }
+    merged: dict[str, Any] = _merged(spec, patch)
+    return merged
+
+
+def _merged(base: Any, patch: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(patch, dict)):
+        return patch
+    return {**base, **{key: _merged(base.get(key), value) for key, value in patch.items()}}

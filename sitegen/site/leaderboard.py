@@ -1,0 +1,272 @@
+"""The tables of a group's page that have a row for each entry."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from sitegen import wording
+from sitegen.analysis.compute import active_seconds
+from sitegen.analysis.differences import is_seed
+from sitegen.analysis.group import GroupAnalysis
+from sitegen.analysis.objective import Objective
+from sitegen.analysis.ranking import Entry
+from sitegen.metrics import Kind, Metric, Metrics
+from sitegen.model import FAILED, Run, Score
+from sitegen.site.figures import entry_ids
+from sitegen.site.links import Links, run_page
+from sitegen.site.tables import (
+    Cell,
+    Column,
+    Row,
+    Table,
+    from_columns,
+    missing,
+    number_cells,
+    shared_decimals,
+    status_cell,
+)
+
+_Columns = list[tuple[Column, Sequence[Cell]]]
+_MOST_SETTINGS = 60
+_MOST_SCORES = 60
+
+
+class GroupTables:
+    def __init__(
+        self, analysis: GroupAnalysis, metrics: Metrics, colours: dict[str, str], links: Links
+    ) -> None:
+        self._analysis = analysis
+        self._ranking = analysis.ranking
+        self._entries = analysis.ranking.entries
+        self._metrics = metrics
+        self._colours = colours
+        self._links = links
+        self._reference = analysis.baseline or next(iter(analysis.ranking.ranked), None)
+
+    def leaderboard(self) -> Table:
+        objective, entries = self._ranking.objective, self._entries
+        places = [
+            missing(one.obstacle) if one.obstacle else Cell(str(at + 1), at + 1)
+            for at, one in enumerate(entries)
+        ]
+        columns: _Columns = [
+            (Column("#", True), places),
+            (Column("Run"), [self._name(entry) for entry in entries]),
+        ]
+        columns.append((Column("Status"), [status_cell(entry.runs) for entry in entries]))
+        if objective:
+            columns += self._result_columns(objective)
+        settings = self._settings(self._analysis.varying.shown, 8 if self._analysis.sweep else 3)
+        others = [
+            self._metric_column(metric) for metric in self._other_metrics(objective)
+        ] + self._length_columns()
+        columns += settings + others if self._analysis.sweep else others + settings
+        note = (
+            "No run has test scores, validation or throughput, so none is ranked. Set rank_by to rank them."
+        )
+        return self._table(
+            "leaderboard", "Leaderboard", columns, "" if objective or len(entries) < 2 else note
+        )
+
+    def scores(self) -> Table | None:
+        entries = [entry for entry in self._entries if any(run.scores for run in entry.runs)]
+        found = {
+            run.name: {(one.metric, one.dataset): one for one in run.scores}
+            for run in self._analysis.group.runs
+        }
+        uses = Counter(key for scores in found.values() for key in scores)
+        keys = sorted(uses, key=lambda key: self._metrics[key[0]].order)[:_MOST_SCORES]
+        reference = self._reference if self._reference in entries and len(entries) > 1 else None
+        columns: _Columns = [(Column("Run"), [self._name(entry) for entry in entries])]
+        for key in keys:
+            metric = self._metrics[key[0]]
+            values = [_mean(entry, partial(_score, found, key)) for entry in entries]
+            base = values[entries.index(reference)] if reference else None
+            decimals, cells = shared_decimals(values), number_cells(values, "not tested")
+            for at, (entry, value) in enumerate(zip(entries, values, strict=True)):
+                if score := found[entry.lead.name].get(key):
+                    cells[at] = replace(cells[at], hint=str(score.source))
+                if (
+                    value is not None
+                    and base is not None
+                    and entry is not reference
+                    and entry.obstacle != "not comparable"
+                ):
+                    change = value - base
+                    cells[at] = replace(
+                        cells[at],
+                        aside=wording.signed(change, decimals),
+                        style=_verdict(change, base, metric),
+                    )
+            columns.append((Column(metric.label, True, key[1]), cells))
+        note = (
+            f"Small figures are differences from {reference.name}, coloured beyond the tolerance."
+            if reference
+            else ""
+        )
+        if len(uses) > len(keys):
+            note += f" {len(uses) - len(keys):,} more scores are on the runs' pages."
+        return self._table("scores", "Scores", columns, note, entries) if entries else None
+
+    def settings(self, names: Sequence[str], name: str, title: str) -> Table | None:
+        """Few runs stand side by side; many stand in rows."""
+        entries = [entry for entry in self._entries if entry.lead.params]
+        if not names:
+            return None
+        if len(entries) > 8:
+            columns = [(Column("Run"), [self._name(entry) for entry in entries])]
+            note = f"The first {_MOST_SETTINGS} of {len(names):,}." if len(names) > _MOST_SETTINGS else ""
+            shown = [_setting_column(setting, entries) for setting in names[:_MOST_SETTINGS]]
+            return self._table(name, title, [*columns, *shown], note, entries)
+        rows = [
+            Row([Cell(setting, style="code"), *_setting_column(setting, entries)[1]]) for setting in names
+        ]
+        return Table(name, title, [Column("Setting"), *(Column(entry.name) for entry in entries)], rows)
+
+    def _table(
+        self, name: str, title: str, columns: _Columns, note: str, entries: Sequence[Entry] = ()
+    ) -> Table:
+        headings, rows = from_columns(columns)
+        leaders = self._ranking.leaders if self._analysis.verdict else ()
+        entries = entries or self._entries
+        styles = ["leader" if entry in leaders else "" for entry in entries]
+        return Table(name, title, headings, list(map(Row, rows, map(entry_ids, entries), styles)), note)
+
+    def _name(self, entry: Entry) -> Cell:
+        asides = ["baseline"] * (entry is self._analysis.baseline)
+        if len(entry.runs) > 1:
+            asides.append(f"n = {len(entry.values) or len(entry.runs)}")
+        if entry.obstacle in ("not comparable", "too short to get past the warm-up"):
+            asides.append(entry.obstacle.partition(" to ")[0])
+        href = self._links.to(run_page(entry.lead.key))
+        return Cell(
+            entry.name,
+            href=href,
+            style="name",
+            aside=", ".join(asides),
+            colour=self._colours[entry.lead.name],
+        )
+
+    def _result_columns(self, objective: Objective) -> _Columns:
+        entries, metric = self._entries, objective.metric
+        decimals = shared_decimals(entry.value for entry in entries)
+        results, changes = [], []
+        base = self._reference.value if self._reference and len(self._ranking.ranked) > 1 else None
+        for entry in entries:
+            if entry.value is None:
+                results.append(missing(entry.obstacle))
+            else:
+                spread = "" if entry.spread is None else f"± {wording.number(entry.spread, decimals)}"
+                hint = f"not ranked: {entry.obstacle}" if entry.obstacle else ""
+                style = "unranked" if entry.obstacle else "result"
+                results.append(
+                    Cell(wording.number(entry.value, decimals), entry.value, "", hint, style, spread)
+                )
+            if entry.obstacle or entry.value is None or base is None or entry is self._reference:
+                changes.append(missing(entry.obstacle or "the reference"))
+            elif metric.is_speed and base:
+                changes.append(
+                    Cell(f"{wording.signed(100 * (entry.value / base - 1), 1)}%", entry.value / base - 1)
+                )
+            else:
+                changes.append(Cell(wording.signed(entry.value - base, decimals), entry.value - base))
+        against = "baseline" if self._analysis.baseline else "best"
+        columns: _Columns = [
+            (Column(objective.heading, True, metric.unit), results),
+            (Column(f"Against {against}", True), changes),
+        ]
+        if objective.statistic == "best":
+            columns.append((Column("Last", True), number_cells(self._statistic(metric, "last"))))
+        return columns
+
+    def _other_metrics(self, objective: Objective | None) -> list[Metric]:
+        """The leading metric of each kind that tells something besides the ranking."""
+        uses = Counter(name for entry in self._entries for name in entry.lead.summaries)
+        logged = sorted(
+            (self._metrics[name] for name in uses), key=lambda metric: (-uses[metric.name], metric.order)
+        )
+        kinds = [Kind.QUALITY, Kind.LOSS, Kind.THROUGHPUT, Kind.EFFICIENCY, Kind.MEMORY]
+        if objective and objective.statistic != "scores":
+            kinds = [kind for kind in kinds if kind is not objective.metric.kind]
+        firsts = [metric for kind in kinds for metric in [one for one in logged if one.kind is kind][:1]]
+        if objective and objective.statistic == "scores":
+            return firsts[:1]
+        return firsts[:3] or [metric for metric in logged if metric.kind is Kind.OTHER][:3]
+
+    def _metric_column(self, metric: Metric) -> tuple[Column, Sequence[Cell]]:
+        word, statistic = telling_statistic(metric)
+        column = Column(f"{word} {metric.label_in_sentence}", True, metric.unit)
+        return column, number_cells(self._statistic(metric, statistic))
+
+    def _statistic(self, metric: Metric, statistic: str) -> list[float | None]:
+        return [
+            _mean(entry, lambda run: getattr(run.summaries.get(metric.name), statistic, None))
+            for entry in self._entries
+        ]
+
+    def _length_columns(self) -> _Columns:
+        steps = [_mean(entry, lambda run: run.last_step) for entry in self._entries]
+        times = [_mean(entry, active_seconds) for entry in self._entries]
+        units = {run.step_unit for entry in self._entries for run in entry.runs if run.series}
+        heading = f"Last {units.pop() if len(units) == 1 else 'step'}"
+        return [
+            (
+                Column(heading, True),
+                [missing("no points") if one is None else Cell(wording.step(one), one) for one in steps],
+            ),
+            (
+                Column("Time", True),
+                [missing("no times") if one is None else Cell(wording.duration(one), one) for one in times],
+            ),
+        ]
+
+    def _settings(self, names: Sequence[str], most: int) -> _Columns:
+        """All that vary if they fit; else the page's own section has them."""
+        has_seeds = any(len(entry.runs) > 1 for entry in self._entries)
+        names = [name for name in names if not (has_seeds and is_seed(name))]
+        shown = names[:most] if self._analysis.sweep or len(names) <= most else []
+        return [_setting_column(name, self._entries) for name in shown]
+
+
+def telling_statistic(metric: Metric) -> tuple[str, str]:
+    """The one figure that says most about a metric: a word for it, and its field in Summary."""
+    if metric.is_speed:
+        return "Mean", "steady_mean"
+    if metric.kind is Kind.MEMORY:
+        return "Peak", "maximum"
+    return ("Best", "best") if metric.split == "valid" and metric.direction else ("Last", "last")
+
+
+def _score(scores: dict[str, dict[tuple[str, str], Score]], key: tuple[str, str], run: Run) -> float | None:
+    return scores[run.name][key].value if key in scores[run.name] else None
+
+
+def _mean(entry: Entry, value_of: Callable[[Run], float | None]) -> float | None:
+    """Over the seeds that did not fail, if any did not."""
+    runs = [run for run in entry.runs if run.status not in FAILED] or entry.runs
+    values = [value for run in runs if (value := value_of(run)) is not None]
+    return sum(values) / len(values) if values else None
+
+
+def _setting_column(name: str, entries: Sequence[Entry]) -> tuple[Column, Sequence[Cell]]:
+    cells = []
+    for entry in entries:
+        values = [run.params[name] for run in entry.runs if name in run.params]
+        text = ", ".join(dict.fromkeys(map(wording.setting, values)))
+        if not values:
+            cells.append(missing("not set"))
+        elif type(values[0]) in (int, float) and len(text) < 30 and "," not in text:
+            short = f"{values[0]:.4g}" if isinstance(values[0], float) and len(text) > 8 else text
+            cells.append(Cell(short, float(text)))
+        else:
+            cells.append(Cell(wording.short_setting(text), hint=text[:2000] * (len(text) > 44), style="code"))
+    return Column(name, all(cell.value is not None or cell.style == "missing" for cell in cells)), cells
+
+
+def _verdict(change: float, base: float, metric: Metric) -> str:
+    if not metric.direction or not abs(change) > metric.tolerance_at(base) * (1 + 1e-9):
+        return ""
+    return "better" if change * metric.direction > 0 else "worse"

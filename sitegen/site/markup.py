@@ -1,0 +1,88 @@
+"""The few places where text becomes HTML outside a template: sentences, notes and embedded JSON."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+from markupsafe import Markup, escape
+
+from sitegen import wording
+from sitegen.exports.report_json import to_json
+from sitegen.model import Note, Params
+
+_LONGEST_NAME = 64
+_IMAGE_LEFT_OUT = re.compile(r'<img(?![^>]*\bsrc=")(?:[^>]*?\balt="([^"]*)")?[^>]*>')
+
+
+def sentence(text: str, addresses: Mapping[str, str]) -> Markup:
+    """Marked names are set as code, and linked if `addresses` has them."""
+    parts = []
+    for piece, is_name in wording.pieces(text):
+        if not is_name:
+            parts.append(escape(piece))
+            continue
+        name = Markup("<code>{}</code>").format(piece)
+        if len(piece) > _LONGEST_NAME:
+            name = Markup('<code title="{}">{}</code>').format(piece, shortened(piece))
+        parts.append(
+            Markup('<a href="{}">{}</a>').format(addresses[piece], name) if piece in addresses else name
+        )
+    return Markup().join(parts)
+
+
+def shortened(name: str, width: int = 40) -> str:
+    """Both ends stay, since runs are numbered at the start or told apart at the end."""
+    return name if len(name) <= width else f"{name[: width // 2]}…{name[1 - width // 2 :]}"
+
+
+def param_rows(params: Params) -> Markup:
+    """The rows of a config table. A thousand runs have the same few hundred, so each is made once."""
+    return Markup("".join([_param_row(name, wording.setting(value)) for name, value in params.items()]))
+
+
+@lru_cache(maxsize=8192)
+def _param_row(name: str, value: str) -> str:
+    return f"<tr><td>{escape(name)}<td>{escape(value)}"
+
+
+def script_json(value: object) -> Markup:
+    """JSON that no text in it can end the script element of."""
+    return Markup(to_json(value).replace("<", "\\u003c"))
+
+
+def note_html(note: Note) -> Markup:
+    """Only web links and the note's own local images survive, so a page makes no request."""
+    import markdown
+    import nh3
+
+    def kept(tag: str, attribute: str, value: str) -> str | None:
+        if attribute == "src":
+            return note.images.get(value)
+        return value if attribute != "href" or re.match(r"(?i)https?://|mailto:", value) else None
+
+    try:
+        html = markdown.markdown(
+            note.markdown,
+            extensions=["fenced_code", "sane_lists", "tables", "toc"],
+            extension_configs={
+                "tables": {"use_align_attribute": True},
+                "toc": {"baselevel": 3, "marker": ""},
+            },
+        )
+    except RecursionError:
+        return Markup("<pre>{}</pre>").format(note.markdown)
+    attributes = {"a": {"href", "title"}, "img": {"src", "alt", "title", "width"}, "ol": {"start"}}
+    clean = nh3.clean(
+        html,
+        tags=nh3.ALLOWED_TAGS - {"area", "map", "nav", "header", "footer", "h1"},
+        attributes=attributes | {"td": {"align"}, "th": {"align"}},
+        attribute_filter=kept,
+        url_schemes={"http", "https", "mailto", "data"},
+        set_tag_attribute_values={"pre": {"tabindex": "0"}},
+    )
+    clean = _IMAGE_LEFT_OUT.sub(
+        lambda image: f"<em>[{(image[1] or 'image').replace('<', '&lt;')}]</em>", clean
+    )
+    return Markup(re.sub(r'<img(?![^>]*\balt=")', '<img alt=""', clean))

@@ -1,0 +1,230 @@
+"""The index and the project pages, which lift the results and the trouble of their groups."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from sitegen import wording
+from sitegen.analysis.comparability import are_comparable
+from sitegen.analysis.compute import add_accounts
+from sitegen.analysis.group import KIND_ORDER, GroupAnalysis
+from sitegen.analysis.verdict import result
+from sitegen.clock import format_time
+from sitegen.model import DEFAULT, FAILED, Finding, Project
+from sitegen.report import Report
+from sitegen.site import sections
+from sitegen.site.colours import run_colours
+from sitegen.site.figures import entry_ids
+from sitegen.site.group_page import describe_runs, group_statements
+from sitegen.site.leaderboard import GroupTables
+from sitegen.site.links import COVERAGE, Links, page_of, run_page
+from sitegen.site.markup import note_html, sentence
+from sitegen.site.page import Page
+from sitegen.site.sections import Fact, Statement
+from sitegen.site.tables import Cell, Column, Row, Table, from_columns, missing
+
+_TROUBLE_IN_VIEW = 5
+_MOST_TROUBLE = 60
+_GROUPS_PER_PROJECT = 8
+
+
+@dataclass(frozen=True)
+class Headline:
+    """A group's line on the index."""
+
+    name: str
+    href: str
+    html: Markup
+    aside: str
+
+
+@dataclass(frozen=True)
+class ProjectRow:
+    name: str
+    href: str
+    headlines: list[Headline]
+    more_groups: int
+
+
+def index_page(report: Report, links: Links) -> Page:
+    tree = report.tree
+    failed = sum(run.status in FAILED for run in tree.runs)
+    named = [project for project in tree.projects if project.name != DEFAULT]
+    totals = [Fact("Projects", f"{len(named):,}")] * (len(named) > 1)
+    totals += [Fact("Groups", f"{len(report.groups):,}"), Fact("Runs", f"{len(tree.runs):,}")]
+    totals.append(Fact("Failed", f"{failed:,}", wording.percent(failed / len(tree.runs)) * bool(failed)))
+    skipped = sum(not record.reader for record in tree.files)
+    read, problems = (
+        wording.count(len(tree.files) - skipped, "file"),
+        wording.count(len(tree.problems), "problem"),
+    )
+    context = _overview(report.groups, report, links) | {
+        "totals": totals + sections.account_facts(report.account, report.config)[:1],
+        "notes": [note_html(note) for note in tree.notes],
+        "projects": [_project_row(project, report, links) for project in tree.projects],
+        "coverage": f"{read} read, {skipped:,} skipped, {problems}.",
+        "coverage_href": links.to(COVERAGE),
+    }
+    return Page(links, "index.html", report.config.title, context)
+
+
+def project_page(project: Project, report: Report, links: Links) -> Page:
+    groups = _by_date(project, report)
+    context = _overview(groups, report, links) | {
+        "subtitle": describe_runs([run for group in project.groups for run in group.runs]),
+        "notes": [note_html(note) for note in project.notes],
+        "groups": _groups_table(groups, links),
+    }
+    return Page(links, "project.html", project.name if project.name != DEFAULT else "Groups", context)
+
+
+def _overview(groups: Sequence[GroupAnalysis], report: Report, links: Links) -> dict[str, object]:
+    """With one group, its own findings and leaderboard; with several, what needs attention."""
+    account = add_accounts(analysis.account for analysis in groups)
+    context: dict[str, object] = {
+        "account": sections.account_facts(account, report.config),
+        "account_note": sections.account_note(account),
+        "leaderboard": None,
+    }
+    if len(groups) == 1:
+        in_view, more = group_statements(groups[0], report, links)
+        context["leaderboard"] = GroupTables(
+            groups[0], report.metrics, run_colours(groups[0]), links
+        ).leaderboard()
+        context["group_href"] = links.to(page_of(groups[0].group.project, groups[0].group.name))
+    else:
+        trouble = _trouble(groups, links)
+        in_view, more = trouble[:_TROUBLE_IN_VIEW], trouble[_TROUBLE_IN_VIEW:]
+    return context | {"statements": in_view, "more_statements": more}
+
+
+def _trouble(groups: Sequence[GroupAnalysis], links: Links) -> list[Statement]:
+    """The worst finding of each group first, so that one bad sweep does not hide the rest."""
+    ordered: list[tuple[int, int, Finding]] = []
+    for analysis in groups:
+        found = [
+            one for one in analysis.findings if one.kind not in ("winner", "too-close", "not-comparable")
+        ]
+        seen: Counter[bool] = Counter()
+        for finding in found:
+            is_mild = finding.kind in ("restart", "spike", "past-best")
+            ordered.append((seen[is_mild] + 2 * is_mild, KIND_ORDER.index(finding.kind), finding))
+            seen[is_mild] += 1
+    ordered.sort(key=lambda item: item[:2])
+    return [sections.statement(finding, links, is_lifted=True) for _, _, finding in ordered[:_MOST_TROUBLE]]
+
+
+def _started(analysis: GroupAnalysis) -> float | None:
+    starts = [
+        one.started for run in analysis.group.runs for one in run.attempts[:1] if one.started is not None
+    ]
+    return min(starts, default=None)
+
+
+def _by_date(project: Project, report: Report) -> list[GroupAnalysis]:
+    """The newest first, and those without a date last."""
+    groups = [analysis for analysis in report.groups if analysis.group.project == project.name]
+    return sorted(groups, key=lambda analysis: -(_started(analysis) or 0))
+
+
+def _project_row(project: Project, report: Report, links: Links) -> ProjectRow:
+    groups = _by_date(project, report)
+    shown = (
+        groups
+        if project.name == DEFAULT or len(groups) <= 2 * _GROUPS_PER_PROJECT
+        else groups[:_GROUPS_PER_PROJECT]
+    )
+    name = "" if project.name == DEFAULT else project.name
+    headlines = [_headline(analysis, links) for analysis in shown]
+    return ProjectRow(name, links.to(page_of(project.name)), headlines, len(groups) - len(shown))
+
+
+def _headline(analysis: GroupAnalysis, links: Links) -> Headline:
+    group, ranking = analysis.group, analysis.ranking
+    leaders, objective = ranking.leaders, ranking.objective
+    text = "No run can be ranked."
+    if objective and leaders:
+        best, value = wording.code(leaders[0].name), f"{objective.phrase}: {result(leaders[0], objective)}"
+        text = f"{best} wins on {value}." if analysis.verdict else f"{best} has {value}."
+        if len(leaders) > 1:
+            text = f"{wording.names([entry.name for entry in leaders], 2)} are too close to call on {value}."
+    elif not objective:
+        text = "No metric to rank by."
+    failed = sum(run.status in FAILED for run in group.runs)
+    return Headline(
+        sections.group_label(DEFAULT, group.name),
+        links.to(page_of(group.project, group.name)),
+        sentence(text, {entry.name: links.to(run_page(entry.lead.key)) for entry in leaders[:3]}),
+        wording.count(len(group.runs), "run") + f", {failed:,} failed" * bool(failed),
+    )
+
+
+def _groups_table(groups: list[GroupAnalysis], links: Links) -> Table:
+    bests = [next(iter(analysis.ranking.ranked), None) for analysis in groups]
+    names, runs, results, measures = [], [], [], []
+    for analysis, best in zip(groups, bests, strict=True):
+        group, objective = analysis.group, analysis.ranking.objective
+        names.append(
+            Cell(
+                sections.group_label(DEFAULT, group.name),
+                href=links.to(page_of(group.project, group.name)),
+                style="name",
+            )
+        )
+        if best and objective:
+            aside = "too close to call" * (len(analysis.ranking.leaders) > 1)
+            runs.append(Cell(best.name, href=links.to(run_page(best.lead.key)), style="name", aside=aside))
+            results.append(Cell(wording.plain(result(best, objective)), best.value))
+            measures.append(Cell(wording.plain(objective.phrase), style="wrap"))
+        else:
+            for cells in (runs, results, measures):
+                cells.append(missing("no run is ranked"))
+    starts = [_started(analysis) for analysis in groups]
+    failed = [sum(run.status in FAILED for run in analysis.group.runs) for analysis in groups]
+    hours = [analysis.account.total_h for analysis in groups]
+    headings, rows = from_columns(
+        [
+            (Column("Group"), names),
+            (
+                Column("Started"),
+                [Cell(format_time(one, "%Y-%m-%d")) if one else missing("no times") for one in starts],
+            ),
+            (Column("Runs", True), [Cell(f"{len(one.group.runs):,}", len(one.group.runs)) for one in groups]),
+            (Column("Failed", True), [Cell(f"{one:,}", one) for one in failed]),
+            (Column("Best run"), runs),
+            (Column("Result", True), results),
+            (Column("Change", True), [_change(groups[at:]) for at in range(len(groups))]),
+            (Column("Measured as"), measures),
+            (
+                Column("GPU-hours", True),
+                [Cell(sections.gpu_hours(one), one) if one else missing("unknown") for one in hours],
+            ),
+        ]
+    )
+    return Table(
+        "groups",
+        "Groups",
+        headings,
+        [Row(row, entry_ids(best)[:1] if best else ()) for row, best in zip(rows, bests, strict=True)],
+    )
+
+
+def _change(newest_first: list[GroupAnalysis]) -> Cell:
+    """Against the latest earlier group whose best result was measured the same way."""
+    own, *earlier = newest_first
+    objective = own.ranking.objective
+    for other in earlier if objective and own.ranking.ranked else ():
+        if objective and other.ranking.objective == objective and other.ranking.ranked and _started(other):
+            best, before = own.ranking.ranked[0], other.ranking.ranked[0]
+            if are_comparable(best.lead, before.lead, objective):
+                change = (best.value or 0) - (before.value or 0)
+                return Cell(
+                    wording.signed(change, wording.decimals_for(best.value or 0)),
+                    change,
+                    hint=f"against {other.group.name}",
+                )
+    return missing("no earlier group was measured the same way")

@@ -1,0 +1,304 @@
+"""The page of a run."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from markupsafe import Markup
+
+from sitegen import wording
+from sitegen.analysis.compute import active_seconds, gpu_count
+from sitegen.analysis.differences import told_apart
+from sitegen.analysis.failures import what_happened
+from sitegen.analysis.group import GroupAnalysis
+from sitegen.clock import format_time
+from sitegen.metrics import Kind, Metrics
+from sitegen.model import ALL_RANKS, FAILED, Finding, Run
+from sitegen.report import Report
+from sitegen.site import sections
+from sitegen.site.curves import CurveSet, run_curves
+from sitegen.site.drawings import gpu_drawing, run_drawing, start_utc
+from sitegen.site.gpu_view import gpu_view
+from sitegen.site.links import Links, data_id
+from sitegen.site.markup import note_html, param_rows
+from sitegen.site.page import Page, trail_to
+from sitegen.site.payload import POINTS_PER_RUN
+from sitegen.site.sections import Excerpt, Fact
+from sitegen.site.tables import (
+    Cell,
+    Column,
+    Row,
+    Table,
+    from_columns,
+    missing,
+    number_cell,
+    number_cells,
+    source_cell,
+    status_cell,
+)
+from sitegen.summarise import summarise
+
+_MOST_ATTEMPTS = 200
+
+
+def run_page(
+    run: Run,
+    analysis: GroupAnalysis,
+    findings: list[Finding],
+    colour: str,
+    report: Report,
+    links: Links,
+    points: int,
+) -> Page:
+    metrics, timezone = report.metrics, report.config.timezone
+    own_id, uses = data_id(links.page), analysis.gpu_uses[run.name]
+    start = start_utc(run, run.gpus, timezone)
+    curves, gpus = run_curves(run, colour, metrics), gpu_view(uses, f"{own_id}:gpu", start, timezone)
+    speed = _speed_by_time(run, curves, gpus.span_s, metrics) if curves and gpus else None
+    drawings = {
+        own_id: run.drawing if points == POINTS_PER_RUN else run_drawing(run, timezone, points),
+        f"{own_id}:gpu": gpu_drawing(uses, start, timezone, points),
+    }
+    context: dict[str, object] = {
+        "run_id": own_id,
+        "status": status_cell([run]),
+        "ending": _ending(run),
+        "facts": _facts(run, analysis),
+        "statements": [sections.statement(finding, links, {}) for finding in findings],
+        "errors": _errors(run),
+        "notes": [note_html(note) for note in run.notes],
+        "metrics": _metrics(run, metrics, report.config.warmup_steps),
+        "scores": _scores(run, metrics),
+        "attempts": _attempts(run),
+        "curves": curves,
+        "ranks": _ranks(run, metrics),
+        "gpus": gpus,
+        "speed": speed,
+        "params": param_rows(run.params),
+        "command": run.facts.command,
+        "files": run.files,
+        "problems": run.problems,
+    }
+    charts = [curves, *((gpus.timeline, gpus.curves) if gpus else ())]
+    return Page(
+        links,
+        "run.html",
+        run.name,
+        context,
+        trail_to(links, run.key.project, run.key.group),
+        [chart for chart in charts if chart],
+        {name: drawing for name, drawing in drawings.items() if drawing},
+    )
+
+
+def _ending(run: Run) -> str:
+    if run.status == "completed":
+        return run.ending.cause if run.ending else ""
+    if run.ending and run.status in (*FAILED, "interrupted"):
+        return run.ending.cause if run.status != "diverged" and run.ending.cause != "an error" else ""
+    return status_cell([run]).hint
+
+
+def _facts(run: Run, analysis: GroupAnalysis) -> list[Fact]:
+    facts = []
+    ranking = analysis.ranking
+    entry, objective = ranking.entry_named(run.name), ranking.objective
+    if entry and objective and (value := objective.value_of(run)) is not None:
+        place = entry.obstacle or f"{ranking.ranked.index(entry) + 1} of {len(ranking.ranked):,} ranked"
+        text = wording.with_unit(wording.number(value), objective.metric.unit)
+        facts.append(Fact(objective.heading, text, place if len(ranking.entries) > 1 else ""))
+    if run.last_step is not None:
+        facts.append(
+            Fact(
+                f"Last {run.step_unit}",
+                wording.step(run.last_step),
+                wording.count(len(run.attempts), "attempt"),
+            )
+        )
+    seconds, gpus = active_seconds(run), gpu_count(run)
+    if seconds is not None:
+        began = next((one.started for one in run.attempts if one.started is not None), None)
+        since = "from the logged speed" if began is None else f"from {format_time(began)}{' UTC' * run.zoned}"
+        facts.append(Fact("Active time", wording.duration(seconds), since))
+    if gpus is not None:
+        hours = f"{sections.gpu_hours(gpus * seconds / 3600)} GPU-hours" if gpus and seconds else ""
+        facts.append(Fact("GPUs", str(gpus), hours if gpus else "it ran on the CPU"))
+    if run.facts.tool:
+        aside = " on ".join(filter(None, [run.facts.version, run.facts.host]))
+        facts.append(Fact("Logged by", run.facts.tool, aside))
+    return facts
+
+
+def _errors(run: Run) -> list[Excerpt]:
+    failed = [one for one in run.attempts if one.context and one.ending]
+    excerpts = [
+        sections.excerpt(
+            Markup("<strong>Attempt {} {}</strong>").format(one.number, what_happened(one.ending)),
+            one.ending,
+            one,
+        )
+        for one in failed
+        if one.ending
+    ]
+    if run.status in FAILED and run.ending and all(one.ending != run.ending for one in failed):
+        title = Markup("<strong>The run {}</strong>").format(what_happened(run.ending))
+        excerpts.append(sections.excerpt(title, run.ending, None))
+    return excerpts
+
+
+def _metrics(run: Run, metrics: Metrics, warmup_steps: int) -> Table | None:
+    names = [name for name in run.summaries if metrics[name].kind is not Kind.BOOKKEEPING] or list(
+        run.summaries
+    )
+    rows = []
+    for name in names:
+        metric, summary = metrics[name], run.summaries[name]
+        has_best = summary.best is not None and summary.best_step is not None and not metric.is_speed
+        no_best = missing(
+            "a single step says little about speed" if metric.is_speed else "no known direction"
+        )
+        mean = number_cell(summary.steady_mean if metric.is_speed else summary.mean, "no finite points")
+        if metric.is_speed and summary.steady_mean is None:
+            mean = replace(number_cell(summary.mean), aside="warm-up only")
+        how = {"sum": "total of ranks", "mean": "mean of ranks"}[metric.combine] * (
+            run.curves[name].rank == ALL_RANKS
+        )
+        cells = [
+            Cell(
+                metric.label,
+                hint=name * (name != metric.label),
+                aside=", ".join(filter(None, [metric.unit, how])),
+            ),
+            replace(number_cell(summary.best), hint=str(summary.best_source)) if has_best else no_best,
+            Cell(wording.step(summary.best_step or 0), summary.best_step) if has_best else no_best,
+            number_cell(summary.last),
+            mean,
+            number_cell(summary.median, "no finite points"),
+            Cell(f"{summary.count:,}", summary.count),
+            source_cell(summary.last_source),
+        ]
+        rows.append(Row(cells))
+    numbers = ("Best", f"At {run.step_unit}", "Last", "Mean", "Median", "Points")
+    columns = [Column("Metric"), *(Column(heading, True) for heading in numbers), Column("Last line")]
+    has_speed = warmup_steps and run.step_unit == "step" and any(metrics[name].is_speed for name in names)
+    note = (
+        f"The mean of a speed leaves out the first {wording.count(warmup_steps, 'step')}."
+        if has_speed
+        else ""
+    )
+    return Table("metrics", "Metrics", columns, rows, note) if rows else None
+
+
+def _scores(run: Run, metrics: Metrics) -> Table | None:
+    scores = run.scores
+    headings, rows = from_columns(
+        [
+            (Column("Test set"), [Cell(score.dataset) for score in scores]),
+            (Column("Metric"), [Cell(metrics[score.metric].label) for score in scores]),
+            (Column("Score", True), number_cells([score.value for score in scores])),
+            (
+                Column("Signature"),
+                [Cell(one.signature, style="code") if one.signature else missing("none") for one in scores],
+            ),
+            (Column("Source"), [source_cell(score.source) for score in scores]),
+        ]
+    )
+    return Table("scores", "Scores", headings, [Row(row) for row in rows]) if scores else None
+
+
+def _attempts(run: Run) -> Table | None:
+    attempts = run.attempts[:_MOST_ATTEMPTS]
+    if len(attempts) < 2:
+        return None
+
+    def step(value: float | None) -> Cell:
+        return missing("it logged no points") if value is None else Cell(wording.step(value), value)
+
+    endings = [
+        Cell(
+            "completed" if one.ending.status == "completed" else what_happened(one.ending),
+            hint=one.ending.text,
+        )
+        if one.ending
+        else missing("the log just ends")
+        for one in attempts
+    ]
+    changes = [
+        "; ".join("{}: {} → {}".format(name, *told_apart(*change)) for name, change in one.changes.items())
+        for one in attempts
+    ]
+    times = [
+        None if one.started is None or one.ended is None else one.ended - one.started for one in attempts
+    ]
+    headings, rows = from_columns(
+        [
+            (Column("#", True), [Cell(str(one.number), one.number) for one in attempts]),
+            (
+                Column("Started"),
+                [
+                    missing("no time") if one.started is None else Cell(format_time(one.started))
+                    for one in attempts
+                ],
+            ),
+            (
+                Column("Active", True),
+                [missing("no time") if one is None else Cell(wording.duration(one), one) for one in times],
+            ),
+            (Column(f"First {run.step_unit}", True), [step(one.first_step) for one in attempts]),
+            (Column(f"Last {run.step_unit}", True), [step(one.last_step) for one in attempts]),
+            (Column("Done again", True), [step(one.steps_lost) for one in attempts]),
+            (Column("Ending"), endings),
+            (
+                Column("Settings changed"),
+                [Cell(text, style="code wrap") if text else missing("none") for text in changes],
+            ),
+            (Column("Begins at"), [source_cell(one.source) for one in attempts]),
+        ]
+    )
+    note = f"The first {len(attempts)} of {len(run.attempts):,}." if len(run.attempts) > len(attempts) else ""
+    return Table("attempts", "Attempts", headings, [Row(row) for row in rows], note)
+
+
+def _ranks(run: Run, metrics: Metrics) -> Table | None:
+    series = {(one.metric, one.rank): one for one in run.series if one.rank}
+    ranks = sorted({rank for _, rank in series}, key=lambda rank: (rank == ALL_RANKS, len(rank), rank))
+    names = [
+        name
+        for name in dict.fromkeys(name for name, _ in series)
+        if metrics[name].kind is not Kind.BOOKKEEPING
+    ]
+    if not ranks:
+        return None
+    counts = [
+        max(int((~one.axis.superseded).sum()) for key, one in series.items() if key[1] == rank)
+        for rank in ranks
+    ]
+    columns = [
+        (Column("Rank"), [Cell(rank) for rank in ranks]),
+        (Column("Points", True), number_cells(counts)),
+    ]
+    for name in sorted(names, key=lambda name: not metrics[name].is_speed)[:12]:
+        metric = metrics[name]
+        summaries = [
+            summarise(series[name, rank], metric, 0) if (name, rank) in series else None for rank in ranks
+        ]
+        statistic = "last" if metric.kind in (Kind.QUALITY, Kind.LOSS) else "median"
+        values = [getattr(summary, statistic, None) for summary in summaries]
+        columns.append(
+            (
+                Column(f"{statistic.capitalize()} {metric.label_in_sentence}", True, metric.unit),
+                number_cells(values),
+            )
+        )
+    headings, rows = from_columns(columns)
+    note = "Ranks are joined on their step. For all ranks, throughput is the total and the rest the mean."
+    return Table("ranks", "Ranks", headings, [Row(row) for row in rows], note)
+
+
+def _speed_by_time(
+    run: Run, curves: CurveSet, span_s: tuple[float, float] | None, metrics: Metrics
+) -> CurveSet | None:
+    """The run's throughput on the GPUs' clock, to line the two up."""
+    timed = [name for name, one in run.curves.items() if metrics[name].is_speed and one.axis.time is not None]
+    charts = [chart for chart in curves.charts + curves.more if timed and timed[0] in chart.metrics]
+    return CurveSet(curves.cast[:1], charts, span_s=span_s) if charts and span_s else None

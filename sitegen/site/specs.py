@@ -1,0 +1,164 @@
+"""Each kind of chart, written once in Altair.
+
+A spec names its data sets and holds no data. Column names are fixed and the user's text travels only
+in values, where Vega cannot take it for an expression. A figure supplies the data and a patch with its
+titles and scales, in the browser (static/figures.js) or in images.py.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import altair as alt
+
+_INK, _MUTED, _RULE, _ACCENT = "#1f2328", "#5c636b", "#e3e5e8", "#2b7bba"
+_FONT = "system-ui, -apple-system, Segoe UI, Liberation Sans, sans-serif"
+_CONFIG = {
+    "aria": False,  # a figure has its own label, and Vega's would turn titles into expressions
+    "font": _FONT,
+    "background": "white",
+    "view": {"stroke": None},
+    "title": {"anchor": "start", "fontSize": 14, "color": _INK, "subtitleColor": _MUTED, "limit": 700},
+    "axis": {
+        **dict.fromkeys(("labelColor", "titleColor"), _MUTED),
+        **dict.fromkeys(("gridColor", "domainColor", "tickColor"), _RULE),
+        **dict.fromkeys(("labelFontSize", "titleFontSize"), 11),
+        "titleFontWeight": "normal",
+        "titleLimit": 300,
+    },
+    "axisY": {"domain": False, "ticks": False, "labelPadding": 6, "minExtent": 48, "tickCount": 5},
+    "axisX": {
+        "grid": False,
+        "labelFlush": True,
+        "labelOverlap": "parity",
+        "labelSeparation": 8,
+        "tickCount": 6,
+    },
+    "legend": {"title": None, "labelColor": _INK, "labelFontSize": 11, "labelLimit": 260},
+}
+# 12,000 as 12k, but 0.05 as it is and not as 50m
+_TICK = (
+    "abs(datum.value) >= 1e15 || (datum.value && abs(datum.value) < 1e-3) ? format(datum.value, '.3~e')"
+    " : abs(datum.value) >= 1e4 ? replace(format(datum.value, '.5~s'), 'G', 'B')"
+    " : format(datum.value, ',.6~r')"
+)
+
+
+def chart_specs() -> dict[str, Any]:
+    kinds = {"curves": _curves, "dots": _dots, "scatter": _scatter, "heatmap": _heatmap}
+    kinds |= {"parallel": _parallel, "timeline": _timeline}
+    return {kind: {**make().to_dict(validate=False), "config": _CONFIG} for kind, make in kinds.items()}
+
+
+def _chart(data: str) -> alt.Chart:
+    return alt.Chart(alt.NamedData(data))
+
+
+def _x(**scale: Any) -> alt.X:
+    return alt.X("x:Q").scale(zero=False, **scale).axis(labelExpr=_TICK).title(None)
+
+
+def _y(**scale: Any) -> alt.Y:
+    return alt.Y("y:Q").scale(zero=False, **scale).axis(labelExpr=_TICK).title(None)
+
+
+def _own_colour() -> alt.Color:
+    return alt.Color("colour:N").scale(None)
+
+
+def _curves() -> Any:
+    top, muted = alt.value(0), alt.value(_MUTED)
+    bands = _chart("bands").mark_area(opacity=0.18, clip=True).encode(y2="y2:Q", detail="line:N")
+    rules = _chart("rules").mark_rule(opacity=0.7, clip=True)
+    names = _chart("rules").mark_text(align="left", baseline="top", dx=3, fontSize=10, limit=90)
+    lines = _chart("lines").mark_line(clip=True, order=False, strokeJoin="round")
+    marks = _chart("marks").mark_point(filled=True, opacity=1)
+    return alt.layer(
+        bands.encode(strokeDash=alt.value([1, 0])),
+        rules.encode(y=top, y2=alt.value("height"), color=muted, strokeDash=alt.value([2, 3])),
+        names.encode(y=top, text="text:N", color=muted, strokeDash=alt.value([1, 0])),
+        lines.encode(
+            detail="line:N",
+            opacity=alt.Opacity("opacity:Q").scale(None),
+            strokeWidth=alt.StrokeWidth("width:Q").scale(None),
+        ),
+        marks.encode(
+            shape=alt.Shape("shape:N").scale(None),
+            size=alt.Size("size:Q").scale(None),
+            strokeDash=alt.value([1, 0]),
+        ),
+    ).encode(
+        x=_x(nice=False),
+        y=_y(nice=False),
+        color=alt.Color("label:N").legend(symbolType="circle", symbolOpacity=1),
+        strokeDash=alt.StrokeDash("metric:N").scale(range=[[1, 0], [6, 3], [2, 2], [8, 3, 2, 3]]),
+    )
+
+
+def _dots() -> Any:
+    """Runs from top to bottom, each a dot on a scale that does not start at zero."""
+    close = (
+        _chart("close")
+        .mark_rect(color=_ACCENT, opacity=0.1)
+        .encode(x2="x2:Q", y=alt.value(0), y2=alt.value("height"))
+    )
+    spreads = _chart("spreads").mark_rule(strokeWidth=2).encode(x2="x2:Q", color=_own_colour())
+    dots = _chart("points").mark_circle(size=90, opacity=1).encode(color=_own_colour())
+    values = (
+        _chart("points")
+        .mark_text(align="left", dx=9, color=_INK, fontSize=11)
+        .encode(x="end:Q", text="text:N")
+    )
+    runs = alt.Y("y:N").axis(grid=True, labelLimit=190, labelColor=_INK, tickCount=alt.Undefined).title(None)
+    return alt.layer(close, spreads, dots, values).encode(x=_x(padding=48, nice=False), y=runs)
+
+
+def _scatter() -> Any:
+    line = _chart("line").mark_line(color=_MUTED, strokeWidth=1, strokeDash=[4, 3])
+    points = _chart("points").mark_circle(size=70, opacity=0.9).encode(color=_own_colour())
+    labels = _chart("labels").mark_text(dy=-11, color=_INK, fontSize=11).encode(text="text:N")
+    return alt.layer(line, points, labels).encode(x=_x(padding=20, nice=False), y=_y(padding=18, nice=False))
+
+
+def _heatmap() -> Any:
+    cells = _chart("cells")
+    ink = alt.Fill("ink:N").scale(None)
+    return alt.layer(
+        cells.mark_rect(cornerRadius=2).encode(fill=alt.Fill("colour:N").scale(None)),
+        cells.mark_text(fontSize=12, dy=alt.expr("datum.aside ? -6 : 0")).encode(text="text:N", fill=ink),
+        cells.mark_text(fontSize=10, dy=8).encode(text="aside:N", fill=ink),
+    ).encode(
+        x=alt.X("x:N").scale(paddingInner=0.04).axis(labelAngle=0, domain=False, ticks=False, labelLimit=110),
+        y=alt.Y("y:N").scale(paddingInner=0.06).axis(labelLimit=110),
+    )
+
+
+def _parallel() -> Any:
+    """Axis n stands at x = n, and each runs from y = 0 to 1."""
+    axes = _chart("axes")
+    return alt.layer(
+        _chart("lines")
+        .mark_line(strokeWidth=1.5)
+        .encode(detail="line:N", color=_own_colour(), opacity=alt.Opacity("opacity:Q").scale(None)),
+        axes.mark_rule(color=_MUTED).encode(y=alt.datum(0), y2=alt.datum(1)),
+        _chart("brushes").mark_rule(color=_ACCENT, strokeWidth=16, opacity=0.35).encode(y2="y2:Q"),
+        axes.mark_text(color=_INK, dy=-18, fontWeight=600, fontSize=11, limit=110).encode(
+            y=alt.datum(1), text="text:N"
+        ),
+        _chart("ticks")
+        .mark_text(color=_INK, align="left", dx=5, fontSize=11, limit=110)
+        .encode(text="text:N"),
+    ).encode(
+        x=alt.X("x:Q").scale(nice=False).axis(None), y=alt.Y("y:Q").scale(domain=[-0.04, 1.04]).axis(None)
+    )
+
+
+def _timeline() -> Any:
+    """GPUs from top to bottom, coloured by their utilisation over time."""
+    legend = alt.Legend(orient="top", direction="horizontal", gradientLength=160, gradientThickness=8)
+    colour = alt.Color("value:Q", legend=legend).scale(
+        domain=[0, 100], range=["#f3d9a4", "#7fb5b0", "#17507f"]
+    )
+    cells = _chart("cells").mark_rect(clip=True).encode(x2="x2:Q", color=colour)
+    gpus = alt.Y("y:N").scale(paddingInner=0.12).axis(labelLimit=42).title(None)
+    return alt.layer(cells).encode(x=_x(nice=False), y=gpus)

@@ -1,0 +1,120 @@
+"""Tables as the templates show them: every cell already worded."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from statistics import median
+
+from sitegen import wording
+from sitegen.model import Run, Source
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    text: str = ""
+    value: float | None = None  # in full, for sorting and download
+    href: str = ""
+    hint: str = ""
+    style: str = ""  # a CSS class
+    aside: str = ""  # quieter text after the main one
+    colour: str = ""  # of a run
+
+    @property
+    def exact(self) -> str:
+        """The value, unless the text already gives all of it."""
+        if (
+            self.value is None
+            or not math.isfinite(self.value)
+            or self.text.replace(",", "") == f"{self.value:.15g}"
+        ):
+            return ""
+        return f"{self.value:.15g}"
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    heading: str
+    is_number: bool = False
+    unit: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    cells: Sequence[Cell]
+    runs: Sequence[str] = ()  # data ids; a row that has any can be ticked for comparison
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # unique on its page
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Row] = field(default_factory=list)
+    note: str = ""
+
+    def styled(self, row: Row) -> list[tuple[Cell, str]]:
+        """Each cell with all its CSS classes."""
+        pairs = zip(row.cells, self.columns, strict=True)
+        return [
+            (cell, f"n {cell.style}".strip() if column.is_number else cell.style) for cell, column in pairs
+        ]
+
+
+def missing(reason: str) -> Cell:
+    return Cell(wording.DASH, hint=reason, style="missing")
+
+
+def number_cell(value: float | None, reason: str = "not logged", decimals: int | None = None) -> Cell:
+    if value is None:
+        return missing(reason)
+    return Cell(wording.number(value, decimals), value, style="" if math.isfinite(value) else "bad")
+
+
+def shared_decimals(values: Iterable[float | None]) -> int:
+    """Enough for four digits of the usual value, less any that are zero throughout."""
+    known = [value for value in values if value and math.isfinite(value)]
+    decimals = min(8, wording.decimals_for(median(map(abs, known)))) if known else 0
+    while decimals and all(round(value, decimals - 1) == round(value, decimals) for value in known):
+        decimals -= 1
+    return decimals
+
+
+def number_cells(values: Sequence[float | None], reason: str = "not logged") -> list[Cell]:
+    decimals = shared_decimals(values)
+    return [number_cell(value, reason, decimals) for value in values]
+
+
+def from_columns(columns: Sequence[tuple[Column, Sequence[Cell]]]) -> tuple[list[Column], list[list[Cell]]]:
+    """Headings and rows, without the columns in which everything is missing."""
+    kept = [(column, cells) for column, cells in columns if any(cell.style != "missing" for cell in cells)]
+    return [column for column, _ in kept], [
+        list(row) for row in zip(*(cells for _, cells in kept), strict=True)
+    ]
+
+
+def status_cell(runs: Sequence[Run]) -> Cell:
+    statuses = list(dict.fromkeys(run.status for run in runs))
+    words = [wording.STATUS_WORDS.get(status, status) for status in statuses]
+    if len(statuses) > 1:
+        counts = [sum(run.status == status for run in runs) for status in statuses]
+        return Cell(
+            ", ".join(f"{count} {word}" for count, word in zip(counts, words, strict=True)), style="status"
+        )
+    ending = runs[0].ending
+    hint = f"{ending.source}: {ending.text}" if ending else _WITHOUT_ENDING.get(statuses[0], "")
+    return Cell(words[0], hint=hint, style=f"status {statuses[0]}")
+
+
+_WITHOUT_ENDING = {"unknown": "no file says how it ended", "evaluated": "it has scores and no training log"}
+
+
+def source_cell(source: Source) -> Cell:
+    return Cell(short_source(source), hint=str(source), style="source")
+
+
+def short_source(source: Source) -> str:
+    name = source.file.rpartition("/")[2]
+    return f"{name if len(name) <= 32 else '…' + name[-28:]}:{source.line}"

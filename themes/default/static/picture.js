@@ -1,0 +1,190 @@
+// Turns the lines of one curve chart into the rows that its spec draws, and the notes that explain them.
+globalThis.sitegen ??= {};
+sitegen.picture = (() => {
+  const POINTS_PER_CHART = 10000; // past this a redraw is felt
+
+  // Seconds per unit of an axis this long. sitegen/site/gpu_view.py has the same steps.
+  const timeUnit = (span) => (span < 300 ? [1, "s"] : span < 3 * 3600 ? [60, "min"] : [3600, "h"]);
+
+  function extent(columns, isUsable = Number.isFinite) {
+    let [low, high] = [Infinity, -Infinity];
+    for (const values of columns) {
+      for (const value of values) {
+        if (!isUsable(value)) continue;
+        if (value < low) low = value;
+        if (value > high) high = value;
+      }
+    }
+    return low <= high ? [low, high] : undefined;
+  }
+
+  // Each stretch once, or raw behind smoothed, with the indices that are worth drawing.
+  function strokesOf(lines, view) {
+    const count =
+      lines.reduce((sum, line) => sum + Math.min(line.parts.length, 3), 0) * (view.smooth ? 2 : 1);
+    const most = Math.max(40, Math.min(2 * view.width, POINTS_PER_CHART / count));
+    return lines.flatMap((line) =>
+      line.parts.flatMap((part) => {
+        const share = Math.max(8, most * Math.min(1, 3 / line.parts.length));
+        const stroke = (ys, isRaw) => ({
+          line,
+          part,
+          ys,
+          isRaw,
+          kept: sitegen.lines.thinned(part.xs, ys, view.xRange, share),
+        });
+        if (!view.smooth || part.isSuperseded || part.xs.length < 5) return [stroke(part.ys, true)];
+        return [
+          { ...stroke(part.ys, true), isBehind: true },
+          stroke(sitegen.lines.smoothed(part, view.smooth), false),
+        ];
+      }),
+    );
+  }
+
+  function yScale(strokes, view) {
+    const values = strokes.flatMap(({ part, ys, kept }) => {
+      const inside = kept.filter((at) => part.xs[at] >= view.xRange[0] && part.xs[at] <= view.xRange[1]);
+      const shown = inside.length > 1 ? inside : kept;
+      const sides = part.spreads ? [-1, 1] : [0];
+      return sides.map((side) => shown.map((at) => ys[at] + side * (part.spreads?.[at] ?? 0)));
+    });
+    const positive = view.isLog && extent(values, (value) => value > 0 && value < Infinity);
+    let [low, high] = positive || extent(values) || [0, 1];
+    if (view.fence && view.fence[0] < high && view.fence[1] > low) {
+      [low, high] = [Math.max(low, view.fence[0]), Math.min(high, view.fence[1])];
+    }
+    const room = positive ? (high / low) ** 0.04 : (high - low) * 0.04 || Math.abs(high) * 0.05 || 1;
+    const domain = positive
+      ? [low / Math.max(room, 1.001), high * Math.max(room, 1.001)]
+      : [low - room, high + room];
+    return { low, high, domain, type: positive ? "log" : "linear" };
+  }
+
+  function addStroke(stroke, number, { data, scale, view, beyond }) {
+    const { line, part, ys, kept } = stroke;
+    const isFaint = stroke.isBehind || part.isSuperseded;
+    const style = { label: line.legend, metric: line.dash, opacity: isFaint ? 0.25 : line.isMain ? 1 : 0.55 };
+    const clamp = (y) => Math.min(Math.max(y, scale.domain[0]), scale.domain[1]);
+    const mark = (x, y, shape, size) => data.marks.push({ x, y: clamp(y), shape, size, label: line.legend });
+    let piece = 0;
+    for (const at of kept) {
+      const [x, y] = [part.xs[at] / view.perUnit, ys[at]];
+      const isMarked = stroke.isRaw && part.xs[at] >= view.xRange[0] && part.xs[at] <= view.xRange[1];
+      const side = !Number.isFinite(y)
+        ? "cross"
+        : y > scale.domain[1]
+          ? "triangle-up"
+          : y < scale.domain[0]
+            ? "triangle-down"
+            : "";
+      if (side && isMarked) {
+        beyond[side].push(y);
+        mark(x, side === "cross" ? Infinity : y, side, 45);
+      } else if (isMarked && !isFaint && kept.length <= 12) mark(x, y, "circle", 22);
+      if (side === "cross") piece++;
+      else
+        data.lines.push({
+          x,
+          y: clamp(y),
+          line: `${number} ${piece}`,
+          width: line.isMain && !isFaint ? 1.6 : 1,
+          ...style,
+        });
+      if (part.spreads && stroke.isRaw) {
+        data.bands.push({
+          x,
+          y: clamp(y - part.spreads[at]),
+          y2: clamp(y + part.spreads[at]),
+          line: number,
+          label: line.legend,
+        });
+      }
+    }
+  }
+
+  function notesOn({ data, scale, beyond }, strokes, restarts) {
+    const { number } = sitegen.dom;
+    const [above, below] = [extent([beyond["triangle-up"]]), extent([beyond["triangle-down"]])];
+    return [
+      scale.type === "log" && "Log scale.",
+      above && `▲ Above the scale, up to ${number(above[1], 4)}.`,
+      below && `▼ Below the scale, down to ${number(below[0], 4)}.`,
+      beyond.cross.length && "✚ NaN or infinite.",
+      data.marks.some((mark) => mark.shape === "diamond") && "◆ Best.",
+      restarts.length && "Dotted: a restart.",
+      strokes.some(({ part }) => part.isSuperseded) && "Faint: superseded.",
+      data.bands.length && "Band: one standard deviation over seeds.",
+    ].filter(Boolean);
+  }
+
+  // view: {x, unit, zoom, span, smooth, isLog, fence, width, stages, marksRestarts}
+  function of(lines, settings) {
+    const whole = settings.span ??
+      extent(lines.flatMap((line) => line.parts.map((part) => part.xs))) ?? [0, 1];
+    const xRange = settings.zoom ?? (whole[0] < whole[1] ? whole : [whole[0] - 1, whole[0] + 1]);
+    const [perUnit, unit] = settings.x === "time" ? timeUnit(whole[1] - whole[0]) : [1];
+    const view = { ...settings, xRange, perUnit };
+    const isInside = (x) => x >= xRange[0] && x <= xRange[1];
+    const strokes = strokesOf(lines, view);
+    const data = { lines: [], marks: [], bands: [], rules: [] };
+    const drawing = {
+      data,
+      view,
+      scale: yScale(strokes, view),
+      beyond: { cross: [], "triangle-up": [], "triangle-down": [] },
+    };
+    for (const [number, stroke] of strokes.entries()) addStroke(stroke, number, drawing);
+    for (const { best, legend } of lines.filter((line) => line.best && isInside(line.best[0]))) {
+      data.marks.push({ x: best[0] / perUnit, y: best[1], shape: "diamond", size: 110, label: legend });
+    }
+    const starts = view.marksRestarts
+      ? lines[0].parts.filter((part) => part.isRestart).map((part) => part.xs[0])
+      : [];
+    const restarts = starts.filter(isInside).slice(0, 50);
+    const stages =
+      view.x === "step"
+        ? view.stages.filter(([step]) => step <= xRange[1] && (step >= xRange[0] || !view.zoom))
+        : [];
+    data.rules = [
+      ...restarts.map((x) => ({ x: x / perUnit, text: "" })),
+      ...stages.map(([x, text]) => ({ x: Math.max(x, xRange[0]), text })),
+    ];
+    const colours = new Map(lines.map((line) => [line.legend, line.colour]).reverse());
+    const dashes = [...new Set(lines.map((line) => line.dash))];
+    const xTitle = unit ? `elapsed (${unit})` : view.x === "step" ? view.unit : view.x;
+    const ticks = {
+      tickCount: Math.ceil(view.width / 110),
+      ...(unit ? {} : { tickMinStep: view.x === "step" ? 1 : 0 }),
+    };
+    const encoding = {
+      x: { title: xTitle, scale: { domain: xRange.map((x) => x / perUnit) }, axis: ticks },
+      y: { scale: { type: drawing.scale.type, domain: drawing.scale.domain }, axis: logTicks(drawing.scale) },
+      color: { scale: { domain: [...colours.keys()], range: [...colours.values()] } },
+      strokeDash: { scale: { domain: dashes }, ...(dashes.length > 1 ? {} : { legend: null }) },
+    };
+    return {
+      kind: "curves",
+      data,
+      encoding,
+      view,
+      whole,
+      strokes,
+      xTitle,
+      notes: notesOn(drawing, strokes, restarts),
+    };
+  }
+
+  // 1, 2, 5, 10, or only powers of ten, or every few of those: Vega's own would crowd a short axis.
+  function logTicks({ type, domain: [low, high] }) {
+    const decades = Math.log10(high / low);
+    if (type !== "log" || decades < 0.7) return {};
+    const values = [];
+    for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power += Math.ceil(decades / 6)) {
+      values.push(...(decades < 2.5 ? [1, 2, 5] : [1]).map((digit) => Number(`${digit}e${power}`)));
+    }
+    return { values: values.filter((value) => value >= low && value <= high) };
+  }
+
+  return { of, timeUnit };
+})();

@@ -1,0 +1,42 @@
+// The one tooltip, and the tie between a line or dot and the table rows of its runs.
+globalThis.sitegen ??= {};
+sitegen.tip = (() => {
+  let box;
+  let litRuns = "";
+
+  // Each row is {text, value, colour, isNearest}; only the text is needed.
+  function show(rows, x, y) {
+    const { make, swatch } = sitegen.dom;
+    box ??= document.body.appendChild(make("div", { class: "tip", role: "status" }));
+    const line = ({ text, value, colour, isNearest }) =>
+      make(
+        "div",
+        { class: isNearest && "nearest" },
+        colour && swatch(colour),
+        make("span", {}, text),
+        value && make("b", {}, value),
+      );
+    box.replaceChildren(...rows.map(line));
+    box.hidden = false;
+    const left = x + 14 + box.offsetWidth > innerWidth ? Math.max(4, x - 14 - box.offsetWidth) : x + 14;
+    box.style.transform = `translate(${left}px, ${Math.max(4, Math.min(y + 14, innerHeight - box.offsetHeight - 4))}px)`;
+  }
+
+  function hide() {
+    if (box) box.hidden = true;
+    light([]);
+  }
+
+  function light(runs) {
+    if (runs.join() === litRuns) return;
+    litRuns = runs.join();
+    const page = sitegen.pages.current();
+    for (const row of page.querySelectorAll("tr.lit")) row.classList.remove("lit");
+    for (const row of runs.length ? page.querySelectorAll(`tr[data-runs~="${CSS.escape(runs[0])}"]`) : []) {
+      row.classList.add("lit");
+    }
+  }
+
+  addEventListener("scroll", () => box && !box.hidden && hide(), { passive: true });
+  return { show, hide, light };
+})();
