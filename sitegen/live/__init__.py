@@ -1,0 +1,1 @@
+"""Following a log as it grows, and serving a site that follows its tree."""
