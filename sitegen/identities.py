@@ -60,6 +60,9 @@ _HOST_PATTERNS = [
     rf"(?:JOB|STEP) [\d._]{{1,30}} ON {_HOST}",  # slurmstepd: error: *** JOB 7 ON gpu-17 CANCELLED
     rf"srun: error: {_HOST}: tasks? ",  # srun: error: gpu-17: task 0: Killed
     rf"\bLinux {_HOST} \d{{1,2}}\.\d",  # Linux gpu-17 5.15.0-91-generic
+    r"\b(?:on|to|from) (?P<name>(?:gpu|node|dgx|worker|compute)-?\d{2,5})\b",  # started on gpu17
+    # gpu-17.lab.example.edu, but not as part of a link
+    r"(?<![\w./@-])(?P<name>[a-z][a-z-]{0,40}+\d[\w-]{0,40}+(?:\.[\w-]{1,63}+){1,6}?\.(?:com|org|net|edu|gov))\b",
     r"\b(?P<name>(?:ip|ec2)(?:-\d{1,3}){4})\b",  # ip-10-0-3-7
     rf"\b(?:tcp|ssh|sftp|grpc|hdfs|nfs|redis|etcd|ray)://(?:[^\s/@]{{1,200}}@)?{_HOST}",  # tcp://gpu-17:29500
     rf"\bhttps?://(?:[^\s/@]{{1,200}}@)?(?=[\w.-]{{1,250}}+:\d|[\w-]{{1,63}}+/){_HOST}",  # http://gpu-17:5000
@@ -68,7 +71,7 @@ _HOST_PATTERNS = [
 # Here an ordinary word may stand as well, so the name needs a digit or a dot: running on node gpu-17
 _GUESSED_HOST = re.compile(
     rf"\b(?:[Rr]unning on|(?:on|for|from|to) (?:host|node|machine|server)):? "
-    rf"(?=[\w-]{{1,62}}(?:\d|\.\w)){_HOST}"
+    rf"(?!(?i:gpu\d\b|rtx|[ahv]\d\d))(?=[\w-]{{1,62}}(?:\d|\.\w)){_HOST}"
 )
 _LOGINS = [
     re.compile(rf"(?<![\w.-])(?P<user>[a-z][\w.-]{{0,38}}+)@{_HOST}(?=: ?[~/]| [^\s\]]{{1,99}}\][$#])"),
@@ -86,8 +89,8 @@ _USER_KEY = re.compile(
     r"(?:^|_)(?<!per_)(?:user|user_?name|logname|owner|author|entity|(?:created|submitted|started)_by)$"
 )
 _HOST_KEY = re.compile(
-    r"(?:^|_)(?<!per_)(?:hosts?|host_?names?|fqdn|node_?(?:name|list)|master_addr(?:ess)?|rdzv_endpoint"
-    r"|computer_?name)$|^(?:node|machine|server)$"
+    r"(?:^|_)(?<!per_)(?<!num_)(?:hosts?|host_?names?|fqdn|node_?(?:name|list)|master_addr(?:ess)?|rdzv_endpoint"
+    r"|computer_?name|tracking_ur[il]|server_url)$|^(?:node|machine|server)$"
 )
 # USER=ada   "hostname": "gpu-17"   host      : gpu-17   --master_addr gpu-17
 _ASSIGNMENT = re.compile(
@@ -96,8 +99,8 @@ _ASSIGNMENT = re.compile(
     r"| \.{3,80}+ |(?:(?<=_addr)|(?<=--host)|(?<=--nodelist)) )(?=(?P<value>[^\s\"']{1,250}))",
     re.MULTILINE,
 )
-_HOST_IN_VALUE = re.compile(rf"(?:^|[, @]|://){_HOST}(?![\w.-]|://|@)")
-_USER_VALUE = re.compile(r"(?P<name>[^\W\d_][\w.-]{0,39}(?: [A-Z][\w.-]{0,39}){0,2})[,;)}]?$")
+_HOST_IN_VALUE = re.compile(rf"(?:^|[, @]|://){_HOST}(?![\w-]|\.\w|:/|@)")  # a:8,b:8   https://a/x
+_USER_VALUE = re.compile(r"(?P<name>[^\W\d_][\w.-]{0,39}(?: [A-Z][\w.-]{0,39}){0,2})(?:[,;)}]?$| <)")
 _HOST_OF_GPU = re.compile(rf"(?!GPU-|MIG-){_HOST}:")  # gpu-17:0
 _NOBODY = re.compile(
     r"none|null|true|false|nan|auto|default|unknown|local(?:host(?:\.localdomain)?)?|git"
@@ -149,8 +152,8 @@ def _in_value(value: str, key: str, offset: int) -> Iterator[Mention]:
     kind: Kind = "host"
     if key == "gpu":
         matches = [_HOST_OF_GPU.match(value)]
-    elif _HOST_KEY.search(words):
-        matches = list(_HOST_IN_VALUE.finditer(value)) if "/" not in value.replace("://", "") else []
+    elif _HOST_KEY.search(words) and ("://" in value or "/" not in value):
+        matches = list(_HOST_IN_VALUE.finditer(value))
     elif _USER_KEY.search(words):
         kind, matches = "user", [_USER_VALUE.match(value)]
     else:
@@ -171,7 +174,8 @@ def _addresses(text: str, key: str) -> Iterator[Mention]:
         before = text[max(0, found.start() - 50) : found.start()].rpartition("\n")[2] or key[-50:]
         # No library is at version 192, and in a name such as nvjitlink-12.4.5.8 only 10 begins an address.
         is_version = address.version == 4 and (
-            (address.packed[0] < 100 and _BEFORE_A_VERSION.search(before))
+            (address.packed[0] < 10 and address.packed[2] == 0)  # 4.36.0.1
+            or (address.packed[0] < 100 and _BEFORE_A_VERSION.search(before))
             or (address.packed[0] < 30 and address.packed[0] != 10 and before.endswith("-"))
         )
         if not (is_version or address.is_loopback or address.is_unspecified):

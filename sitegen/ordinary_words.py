@@ -10,15 +10,15 @@ from sitegen.metrics import Kind, Metrics
 _ACCOUNTS = """admin administrator app azureuser centos debian default dev docker ec2-user git guest help
     info jovyan mail no-reply nobody noreply public root runner service shared support team ubuntu user
     users"""
-_MACHINES = """ampere client cloud cluster compute cpu cuda desktop device dgx gpu head home hopper host
-    laptop linux local login machine main master node nvidia rank server tesla titan tpu volta work
-    worker"""
+_MACHINES = """ampere api client cloud cluster compute cpu cuda desktop device dgx gpu head home hopper host
+    laptop linux local login machine main master minio mlflow node nvidia rank redis server tensorboard
+    tesla titan tpu volta work worker www"""
 _FOLDERS = """benchmark bin build cache checkpoint checkpoints code conda config corpus data dataset
     datasets demo experiment experiments huggingface job jobs lib log logs model models output outputs prod
     project projects research results run runs scratch slurm src sweep sweeps temp tmp venv wandb
     workspace"""
 _TRAINING = """adam alpha attention backward base baseline batch bert best beta delta dev eval evaluation
-    final flores gamma gemma gpt lambda lamb large last lion llama lora marian max mean min mistral python
+    final flores gamma gemma gpt lamb lambda large last lion llama lora marian max mean min mistral python
     pytorch qwen ray resnet score seed small speed student sum teacher test torch train trainer training
     transformer val valid validation vit"""
 _ENGLISH = "all and are can for long mark may new not old one out per set the use was will with"

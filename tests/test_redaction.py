@@ -47,6 +47,9 @@ def redact(*values):
         ("brutus:412:498 [0] NCCL INFO Bootstrap", "brutus"),
         ("*** JOB 7 ON brutus CANCELLED AT", "brutus"),
         ("Running on node gpu-17", "gpu-17"),
+        ("Job started on gpu17", "gpu17"),
+        ("Ran at box-7.lab.example.edu today", "box-7"),
+        ("MLFLOW_TRACKING_URI=https://brutus.example.org/api", "brutus"),
         ("init_method=tcp://brutus:29500", "brutus"),
         ("see http://brutus.example.org:5000/#/runs", "brutus"),
         ("mount brutus.lab.internal failed", "brutus"),
@@ -78,6 +81,7 @@ def test_addresses_are_removed(address):
         "/data/imagenet/train /data/wmt19/models /scratch/datasets/c4 /usr/lib/python3",
         "out of host memory; running on GPU; gpus_per_node: eight; threading.local",
         "user: Hello\nuser: what is this\npip install --user numpy",
+        "transformers 4.36.0.1, running on A100-SXM4-80GB, running on gpu0",
         "Could not resolve host: github.com",
     ],
 )
