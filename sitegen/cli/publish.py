@@ -1,0 +1,131 @@
+"""sitegen publish"""
+
+import os
+import re
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
+
+import typer
+
+from sitegen.cli.console import printable, say, say_problems
+from sitegen.cli.options import Redact, reads_tree
+from sitegen.cli.publish_wandb import wandb
+from sitegen.cli.summary import Baseline, FailOnRegression, summarise
+from sitegen.errors import UsageError
+from sitegen.request import Request
+
+publish = typer.Typer(
+    help="Send the report to GitHub Pages, a pull request, or Weights & Biases.", no_args_is_help=True
+)
+
+
+@publish.command()
+@reads_tree
+def pages(
+    request: Request,
+    remote: Annotated[
+        str, typer.Option(metavar="NAME", help="A remote of the repository you are in, or an address.")
+    ] = "origin",
+    branch: Annotated[str, typer.Option(metavar="NAME", help="The branch that Pages serves.")] = "gh-pages",
+    path: Annotated[str, typer.Option(metavar="DIR", help="A folder of the branch. Default: its root.")] = "",
+    remove: Annotated[
+        bool, typer.Option("--remove", help="Take the report at --path away. TREE is not read.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Do everything but push.")] = False,
+    redact: Redact = True,
+) -> None:
+    """Build the site and push it to a GitHub Pages branch.
+
+    \b
+    Examples:
+      sitegen publish pages experiments/
+      sitegen publish pages experiments/ --path pr-7
+      sitegen publish pages experiments/ --path pr-7 --remove
+    """
+    from sitegen import wording
+    from sitegen.publishers.pages import folder_prefix, publish_site, site_contents
+    from sitegen.publishers.pages_git import RemoteBranch, without_login
+    from sitegen.site.build import build_site
+
+    prefix, site = folder_prefix(path), {}
+    with tempfile.TemporaryDirectory(prefix="sitegen-", ignore_cleanup_errors=True) as scratch:
+        target = RemoteBranch(remote, branch, Path(scratch, "git"))
+        if not remove:
+            built = build_site(replace(request, redact=redact), Path(scratch, "site"))
+            site = site_contents(built.page.parent)
+            if not request.quiet:
+                say_problems(built.problems, "the coverage page lists all")
+        done = publish_site(target, prefix, site, dry_run)
+    where = f"/{prefix} on {branch} of {without_login(target.url)}"
+    if not done.is_changed:
+        told = f"Nothing to remove at {where}" if remove else f"Nothing changed at {where}"
+    elif remove:
+        told = (
+            f"{'Would remove' if dry_run else 'Removed'} {wording.count(done.removed, 'file')} from {where}"
+        )
+    else:
+        told = f"{'Would publish' if dry_run else 'Published'} {wording.count(done.files, 'file')} to {where}"
+    if not request.quiet:
+        print(printable(told))
+    if done.url and not remove:
+        print(done.url)
+
+
+@publish.command()
+@reads_tree
+def pr(
+    request: Request,
+    report_url: Annotated[str, typer.Option(metavar="URL", help="Link to the full report here.")] = "",
+    baseline: Baseline = None,
+    fail_on_regression: FailOnRegression = False,
+    repo: Annotated[str, typer.Option(metavar="OWNER/NAME", help="Default: GITHUB_REPOSITORY.")] = "",
+    number: Annotated[
+        int | None, typer.Option("--pr", min=1, metavar="N", help="Default: that of the workflow's event.")
+    ] = None,
+    api_url: Annotated[
+        str, typer.Option(metavar="URL", envvar="GITHUB_API_URL", help="The address of GitHub's API.")
+    ] = "https://api.github.com",
+    redact: Redact = True,
+) -> None:
+    """Post the summary on a pull request, or update it there.
+
+    The token is taken from GITHUB_TOKEN or GH_TOKEN.
+
+    \b
+    Examples:
+      sitegen publish pr experiments/ --baseline main/report.json --fail-on-regression
+      sitegen publish pr experiments/ --repo acme/models --pr 7 --report-url https://example.org/pr-7/
+    """
+    from sitegen.publishers.github import GitHub, RefusedError
+    from sitegen.publishers.pull_request import find_pull_request, post_summary
+
+    pull = find_pull_request(repo, number, os.environ)
+    token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN", "")).strip()
+    if not token:
+        raise UsageError("set GITHUB_TOKEN to a token that may write pull requests")
+    if report_url and not re.fullmatch(r"https?://.{1,2000}", report_url):
+        raise UsageError("--report-url must be an http or https address of at most 2,000 characters")
+    github = GitHub(api_url, token, say)
+
+    def deliver(markdown: str) -> None:
+        try:
+            told = post_summary(github, pull, markdown)
+        except RefusedError as error:
+            job_summary = os.environ.get("GITHUB_STEP_SUMMARY")
+            if error.status != 403 or not job_summary:
+                raise
+            with Path(job_summary).open("a", encoding="utf-8") as stream:
+                stream.write(f"\n{markdown}")
+            say(f"{error}.\nThe token is read-only, as for a fork, so the summary went to the job summary.")
+        else:
+            if not request.quiet:
+                print(told)
+
+    link = quote(report_url, safe="/:?#@!$&'*+,;=%")
+    summarise(replace(request, redact=redact), baseline, fail_on_regression, deliver, link)
+
+
+publish.command()(wandb)
