@@ -98,7 +98,7 @@ def load_config(tree: Path, path: Path | None = None) -> Config:
         return _parse(tomllib.loads(text), path.parent)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"{path}: not valid TOML in UTF-8: {error}") from error
     except _BadKeyError as error:
         found = re.search(rf"(?<![\w-]){re.escape(error.key)}[\"']?\s*[=\].]", text)
@@ -109,9 +109,9 @@ def load_config(tree: Path, path: Path | None = None) -> Config:
 def _parse(table: dict[str, Any], folder: Path) -> Config:
     values = _checked(table, _TOP, CONFIG_NAME)
     if "theme" in values:
-        values["theme"] = (folder / values["theme"]).resolve()
-        if not values["theme"].is_dir():
-            raise _BadKeyError("theme", f"the theme folder {values['theme']} does not exist")
+        if not (theme := folder / values["theme"]).is_dir():
+            raise _BadKeyError("theme", f"the theme folder {theme} does not exist")
+        values["theme"] = theme.resolve()
     try:
         ZoneInfo(values.get("timezone", "UTC"))
     except (ZoneInfoNotFoundError, ValueError, OSError) as error:
@@ -136,7 +136,7 @@ def _checked(table: object, schema: _Schema, where: str) -> dict[str, Any]:
         if type(value) not in allowed and value not in allowed:
             words = [_TYPE_WORDS[kind] if isinstance(kind, type) else f'"{kind}"' for kind in allowed]
             raise _BadKeyError(key, f"'{key}' must be {' or '.join(words)}, not {value!r}")
-        if isinstance(value, int | float) and not 0 <= value < float("inf"):
+        if isinstance(value, int | float) and not 0 <= value < 2**63:
             raise _BadKeyError(key, f"'{key}' must be zero or more")
     return dict(table)
 
@@ -158,7 +158,7 @@ def _log_pattern(table: object) -> LogPattern:
     values = _checked(table, _PATTERN, "patterns")
     try:
         groups = re.compile(values.get("regex", "")).groupindex
-    except re.error as error:
+    except (re.error, OverflowError) as error:
         raise _BadKeyError("regex", f"'regex' is not a regular expression: {error}") from error
     if not set(groups) - {"step", "epoch", "time"}:
         raise _BadKeyError("patterns", "a pattern needs a 'regex' with a named group such as (?P<loss>\\S+)")

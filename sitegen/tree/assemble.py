@@ -158,11 +158,12 @@ def _lines_around(source: Source, member: Member, config: Config) -> list[tuple[
     found: list[tuple[int, bytes]] = []
     try:
         for block, first_line in member.open(config).blocks():
-            if first_line >= wanted.stop:
+            lines = block.removesuffix(b"\n").split(b"\n", wanted.stop - first_line)
+            found += list(enumerate(lines, first_line))[
+                max(0, wanted.start - first_line) : wanted.stop - first_line
+            ]
+            if first_line + len(lines) >= wanted.stop:
                 break
-            if first_line + block.count(b"\n") >= wanted.start:
-                lines = enumerate(block.removesuffix(b"\n").split(b"\n"), first_line)
-                found += [(number, line) for number, line in lines if number in wanted]
     except ReadError:
         pass  # already reported, when the file was read for its points
     return found

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import os
 from collections.abc import Callable, Iterator
@@ -30,6 +29,13 @@ _PASSING_FAULTS = ("unreadable", "reader-failed")  # a network disk may come bac
 
 
 @dataclass(frozen=True)
+class Job:
+    owner: RunKey | str  # a run, or the name of a higher level
+    members: list[Member]
+    with_secrets: list[Member]  # files of other levels, whose secrets must be masked here too
+
+
+@dataclass(frozen=True)
 class Result:
     """A run, or what the files of a higher level say. No secret is in it, only where to find them."""
 
@@ -39,8 +45,7 @@ class Result:
 
 @dataclass(frozen=True)
 class _Batch:
-    jobs: list[tuple[RunKey | str, list[Member]]]
-    with_secrets: list[Member]
+    jobs: list[Job]
     config: Config
     finish: Finisher
 
@@ -49,39 +54,35 @@ _MODEL = [one for one in vars(model).values() if isinstance(one, type) and datac
 _CLASSES = [*_MODEL, Result, Reading, Rows, Settings]
 
 
-def read_all(
-    jobs: dict[RunKey | str, list[Member]], with_secrets: list[Member], request: Request, finish: Finisher
-) -> Iterator[tuple[RunKey | str, Result]]:
-    """The result of each job, in any order. The secrets in `with_secrets` are masked in all of them."""
+def read_all(jobs: list[Job], request: Request, finish: Finisher) -> Iterator[tuple[RunKey | str, Result]]:
+    """The owner and result of each job, in any order."""
     cache, config, tree = Cache("runs", request.use_cache), request.config, request.tree.resolve()
-    settings = replace(config, title="", theme=None, rank_by="", baseline="")
-    rules = digest(source_digest(), settings, _version(with_secrets))
-    stale: dict[RunKey | str, str] = {}
-    for owner, members in jobs.items():
-        version, result = f"{rules} {_version(members)}", None
-        with contextlib.suppress(ValueError):
-            result = decode(cache.get(f"{tree} {owner!r}", version) or b"", _CLASSES)
-        if result is None:
-            stale[owner] = version
+    rules = digest(source_digest(), replace(config, title="", theme=None, rank_by="", baseline=""))
+    stale, entries = [], {}
+    for job in jobs:
+        entry = f"{tree} {job.owner!r}", digest(rules, _version(job.members), _version(job.with_secrets))
+        try:
+            result = decode(cache.get(*entry) or b"", _CLASSES)
+        except ValueError:
+            stale.append(job)
+            entries[job.owner] = entry
         else:
-            yield owner, result
-    work = [(owner, jobs[owner]) for owner in stale]
-    size = sum(member.entry.size for _, members in work for member in members)
+            yield job.owner, result
+    size = sum(member.entry.size for job in stale for member in job.members)
     processes = request.jobs or (core_count() if size > _BYTES_WORTH_A_POOL else 1)
-    length = max(1, min(_JOBS_PER_BATCH, len(work) // (4 * processes)))
+    length = max(1, min(_JOBS_PER_BATCH, len(stale) // (4 * processes)))
     batches = [
-        _Batch(work[start : start + length], with_secrets, config, finish)
-        for start in range(0, len(work), length)
+        _Batch(stale[start : start + length], config, finish) for start in range(0, len(stale), length)
     ]
     done = 0
     for index, encoded in run_batches(_read_batch, batches, processes, request.scheduler):
-        for (owner, _), data in zip(batches[index].jobs, encoded, strict=True):
+        for job, data in zip(batches[index].jobs, encoded, strict=True):
             result = decode(data, _CLASSES)
             if not any(problem.code in _PASSING_FAULTS for problem in result.value.problems):
-                cache.put(f"{tree} {owner!r}", stale[owner], data)
-            yield owner, result
+                cache.put(*entries[job.owner], data)
+            yield job.owner, result
         done += len(encoded)
-        request.progress("Reading runs", done, len(work))
+        request.progress("Reading", done, len(stale))
 
 
 def _version(members: list[Member]) -> str:
@@ -108,13 +109,12 @@ def _stamp(path: str) -> tuple[int, ...]:
 def _read_batch(batch: _Batch) -> list[bytes]:
     """Fresh results come back as the cache holds them, so that the two cannot differ."""
     metrics = Metrics(batch.config)
-    known = set().union(*secrets_in(batch.with_secrets, batch.config).values())
-    return [encode(_read(owner, members, known, batch, metrics)) for owner, members in batch.jobs]
+    return [encode(_read(job, batch, metrics)) for job in batch.jobs]
 
 
-def _read(
-    owner: RunKey | str, members: list[Member], known: set[str], batch: _Batch, metrics: Metrics
-) -> Result:
+def _read(job: Job, batch: _Batch, metrics: Metrics) -> Result:
+    owner, members = job.owner, job.members
+    known = set().union(*secrets_in(job.with_secrets, batch.config).values())
     readings, secrets = read_members(members, batch.config, known)
     if isinstance(owner, str):
         whole = Reading()

@@ -13,10 +13,10 @@ from sitegen.readers.base import Reading
 from sitegen.request import Request
 from sitegen.tree.crawl import Crawl
 from sitegen.tree.gpus import cut_to_run, join_traces
-from sitegen.tree.jobs import Finisher, read_all
+from sitegen.tree.jobs import Finisher, Job, read_all
 from sitegen.tree.layout import GroupKey, Layout, lay_out
 from sitegen.tree.members import Member, find_members
-from sitegen.tree.reading import mask_reading, secrets_in
+from sitegen.tree.reading import secrets_in
 
 
 @dataclass(frozen=True)
@@ -86,28 +86,29 @@ def load_tree(found: Crawl, request: Request, finish: Finisher) -> Tree:
 
 
 def _read_levels(layout: Layout, request: Request, finish: Finisher) -> tuple[list[Run], dict[str, Reading]]:
-    """The runs, and the other levels' own files. A secret that one level names is masked in the others."""
+    """The runs, and the other levels' own files. A secret is masked in the levels above its own and below."""
+    with_secrets: dict[str, list[Member]] = defaultdict(list)  # by level
+    for group, files in layout.groups.items():
+        found = secrets_in([member for member in files if member.claim.role == "config"], request.config)
+        with_secrets[f"group {group}"] = [member for member in files if member.file in found]
+    jobs = [
+        Job(key, files, with_secrets[f"group {key.project, key.group}"]) for key, files in layout.runs.items()
+    ]
+    results = dict(read_all(jobs, request, finish))
+    runs = [result.value for result in results.values() if isinstance(result.value, Run)]
+    above: dict[str, dict[str, Member]] = defaultdict(dict)
+    for key, job in zip(layout.runs, jobs, strict=True):
+        own = [member for member in job.members if member.file in results[key].files_with_secrets]
+        for level in ("index", f"project {key.project}", f"group {key.project, key.group}"):
+            above[level] |= {member.file: member for member in own + job.with_secrets}
     levels = {"index": layout.index_notes}
     levels |= {f"project {name}": files for name, files in layout.project_notes.items()}
     levels |= {f"group {key}": files for key, files in layout.groups.items()}
-    jobs: dict[RunKey | str, list[Member]] = {name: files for name, files in levels.items() if files}
-    jobs.update(layout.runs.items())
-    members = {member.file: member for files in jobs.values() for member in files}
-    configs = [member for files in levels.values() for member in files if member.claim.role == "config"]
-    group_secrets = [members[file] for file in secrets_in(configs, request.config)]
-    runs, shared, with_secrets = [], defaultdict[str, Reading](Reading), []
-    for owner, result in read_all(jobs, group_secrets, request, finish):
-        with_secrets += [members[file] for file in result.files_with_secrets]
-        if isinstance(result.value, Run):
-            runs.append(result.value)
-        else:
-            shared[str(owner)] = result.value
-    # The cache holds no secret, so the few files that do are read again.
-    if with_secrets and any(one.notes or one.attachments or one.settings for one in shared.values()):
-        secrets = set().union(*secrets_in(with_secrets, request.config).values())
-        for reading in shared.values():
-            mask_reading(reading, secrets)
-    return runs, shared
+    jobs = [Job(level, files, list(above[level].values())) for level, files in levels.items() if files]
+    shared = {str(level): result.value for level, result in read_all(jobs, request, finish)}
+    return runs, defaultdict(
+        Reading, {level: one for level, one in shared.items() if isinstance(one, Reading)}
+    )
 
 
 def _group(key: GroupKey, runs: list[Run], shared: Reading, folder: str, config: Config) -> Group:

@@ -23,7 +23,7 @@ def read_members(members: list[Member], config: Config, known: set[str]) -> tupl
     readings = [(member, _read(member, config)) for member in members]
     secrets = _secrets(readings)
     for member, reading in readings:
-        mask_reading(reading, known.union(*secrets.values()))
+        _mask(reading, known.union(*secrets.values()))
         if member.entry.is_outside:
             reading.attachments.clear()  # no reader understood it, so it may be any file of this machine
     return readings, secrets
@@ -71,7 +71,7 @@ def _capped(problems: Iterable[Problem]) -> list[Problem]:
     return kept
 
 
-def mask_reading(reading: Reading, secrets: set[str]) -> None:
+def _mask(reading: Reading, secrets: set[str]) -> None:
     def masked(text: str) -> str:
         return mask_text(text, secrets)
 

@@ -33,7 +33,8 @@ _TOKEN = re.compile(
 _PAIR = re.compile(
     r"([A-Za-z][\w.-]*)=("
     r"[-+]?[\d.]+(?:e[-+]?\d+)?(?=[_-][A-Za-z][\w.]*=)"  # a number, and the next key
-    r"|\[[^\]]*\]|[^,/;=]*(?![^,/;]))"  # a list, or all up to a separator
+    r"|\[[^\]]*\]|[^,/;=]*(?![^,/;])"  # a list, or all up to a separator
+    r"|[^,/;=]+(?=[_-][A-Za-z][A-Za-z\d.]*=))"  # a text, and the next key
 )
 
 

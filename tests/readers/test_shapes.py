@@ -1,0 +1,34 @@
+import calendar
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sitegen.readers.shapes import NumberFields, ShapedBlock, seconds_from_calendar
+
+NUMBERS = st.one_of(
+    st.from_regex(r"[-+]?[0-9]{1,18}(\.[0-9]{0,18})?([eE][-+]?[0-9]{1,3})?", fullmatch=True),
+    st.builds(format, st.floats(), st.sampled_from(["", ".8f", ".4e", "g"])),
+    st.integers(0, 10**17).map("{:,}".format),
+)
+
+
+@settings(max_examples=200)
+@given(st.lists(st.lists(NUMBERS, min_size=1, max_size=4), min_size=1, max_size=4))
+def test_numbers_equal_float_bit_for_bit(rows):
+    lines = [" ".join(row) for row in rows]
+    lines += [line.translate(str.maketrans("0123456789", "9876543210")) for line in lines]  # of equal shape
+    block, seen = ShapedBlock("\n".join(lines).encode()), []
+    for shape, indices in block:
+        ends = np.cumsum([len(field) + 1 for field in shape.split()]).tolist()
+        fields = NumberFields(shape, [(start, end - 1) for start, end in zip([0, *ends], ends, strict=False)])
+        for index, numbers in zip(indices, block.numbers(indices, fields).tolist(), strict=True):
+            assert repr(numbers) == repr([float(text.replace(",", "")) for text in lines[index].split()])
+            seen.append(index)
+    assert sorted(seen) == list(range(len(lines)))
+
+
+@given(st.datetimes().filter(lambda moment: 1970 <= moment.year < 2262))
+def test_dates_equal_the_calendars(moment):
+    fields = moment.timetuple()
+    assert seconds_from_calendar(np.array([fields[:6]], float)) == [calendar.timegm(fields)]

@@ -1,0 +1,50 @@
+import pytest
+
+from sitegen.config import load_config
+from sitegen.errors import UsageError
+from tests.support import write_tree
+from tests.tree.builders import table, tree_of
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('title = "a"\ntitel = "b"', ":2: unknown key 'titel'. Did you mean 'title'?"),
+        ('[metrics.loss]\ndirektion = "lower"', ":2: unknown key 'direktion'. Did you mean 'direction'?"),
+        ('[metrics.loss]\ndirection = "up"', '"higher" or "lower" or "none"'),
+        ('[metrics.loss]\ntolerance = "much"', "percentage"),
+        ('metrics.loss = "lower"', "must be a table"),
+        ("warmup_steps = true", "a whole number"),
+        ("gpu_hour_price = nan", "zero or more"),
+        ('exclude = "old"', "a list"),
+        ("exclude = [1]", "a list of texts"),
+        ('layout = "flat"', '"auto" or "plain"'),
+        ('timezone = "Mars/Olympus"', "unknown time zone"),
+        ('theme = "absent"', "does not exist"),
+        ('theme = "\\u0000"', "does not exist"),
+        ("[[patterns]]\nregex = '('", "not a regular expression"),
+        ("[[patterns]]\nregex = 'a{99999999999999999999}'", "not a regular expression"),
+        ("[[patterns]]\nregex = 'loss'", "named group"),
+        ("title = ", "not valid TOML"),
+        ("warmup_steps = " + "9" * 5000, "not valid TOML"),
+        ("gpu_hour_price = " + "9" * 400, "zero or more"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_a_mistake_is_named(tmp_path, text, message):
+    with pytest.raises(UsageError) as error:
+        load_config(write_tree(tmp_path, {"sitegen.toml": text}))
+    assert message in str(error.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_as_windows_saves_it(tmp_path, encoding):
+    assert (
+        load_config(write_tree(tmp_path, {"sitegen.toml": 'title = "Été"\r\n'.encode(encoding)})).title
+        == "Été"
+    )
+
+
+def test_a_rule_gives_a_metric_its_direction(tmp_path):
+    files = {"sitegen.toml": '[metrics."f*"]\ndirection = "higher"', "r/m.csv": table(metric="foo")}
+    assert tree_of(tmp_path, files).runs[0].summaries["foo"].best == 0.5
