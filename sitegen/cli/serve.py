@@ -42,7 +42,8 @@ def serve(
     """
     if not request.tree.exists():
         raise UsageError(f"{request.tree} does not exist")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     with (
         contextlib.suppress(KeyboardInterrupt),
         tempfile.TemporaryDirectory(prefix="sitegen-serve-", ignore_cleanup_errors=True) as folder,

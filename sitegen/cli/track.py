@@ -44,7 +44,7 @@ def _wandb_option(metavar: str, text: str) -> Any:
 
 def track(
     log: Annotated[
-        Path | None, typer.Argument(metavar="[LOG]", help="A log. Default: standard input, which is echoed.")
+        Path | None, typer.Argument(metavar="LOG", help="A log. Default: standard input, which is echoed.")
     ] = None,
     output: Annotated[
         Path, typer.Option("--output-dir", "--output", "-o", metavar="DIR", help="Where the CSV files go.")
@@ -72,7 +72,7 @@ def track(
     Examples:
       marian -c config.yml 2>&1 | sitegen track -o runs/student
       sitegen track train.log --follow -o runs/student
-      sitegen track train.log --wandb-project en-nl --wandb-group prod --wandb-run-name student
+      sitegen track train.log --wandb-project en-nl --wandb-run-name student
     """
     if bool(log) + bool(input_file) + from_stream > 1:
         raise UsageError("give only one of LOG, --input-file and --from-stream")
@@ -122,7 +122,7 @@ def _track_pipe(job: _Job, stop: Stop) -> int:
     while relay.process.poll() is None and not stop.is_due():
         relay.read(0.1)
         time.sleep(0.01)
-    if relay.process.returncode:
+    if relay.process.returncode == 1:
         _say("the log came faster than it could be tracked, so its last part was only echoed")
     return 0
 

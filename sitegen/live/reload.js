@@ -1,7 +1,6 @@
 // Added to each page by `sitegen serve`: reloads it when the site has changed, and keeps the reader's place.
 // The rest of the view is in the address's hash, which a reload keeps by itself.
 (() => {
-  "use strict";
   const POLL_MS = 250;
   const SHORTEST_STAY_MS = 750; // else the charts of a fast log would never get drawn
   const KEY = "sitegen-place";
