@@ -1,0 +1,117 @@
+"""The seeded, synthetic trees. Each is made once, in a folder named after its size."""
+
+import json
+import shutil
+import struct
+from datetime import datetime, timedelta
+
+import google_crc32c
+import numpy as np
+from tensorboardX.proto.event_pb2 import Event
+
+from tests.bench.marian_logs import write_log
+
+METRICS = ("loss", "val_loss", "accuracy", "val_accuracy", "grad_norm")
+_START_UNIX_S = 1_735_689_600
+_GPUS = 8
+_GPU_HEADER = (
+    "timestamp, pci.bus_id, utilization.gpu [%], utilization.memory [%], memory.used [MiB], temperature.gpu, "
+    "temperature.memory, power.draw [W], ecc.errors.corrected.volatile.total, "
+    "ecc.errors.corrected.aggregate.total\n"
+)
+
+
+def dataset(data, write, *sizes):
+    """The folder that `write` fills for these sizes. It gets its name only when it is whole."""
+    folder = data / "-".join([write.__name__, *map(str, sizes)])
+    if not folder.exists():
+        draft = folder.with_suffix(".draft")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        write(draft, *sizes)
+        draft.rename(folder)
+    return folder
+
+
+def marian_runs(folder, groups, runs_per_group, log_bytes):
+    for number in range(groups * runs_per_group):
+        name = f"xx-en/group-{number // runs_per_group:02}/run-{number:04}"
+        write_log(folder / name / "train.log", name, number, log_bytes)
+
+
+def _curves(run, points):
+    """One row for each of METRICS."""
+    chance = np.random.default_rng(run)
+    loss = chance.uniform(0.2, 0.6) + 2 * np.exp(-np.linspace(0, chance.uniform(3, 6), points))
+    smooth = np.array([loss, loss + 0.1, 1 - loss / 3, 0.97 - loss / 3, 1 + loss])
+    return (smooth + chance.normal(0, 0.01, smooth.shape)).round(6)
+
+
+def _run_folder(folder, run):
+    path = folder / "sweep" / f"run-{run:03}"
+    path.mkdir(parents=True)
+    return path
+
+
+def csv_runs(folder, runs, points):
+    for run in range(runs):
+        rows = [(step, *values) for step, values in enumerate(_curves(run, points).T.tolist(), 1)]
+        lines = [",".join(map(str, row)) + "\n" for row in [("step", *METRICS), *rows]]
+        (_run_folder(folder, run) / "metrics.csv").write_text("".join(lines))
+
+
+def multiqc_runs(folder, runs, points):
+    """The numbers of `csv_runs` as MultiQC's custom content, since it cannot read a training log."""
+    curves = {f"run-{run:03}": _curves(run, points) for run in range(runs)}
+    for row, metric in enumerate(METRICS):
+        lines = {name: dict(enumerate(values[row].tolist(), 1)) for name, values in curves.items()}
+        plot = {"id": f"{metric}_plot", "title": metric, "xlab": "step", "ylab": metric}
+        content = {"id": metric, "plot_type": "linegraph", "pconfig": plot, "data": lines}
+        (folder / f"{metric}_mqc.json").write_text(json.dumps(content))
+
+
+def event_runs(folder, runs, steps):
+    """One scalar to an event, as PyTorch writes them. Its writer would take minutes for ten million."""
+    middles = [_between_time_and_value(step, tag) for step in range(1, steps + 1) for tag in METRICS]
+    version = Event(wall_time=_START_UNIX_S, file_version="brain.Event:2").SerializeToString()
+    for run in range(runs):
+        values = _curves(run, steps).T.ravel().tolist()
+        events = [
+            struct.pack("<Bd", 9, _START_UNIX_S + at * 0.0503) + middle + struct.pack("<f", value)
+            for at, (middle, value) in enumerate(zip(middles, values, strict=True))
+        ]
+        path = _run_folder(folder, run) / f"events.out.tfevents.{_START_UNIX_S}.synthetic"
+        path.write_bytes(_records([version, *events]))
+
+
+def _between_time_and_value(step, tag):
+    event = Event(wall_time=1, step=step, summary={"value": [{"tag": tag, "simple_value": 1}]})
+    return event.SerializeToString()[9:-4]
+
+
+def _records(events):
+    """A TFRecord is a length and then the data, each followed by its checksum."""
+    lengths = {size: _checked(struct.pack("<Q", size)) for size in set(map(len, events))}
+    return b"".join([lengths[len(event)] + _checked(event) for event in events])
+
+
+def _checked(data):
+    crc = google_crc32c.value(data)
+    return data + struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+
+
+def gpu_log(folder, rows):
+    """Eight GPUs sampled each second, idle for one minute in ten, so that the cells vary in width."""
+    chance = np.random.default_rng(0)
+    with (_run_folder(folder, 0) / "gpulog.csv").open("w", newline="\n") as stream:
+        stream.write(_GPU_HEADER)
+        for second in range(rows // _GPUS):
+            stamp = f"{datetime(2025, 1, 1) + timedelta(seconds=second):%Y/%m/%d %H:%M:%S}"
+            least, most = (0, 12) if second % 600 < 60 else (80, 101)
+            errors = second // 100_000
+            for gpu, load in enumerate(chance.uniform(least, most, _GPUS).tolist()):
+                stream.write(
+                    f"{stamp}.{100 + 3 * gpu}, 00000000:{0x17 + 0x13 * gpu:02X}:00.0, {int(load)} %, "
+                    f"{int(load * 0.6)} %, {int(4000 + 700 * load)} MiB, {int(35 + load * 0.4)}, "
+                    f"{int(40 + load * 0.4)}, {60 + 3.3 * load:.2f} W, {errors}, {12 + errors}\n"
+                )
