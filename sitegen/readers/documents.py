@@ -23,7 +23,7 @@ def load_document(file: InputFile, limit_bytes: int = limits.CONFIG_BYTES) -> An
     """The content of a file, in the language that its name ends in."""
     text = file.text(limit_bytes)
     try:
-        if file.name.endswith(".json"):
+        if file.name.endswith((".json", ".jsonl")):
             return _load_json(text)
         return tomllib.loads(text) if file.name.endswith(".toml") else load_yaml(text)
     except json.JSONDecodeError as error:

@@ -87,4 +87,4 @@ def _lists_in(document: Record) -> Iterator[tuple[str, list[Any]]]:
             yield from ((f"{name}/{key}", item) for key, item in value.items() if isinstance(item, list))
 
 
-READER = Reader("json-history", ("*.json",), _recognise, read=_read, tier=Tier.GENERAL)
+READER = Reader("json-history", ("*.json", "*.jsonl"), _recognise, read=_read, tier=Tier.GENERAL)

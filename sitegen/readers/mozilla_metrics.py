@@ -16,9 +16,7 @@ _LINE_METRICS = ("bleu", "chrf", "comet")
 def _recognise(file: InputFile) -> Claim | None:
     first_line = file.head.lstrip().partition(b"\n")[0].decode(errors="replace")
     if file.name.endswith(".json"):
-        is_ours = first_line.startswith("{") and any(
-            f'"{name}"'.encode() in file.head for name in _LINE_METRICS
-        )
+        is_ours = any(f'"{name}"'.encode() in file.head for name in _LINE_METRICS) and first_line[:1] != "["
     else:
         is_ours = (
             bool(first_line) and not file.is_binary and not first_line.startswith(("{", "[", "BLEU", "chrF"))
@@ -67,7 +65,7 @@ def _read_json(file: InputFile, dataset: str) -> Reading:
         table = json.loads(text, parse_int=float)
     except (json.JSONDecodeError, RecursionError) as error:
         raise ReadError("syntax", f"is not valid JSON: {error}", getattr(error, "lineno", 1)) from error
-    for metric, entry in table.items():
+    for metric, entry in table.items() if isinstance(table, dict) else ():
         value = entry.get("score") if isinstance(entry, dict) else entry
         line = text.count("\n", 0, max(0, text.find(json.dumps(metric)))) + 1
         if isinstance(value, int | float):

@@ -48,8 +48,10 @@ def _read(file: InputFile) -> Reading:
             reading.problems.append(file.problem("bad-cell", f"'{column}' {error}", source.line))
     if values:
         reading.rows.append(Rows(np.array([source.line]), np.ones(1), values, unit="row"))
-    reading.settings.append(Settings(source, {name: typed(cell) for name, cell in cells.items()}))
+    # pandas writes 2.0 in a column of whole numbers that has a gap.
+    settings = {name: typed(cell.removesuffix(".0")) for name, cell in cells.items()}
+    reading.settings.append(Settings(source, settings))
     return reading
 
 
-READER = Reader("picotron-row", ("metrics.csv",), _recognise, read=_read)
+READER = Reader("picotron-row", ("metrics.csv",), _recognise, read=_read, standing="summary")

@@ -19,6 +19,7 @@ _LINE = re.compile(
     r" = (?P<score>\d{1,3}(?:\.\d+)?)",
     re.MULTILINE,
 )
+_OPENING = re.compile(r"^\s?(?:\{|\[(?=\s*+\{))", re.MULTILINE)  # of JSON, which warnings may come before
 _VERSION_ONE = re.compile(r"\bv(?:ersion)?\.1\.")
 _DIRECTION = re.compile(r"\bl(?:ang)?[.:](\w+-\w+)")
 _METRIC_SUFFIX = re.compile(r"[._-](?:sacre)?(?:bleu|chrf|ter)$", re.IGNORECASE)
@@ -38,10 +39,8 @@ _SUFFIXES = (
 
 def _recognise(file: InputFile) -> Claim | None:
     head = file.head[:4096].decode(errors="replace")
-    is_json = head.lstrip().startswith(("{", "[")) and all(
-        f'"{key}"' in head for key in ("name", "signature")
-    )
-    return Claim("scores") if (is_json and '"score"' in head) or _LINE.search(head) else None
+    is_json = all(f'"{key}"' in head for key in ("name", "score", "signature")) and _OPENING.search(head)
+    return Claim("scores") if is_json or _LINE.search(head) else None
 
 
 def _read(file: InputFile) -> Reading:
@@ -60,7 +59,7 @@ def _read(file: InputFile) -> Reading:
                 file.problem("bad-line", "expected a name, a score and a signature", line)
             )
             continue
-        metric = re.sub(r"^chrf2", "chrf", name.lower())
+        metric = re.sub(r"^chrf2", "chrf", name.strip().lower())
         if metric.startswith(("chrf", "ter")) and _VERSION_ONE.search(signature):
             value = round(value * 100, 10)  # version 1 gave these on 0 to 1
         direction = _DIRECTION.search(signature)
@@ -74,7 +73,7 @@ def _read(file: InputFile) -> Reading:
 def _json_results(text: str) -> Iterator[tuple[int, Any]]:
     """One object, a list of them, or several of either appended to one file."""
     offset = 0
-    while opening := re.compile(r"^\s?[\[{]", re.MULTILINE).search(text, offset):
+    while opening := _OPENING.search(text, offset):
         try:
             value, offset = json.JSONDecoder(parse_int=float).raw_decode(text, opening.end() - 1)
         except (json.JSONDecodeError, RecursionError) as error:

@@ -25,6 +25,7 @@ from sitegen.model import (
 )
 from sitegen.names import natural_key
 from sitegen.readers.base import Reading
+from sitegen.readers.registry import readers
 from sitegen.readers.text_log import shown_line
 from sitegen.secrets import mask_text
 from sitegen.summarise import summarise
@@ -45,6 +46,8 @@ _ATTEMPTS_WITH_CONTEXT = 5
 
 def assemble_run(key: RunKey, readings: Readings, secrets: set[str], config: Config, metrics: Metrics) -> Run:
     members = [member for member, _ in readings]
+    logs = [pair for pair in readings if readers()[pair[0].reader].standing != "summary"]
+    readings = logs if any(reading.rows for _, reading in logs) else readings
     readings.sort(key=lambda pair: (pair[0].claim.role == "curves", natural_key(pair[0].file)))
     whole = Reading()
     for _, reading in readings:

@@ -67,8 +67,6 @@ class Log:
 
 def logs_by_rank(readings: list[tuple[Member, Reading]]) -> dict[str, list[Log]]:
     """The logs of each rank. A file with events and no points is a log of every rank."""
-    if any(reading.rows and readers()[member.reader].standing != "summary" for member, reading in readings):
-        readings = [pair for pair in readings if readers()[pair[0].reader].standing != "summary"]
     ranks: dict[str, list[Log]] = defaultdict(list)
     silent = []
     for member, reading in readings:
@@ -162,7 +160,8 @@ def _prefix_splits(logs: list[Log]) -> None:
     splits: dict[str, set[str]] = defaultdict(set)
     for log in (log for log in logs if not log.is_copy and len(logs) > 1):
         for metric in log.by_metric:
-            if not SPLIT_WORDS.intersection(words_of(metric)):
+            # Marian's stall counts are of validation, whichever file holds them.
+            if not SPLIT_WORDS.intersection(words_of(metric)) and not metric.startswith("stalled/"):
                 splits[metric].add(_split_of(log))
     for log in logs:
         if split := _split_of(log):

@@ -10,7 +10,7 @@ import time
 import numpy as np
 import pytest
 
-from tests.support import SITEGEN, read, sitegen
+from tests.support import SITEGEN, read, read_csv, sitegen
 
 FAST = ("--interval", 0.02)
 HEADER = (
@@ -43,6 +43,13 @@ def test_busy_idle_busy_and_a_lost_gpu_give_two_files(driver, tmp_path):
     assert first.gpus[0].fields["utilization_pct"][:4].tolist() == [90, 90, 90, 0]
     assert second.gpus[0].fields["utilization_pct"].tolist() == [90] * 4
     np.testing.assert_equal(second.gpus[1].fields["power_w"], [300.25, 300.25, np.nan, np.nan])
+
+    sitegen("export", run.parent, "-o", tmp_path / "tables", "--strict")
+    samples = read_csv(tmp_path / "tables" / "gpu.csv")
+    assert len(samples) == sum(len(trace.line) for trace in first.gpus + second.gpus)
+    assert len({(row["run"], row["gpu"]) for row in samples}) == 2
+    sitegen("build", run.parent, "-o", tmp_path / "site", "--strict")
+    assert "Stand-in Server" in (tmp_path / "site/projects/default/default/run/index.html").read_text()
 
 
 def test_rows_are_spelled_as_nvidia_smi_spells_them(driver, tmp_path):

@@ -191,3 +191,16 @@ def test_a_page_name_is_safe_and_depends_on_its_own_name_alone():
     slugs = [slug(name) for name in ["run", *unsafe]]
     assert slugs[0] == "run" and len({one.lower() for one in slugs}) == len(slugs)
     assert all(one.replace("-", "").isalnum() and one.isascii() and len(one) < 80 for one in slugs)
+
+
+def test_picotrons_one_row_counts_only_where_there_is_no_log(tmp_path):
+    row = "run_name,status,dp,avg_tokens_s_gpu,avg_mfu\nrun,fail,2.0,5120,21\n"
+    alone = run_of(tmp_path, {"metrics.csv": row})
+    assert (alone.status, repr(alone.params["dp"]), alone.summaries["mfu"].steady_mean) == ("failed", "2", 21)
+    logged = run_of(tmp_path, {"log_1.out": picotron()})
+    assert (logged.status, len(logged.series), logged.summaries["mfu"].mean) == ("unknown", 5, 1.25)
+
+
+def test_a_json_array_may_be_called_jsonl(tmp_path):
+    run = run_of(tmp_path, {"log.jsonl": '[\n{"step": 1,\n"loss": 2},\n{"step": 2,\n"loss": 1}]'})
+    assert live_steps(run, "loss") == [1, 2]

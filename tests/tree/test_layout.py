@@ -24,6 +24,7 @@ from tests.tree.builders import (
 )
 
 SCORES = "30.1\n55.2\n"
+JSON_SCORES = '{"bleu": {"score": 30.1}, "chrf": {"score": 55.2}}'
 YOLO = REPOSITORY / "tests/samples/ultralytics/train"
 HYDRA = {".hydra/config.yaml": "lr: 1\n", ".hydra/overrides.yaml": "- lr=1\n", "train.log": "hello\n"}
 
@@ -225,7 +226,7 @@ MOZILLA = {
     },
     "Taskcluster": {
         "logs/en-nl/prod/student/train.log": STUDENT,
-        "models/en-nl/prod/evaluation/student-flores-devtest-en-nl/devtest.metrics.json": '{"bleu": {"score": 30.1}, "chrf": {"score": 55.2}}',
+        "models/en-nl/prod/evaluation/student-flores-devtest-en-nl/devtest.metrics.json": JSON_SCORES,
     },
     "models alone": {
         "en-nl/prod/student/train.log": STUDENT,
