@@ -37,22 +37,30 @@ class Report:
         return add_accounts(analysis.account for analysis in self.groups)
 
 
-def make_report(request: Request, found: Crawl | None = None) -> Report:
+def make_report(request: Request) -> Report:
+    return analysed(read_tree(request), request)
+
+
+def read_tree(request: Request, found: Crawl | None = None) -> Tree:
     """Raises SitegenError if the tree has no run."""
-    config = request.config
-    tree = load_tree(found or crawl(request.tree, config.exclude, request.ignore), request, finish_run)
+    tree = load_tree(
+        found or crawl(request.tree, request.config.exclude, request.ignore), request, finish_run
+    )
     if not tree.runs:
         raise SitegenError(_no_run_message(request, tree))
-    if request.redact:
-        tree, config = redacted(tree, config)
+    return tree
+
+
+def analysed(tree: Tree, request: Request) -> Report:
+    tree, config = redacted(tree, request.config) if request.redact else (tree, request.config)
     metrics = Metrics(config)
     _check_rank_by(tree, config, metrics)
     groups = [analyse_group(group, config, metrics) for group in tree.groups]
     if config.baseline and not request.only and not any(analysis.baseline for analysis in groups):
-        problem = Problem(
-            "no-baseline", "warning", Source(CONFIG_NAME), f"no run is called {config.baseline}"
+        message = f"no run is called {config.baseline}"
+        tree = replace(
+            tree, problems=(*tree.problems, Problem("no-baseline", "warning", Source(CONFIG_NAME), message))
         )
-        tree = replace(tree, problems=(*tree.problems, problem))
     check_strictly(request, tree.problems)
     return Report(tree, groups, config, metrics)
 

@@ -135,6 +135,8 @@ def _settings(best: Entry, rival: Entry) -> str:
     if not shown:
         but = " but paths, logging or validation" if found.folded else ""
         return f"{opening} differs in no recorded setting{but}."
+    if all(f"{name}={wording.setting(ours.get(name))}" in best.name for name in shown):
+        return ""  # the names have said it all
     told = []
     for name in shown:
         pair = told_apart(ours.get(name), theirs.get(name))
@@ -180,13 +182,11 @@ def _stages(ranking: Ranking, objective: Objective) -> str:
         return ""
     told = []
     for (_, before), (stage, entry) in pairwise(stages):
-        change = wording.signed((entry.value or 0) - (before.value or 0), _decimals(entry))
-        told.append(
-            f"{change} by {'distilling' if stage == 'student' else stage} ({wording.code(entry.name)})"
-        )
+        gain = ((entry.value or 0) - (before.value or 0)) * objective.metric.direction
+        change = f"{'gains' if gain > 0 else 'costs'} {wording.number(abs(gain), _decimals(entry))}"
+        told.append(f"{'distilling' if stage == 'student' else stage} {change} ({wording.code(entry.name)})")
     first = stages[0][1]
-    opening = f"Along the pipeline, the {result(first, objective)} of {wording.code(first.name)} changes"
-    return f"{opening} {wording.listing(told)}."
+    return f"From {wording.code(first.name)} at {result(first, objective)}, {wording.listing(told)}."
 
 
 def incomparability_findings(group: Group, ranking: Ranking) -> list[Finding]:

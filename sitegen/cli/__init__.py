@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -45,8 +44,6 @@ def _options(
 
 def _register_commands() -> None:
     for name in _COMMANDS:
-        if not find_spec(f"sitegen.cli.{name}"):
-            continue
         module = import_module(f"sitegen.cli.{name}")
         command = getattr(module, name)
         if isinstance(command, typer.Typer):

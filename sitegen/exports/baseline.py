@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from sitegen import limits
-from sitegen.analysis.group import analyse_group
 from sitegen.analysis.regressions import Comparison, EarlierRun, compare
 from sitegen.errors import UsageError
 from sitegen.exports.report_json import SCHEMA
-from sitegen.metrics import Metrics
 from sitegen.model import Param, Run, RunKey
 from sitegen.redaction import Redactor
-from sitegen.report import Report, make_report
+from sitegen.report import Report, analysed, make_report, read_tree
 from sitegen.request import Request
 from sitegen.secrets import mask_params
 
@@ -29,16 +27,14 @@ def report_against(request: Request, baseline: Path | None) -> tuple[Report, Com
     if baseline is None:
         return make_report(request), None
     earlier = read_baseline(baseline)
-    report = make_report(replace(request, redact=False))
-    redactor = Redactor(report.tree, report.config.title, earlier)
+    tree = read_tree(request)
+    redactor = Redactor(tree, request.config.title, earlier)
     if request.redact:
-        tree, config = redactor.apply(report.tree), redactor.apply_to_config(report.config)
-        metrics = Metrics(config)
-        report = Report(
-            tree, [analyse_group(group, config, metrics) for group in tree.groups], config, metrics
-        )
+        config = redactor.apply_to_config(request.config)
+        report = analysed(redactor.apply(tree), replace(request, config=config, redact=False))
         earlier = redactor.apply(earlier)
     else:
+        report = analysed(tree, request)
         runs = {redactor.apply(run.key): run for run in report.tree.runs}
         earlier = [_unredacted(one, runs[one.key], redactor) if one.key in runs else one for one in earlier]
     comparison = compare(report.tree.runs, {one.key: one for one in earlier}, report.metrics)

@@ -81,7 +81,7 @@ def _summary(summary: Summary) -> dict[str, Any]:
     return {
         "best": summary.best,
         "best_step": _whole(summary.best_step),
-        "last": summary.last,
+        "last": summary.last if summary.count else None,
         "mean": summary.mean,
         "median": summary.median,
         "count": summary.count,

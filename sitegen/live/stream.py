@@ -16,7 +16,7 @@ from sitegen.live.points import PointMaker
 from sitegen.model import Params, Problem, Source
 from sitegen.publishers import Point
 from sitegen.readers.base import Claim, LineParser, Reader, Reading, Refusal, Tier
-from sitegen.readers.input import BLOCK_BYTES, HEAD_BYTES, InputFile, LineSplitter, _Decoder
+from sitegen.readers.input import BLOCK_BYTES, HEAD_BYTES, InputFile, LineSplitter, Recoder
 from sitegen.readers.registry import candidates, recognise
 from sitegen.secrets import mask_params, mask_text, secret_values
 
@@ -54,7 +54,7 @@ class LogStream:
         # The user has chosen this log, so every pattern is meant for it, whatever files it names.
         self._config = replace(config, patterns=tuple(replace(one, files="*") for one in config.patterns))
         self._splitter = LineSplitter()
-        self._decoder: _Decoder | None = None
+        self._decoder: Recoder | None = None
         self._undecoded = b""
         self._lines_before = 0  # in files that were rotated away
         self._parser: LineParser | None = None
@@ -89,7 +89,7 @@ class LogStream:
             data = self._undecoded = self._undecoded + data
             if not (is_last or b"\n" in data[3:] or len(data) >= HEAD_BYTES):
                 return  # too little to tell the encoding by
-            self._decoder, self._undecoded = _Decoder(data), b""
+            self._decoder, self._undecoded = Recoder(data), b""
         try:
             for block, first_line in self._splitter.push(self._decoder.decode(data)):
                 self._take(block, first_line)

@@ -51,7 +51,7 @@ class InputFile:
     @cached_property
     def head(self) -> bytes:
         """The first 32 KiB of text. Its last line may be cut."""
-        return _clean(_Decoder(self.raw_head).decode(self.raw_head))
+        return _clean(Recoder(self.raw_head).decode(self.raw_head))
 
     @cached_property
     def sample(self) -> bytes:
@@ -66,7 +66,7 @@ class InputFile:
                     break
         except ReadError:
             pass  # reading the file will report it; what came before is enough to recognise it by
-        return _clean(_Decoder(self.raw_head).decode(bytes(raw))) or self.head
+        return _clean(Recoder(self.raw_head).decode(bytes(raw))) or self.head
 
     @property
     def is_binary(self) -> bool:
@@ -113,7 +113,7 @@ class InputFile:
         chunks = self.chunks()
         try:
             first = next(chunks, b"")
-            decoder = _Decoder(first)
+            decoder = Recoder(first)
             for chunk in chain([first], chunks):
                 yield from splitter.push(decoder.decode(chunk))
         except ReadError as error:
@@ -127,7 +127,7 @@ class InputFile:
             raw += chunk
             if len(raw) > limit_bytes:
                 raise ReadError("too-large", f"is larger than the limit of {limit_bytes // limits.MIB} MiB")
-        return decode(_clean(_Decoder(self.raw_head).decode(bytes(raw))))
+        return decode(_clean(Recoder(self.raw_head).decode(bytes(raw))))
 
 
 class LineSplitter:
@@ -178,7 +178,7 @@ def _clean(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n") if b"\r" in data else data
 
 
-class _Decoder:
+class Recoder:
     """Recodes UTF-16 and UTF-32 to UTF-8, drops a byte order mark, and mends line ends of CR alone."""
 
     def __init__(self, start: bytes) -> None:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sitegen.cache import Cache, digest, source_digest
 from sitegen.errors import SitegenError
-from sitegen.model import Problem, Source
-from sitegen.report import Report, check_strictly, make_report
+from sitegen.model import Problem, Source, Tree
+from sitegen.report import Report, analysed, check_strictly, make_report, read_tree
 from sitegen.request import Request
 from sitegen.site.output import fingerprint, listed_files, locked, write_file, write_site
 from sitegen.site.theme import Theme
@@ -46,8 +46,9 @@ def build_site(request: Request, output: Path) -> Built:
                 return Built(page, runs, groups, skipped, problems, is_unchanged=True)
         from sitegen.site.files import site_files
 
-        report = make_report(request, found)
-        _check_outside_runs(output, report, request)
+        tree = read_tree(request, found)
+        _check_outside_runs(output, tree, request.tree.resolve())
+        report = analysed(tree, request)
         write_site(output, site_files(report, theme, request))
         built = _built(page, report)
         counts = (built.runs, built.groups, built.skipped, built.problems)
@@ -58,7 +59,7 @@ def build_site(request: Request, output: Path) -> Built:
 def build_single_file(request: Request, path: Path, max_bytes: int) -> Built:
     from sitegen.site.single_file import single_file
 
-    report = make_report(request, crawl(request.tree, request.config.exclude, (*request.ignore, path)))
+    report = make_report(replace(request, ignore=(*request.ignore, path)))
     content, remark = single_file(report, Theme(request.config.theme), request, max_bytes)
     write_file(path, content)
     return _built(path, report, remark)
@@ -70,15 +71,12 @@ def _built(page: Path, report: Report, remark: str = "") -> Built:
     return Built(page, len(tree.runs), len(tree.groups), skipped, tree.problems, remark)
 
 
-def _check_outside_runs(output: Path, report: Report, request: Request) -> None:
-    """The tree's own folder is fair game, even if it is one run: that is where `sitegen build .` writes."""
-    tree, above = request.tree.resolve(), set(output.resolve().parents)
-    if tree not in above:
-        return
-    group_folders = {group.folder for group in report.tree.groups}
-    for run in report.tree.runs:
-        for folder in {file.rpartition("/")[0] for file in run.files} - group_folders - {""}:
-            if tree / folder in above:
-                raise SitegenError(
-                    f"{output} lies in the folder of the run {run.name}. Choose another with -o"
-                )
+def _check_outside_runs(output: Path, tree: Tree, root: Path) -> None:
+    """The tree's own folder is allowed even if it is one run: that is where `sitegen build .` writes."""
+    above = {
+        parent.relative_to(root).as_posix() for parent in output.resolve().parents if root in parent.parents
+    }
+    above -= {group.folder for group in tree.groups}
+    for run in tree.runs if above else ():
+        if any(file.rpartition("/")[0] in above for file in run.files):
+            raise SitegenError(f"{output} lies in the folder of the run {run.name}. Choose another with -o")

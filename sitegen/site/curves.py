@@ -97,12 +97,14 @@ def choose_scale(metric: Metric, summaries: Sequence[Summary]) -> Scale:
     least, low, high, most = min(minima), min(lows), max(highs), max(maxima)
     is_loss = metric.kind is Kind.LOSS
     can_be_log = (
-        least > 0 and metric.kind not in (Kind.QUALITY, Kind.BOOKKEEPING) and "lr" not in metric.family
+        least > 0
+        and metric.kind not in (Kind.QUALITY, Kind.MEMORY, Kind.BOOKKEEPING)
+        and "lr" not in metric.family
     )
     is_log = can_be_log and (high > 20 * low or max(medians) > (3 if is_loss else 10) * min(medians))
     forth, back = (math.log, math.exp) if is_log else (float, float)
     least, low, high, most = map(forth, (least, low, high, most))
-    if not 0 < high - low < (0.1 if is_loss or metric.kind is Kind.QUALITY else 0.25) * (most - least):
+    if not 0 < high - low < (0.1 if is_loss else 0.3) * (most - least):
         return Scale(is_log)
     room = (high - low) * (1 if is_loss else 0.5)
     return Scale(is_log, (back(max(least, low - room)), back(min(most, high + room))))
@@ -185,10 +187,10 @@ def _run_chart(run: Run, family: list[Metric]) -> CurveChart:
             summarise(one, first, 0) for one in run.series if one.metric in names and one.rank != ALL_RANKS
         ]
         whole = "total" if first.combine == "sum" else "mean"
-        note = f"“All ranks” is their {whole}"
+        note = f"All ranks: their {whole}"
         if len(family) == 1 and summaries[0].median is not None:
             median, mean = wording.number(summaries[0].median), wording.number(summaries[0].mean)
-            note += f", which over all steps has a median of {median} and a mean of {mean}"
+            note += f" (median {median} and mean {mean} over steps)"
         note += "."
     best = {
         metric.name: step

@@ -43,7 +43,9 @@ def group_page(analysis: GroupAnalysis, report: Report, links: Links, points: in
     gpus = gpu_view(analysis.shared_gpu_uses, gpu_id, start, config.timezone)
     drawing = gpu_drawing(analysis.shared_gpu_uses, start, config.timezone, points)
     headline, scores = ranking_figure(ranking, colours), score_figures(ranking, colours)
-    wide, small = (sweep.wide(), sweep.small()) if sweep else ([], [])
+    heatmap, parallel, small = (
+        (sweep.heatmaps(), sweep.parallel(), sweep.small()) if sweep else (None, None, [])
+    )
     curves = group_curves(analysis, colours, report.metrics)
     in_view, more = group_statements(analysis, report, links)
     context: dict[str, object] = {
@@ -58,7 +60,8 @@ def group_page(analysis: GroupAnalysis, report: Report, links: Links, points: in
         "scores": tables.scores(),
         "score_figures": scores,
         "effects": _effects(analysis),
-        "wide_figures": wide,
+        "heatmap": heatmap,
+        "parallel": parallel,
         "small_figures": small,
         "failures": _failures(analysis, links),
         "account": sections.account_facts(analysis.account, config),
@@ -72,7 +75,15 @@ def group_page(analysis: GroupAnalysis, report: Report, links: Links, points: in
         "params": param_rows(group.params),
         "attachments": group.attachments,
     }
-    charts = [headline, *scores, *wide, *small, curves, *((gpus.timeline, gpus.curves) if gpus else ())]
+    charts = [
+        headline,
+        *scores,
+        heatmap,
+        parallel,
+        *small,
+        curves,
+        *((gpus.timeline, gpus.curves) if gpus else ()),
+    ]
     return Page(
         links,
         "group.html",
@@ -88,12 +99,15 @@ def describe_runs(runs: Sequence[Run]) -> str:
     """24 runs: 18 completed, 4 out of memory · 2026-03-02"""
     statuses = Counter(run.status for run in runs).most_common()
     words = {**wording.STATUS_WORDS, "unknown": "with no recorded ending", "evaluated": "with scores only"}
-    counts = ", ".join(f"{number:,} {words.get(status, status)}" for status, number in statuses)
+    counts = ": " + ", ".join(f"{number:,} {words.get(status, status)}" for status, number in statuses)
+    if len(statuses) == 1:
+        status = statuses[0][0]
+        counts = "" if status == "unknown" else f", {'all ' * (len(runs) > 1)}{words.get(status, status)}"
     times = [
         time for run in runs for one in run.attempts for time in (one.started, one.ended) if time is not None
     ]
     days = dict.fromkeys(format_time(pick(times), "%Y-%m-%d") for pick in (min, max) if times)
-    return " · ".join(filter(None, [f"{wording.count(len(runs), 'run')}: {counts}", " to ".join(days)]))
+    return " · ".join(filter(None, [f"{wording.count(len(runs), 'run')}{counts}", " to ".join(days)]))
 
 
 def group_statements(
@@ -110,13 +124,20 @@ def group_statements(
         ordered.append((seen[finding.kind] * (finding.kind != "failure" or seen["failure"] > 2), told))
         seen[finding.kind] += 1
         if finding.why:
-            anchor = "sweep" if analysis.sweep else "settings" if analysis.varying.shown else "leaderboard"
+            has_settings = analysis.varying.shown and analysis.ranking.ranked[0].lead.params
+            anchor = (
+                "sweep"
+                if analysis.sweep and analysis.sweep.effects
+                else "settings"
+                if has_settings
+                else "leaderboard"
+            )
             # A value such as 0 or 1 may be a run's name too, so nothing here is linked.
             why = sentence(" ".join(finding.why), {})
             ordered.append((0, Statement("why", "Why", why, links.to(page, anchor), anchor)))
     if not analysis.verdict and (alone := _only_result(analysis, links, addresses)):
         ordered.insert(0, (0, alone))
-    if cost := _cost(analysis, report, links.to(page, "compute")):
+    if len(ordered) < _STATEMENTS_IN_VIEW and (cost := _cost(analysis, report, links.to(page, "compute"))):
         ordered.append((1, cost))
     chosen = sorted(range(len(ordered)), key=lambda at: ordered[at][0])[:_STATEMENTS_IN_VIEW]
     statements = [told for _, told in ordered]
@@ -202,7 +223,7 @@ def _effects(analysis: GroupAnalysis) -> Table | None:
                 Cell(
                     one.setting,
                     style="code",
-                    aside=f"{wording.listing(one.followers)} with it" * bool(one.followers),
+                    aside=f"with {wording.listing(one.followers)}" * bool(one.followers),
                 ),
                 Cell(wording.short_setting(one.before)),
                 Cell(wording.short_setting(one.after)),
@@ -219,7 +240,7 @@ def _effects(analysis: GroupAnalysis) -> Table | None:
         Column("Effect", True),
         Column("Pairs", True),
     ]
-    note = "The median change over the pairs of runs that differ in that setting alone."
+    note = "The median change over the pairs of runs that differ only in that setting and any that it forces."
     return Table("effects", "Effect of each setting", columns, rows, note)
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import base64
+import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +22,10 @@ from sitegen.site.runtime import chart_specs
 from sitegen.site.still_curves import curve_figure
 
 _WIDTH = 560
+# Vega keys plain objects by titles and labels, and these words break that. An invisible joiner defuses them.
+_JAVASCRIPT_WORD = re.compile(
+    r'"(__\w+__|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(?:Locale)?String|valueOf)"'
+)
 _POINTS_IN_A_STILL = 1500
 
 
@@ -81,7 +87,9 @@ def _svg(spec: dict[str, Any]) -> str:
 
 def _spec(figure: Figure, specs: dict[str, Any], subject: str) -> dict[str, Any]:
     spec = specs[figure.kind]
-    names = {layer["data"]["name"] for layer in [spec, *spec["layer"]] if "data" in layer}
+    layers = [
+        layer for layer in spec["layer"] if figure.data.get(layer.get("data", spec.get("data"))["name"])
+    ]
     subtitle = [line for line in (subject, figure.note if figure.kind != "parallel" else "") if line]
     patch = {
         "title": {"text": figure.title + f" ({figure.unit})" * bool(figure.unit), "subtitle": subtitle},
@@ -89,9 +97,10 @@ def _spec(figure: Figure, specs: dict[str, Any], subject: str) -> dict[str, Any]
         "height": figure.height - 36,
         "padding": 12,
         "encoding": figure.encoding,
-        "datasets": {name: figure.data.get(name, []) for name in sorted(names)},
+        "layer": layers or spec["layer"][:1],
+        "datasets": figure.data,
     }
-    merged: dict[str, Any] = _merged(spec, patch)
+    merged: dict[str, Any] = _merged(spec, json.loads(_JAVASCRIPT_WORD.sub('"\\1\u2060"', json.dumps(patch))))
     return merged
 
 

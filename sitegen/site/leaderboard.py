@@ -56,9 +56,8 @@ class GroupTables:
             (Column("#", True), places),
             (Column("Run"), [self._name(entry) for entry in entries]),
         ]
+        columns += self._result_columns(objective) if objective else []
         columns.append((Column("Status"), [status_cell(entry.runs) for entry in entries]))
-        if objective:
-            columns += self._result_columns(objective)
         settings = self._settings(self._analysis.varying.shown, 8 if self._analysis.sweep else 3)
         others = [
             self._metric_column(metric) for metric in self._other_metrics(objective)
@@ -189,6 +188,8 @@ class GroupTables:
             (self._metrics[name] for name in uses), key=lambda metric: (-uses[metric.name], metric.order)
         )
         kinds = [Kind.QUALITY, Kind.LOSS, Kind.THROUGHPUT, Kind.EFFICIENCY, Kind.MEMORY]
+        if objective and objective.metric.is_speed and self._analysis.sweep:
+            kinds = kinds[2:]  # a benchmark's few steps say nothing about quality
         if objective and objective.statistic != "scores":
             kinds = [kind for kind in kinds if kind is not objective.metric.kind]
         firsts = [metric for kind in kinds for metric in [one for one in logged if one.kind is kind][:1]]

@@ -19,7 +19,7 @@ from sitegen.report import Report
 from sitegen.site import sections
 from sitegen.site.colours import run_colours
 from sitegen.site.figures import entry_ids
-from sitegen.site.group_page import describe_runs, group_statements
+from sitegen.site.group_page import best_result, describe_runs, group_statements
 from sitegen.site.leaderboard import GroupTables
 from sitegen.site.links import COVERAGE, Links, page_of, run_page
 from sitegen.site.markup import note_html, sentence
@@ -148,10 +148,15 @@ def _headline(analysis: GroupAnalysis, links: Links) -> Headline:
     leaders, objective = ranking.leaders, ranking.objective
     text = "No run can be ranked."
     if objective and leaders:
-        best, value = wording.code(leaders[0].name), f"{objective.phrase}: {result(leaders[0], objective)}"
-        text = f"{best} wins on {value}." if analysis.verdict else f"{best} has {value}."
+        names, value = wording.names([entry.name for entry in leaders], 2), result(leaders[0], objective)
         if len(leaders) > 1:
-            text = f"{wording.names([entry.name for entry in leaders], 2)} are too close to call on {value}."
+            text = f"{names} are too close to call on {objective.phrase}; the best has {value}."
+        else:
+            text = (
+                f"{names} wins on {objective.phrase} with {value}."
+                if analysis.verdict
+                else f"{best_result(analysis)}."
+            )
     elif not objective:
         text = "No metric to rank by."
     failed = sum(run.status in FAILED for run in group.runs)

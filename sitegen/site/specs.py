@@ -18,7 +18,15 @@ _CONFIG = {
     "font": _FONT,
     "background": "white",
     "view": {"stroke": None},
-    "title": {"anchor": "start", "fontSize": 14, "color": _INK, "subtitleColor": _MUTED, "limit": 700},
+    "scale": {"zero": False},
+    "title": {
+        "anchor": "start",
+        "fontSize": 14,
+        "color": _INK,
+        "subtitleColor": _MUTED,
+        "limit": 700,
+        "offset": 12,
+    },
     "axis": {
         **dict.fromkeys(("labelColor", "titleColor"), _MUTED),
         **dict.fromkeys(("gridColor", "domainColor", "tickColor"), _RULE),
@@ -34,12 +42,12 @@ _CONFIG = {
         "labelSeparation": 8,
         "tickCount": 6,
     },
-    "legend": {"title": None, "labelColor": _INK, "labelFontSize": 11, "labelLimit": 260},
+    "legend": {"title": None, "labelColor": _INK, "labelFontSize": 11, "labelLimit": 260, "symbolOpacity": 1},
 }
 # 12,000 as 12k, but 0.05 as it is and not as 50m
 _TICK = (
     "abs(datum.value) >= 1e15 || (datum.value && abs(datum.value) < 1e-3) ? format(datum.value, '.3~e')"
-    " : abs(datum.value) >= 1e4 ? replace(format(datum.value, '.5~s'), 'G', 'B')"
+    " : abs(datum.value) >= 1e3 ? replace(format(datum.value, '.5~s'), 'G', 'B')"
     " : format(datum.value, ',.6~r')"
 )
 
@@ -55,11 +63,11 @@ def _chart(data: str) -> alt.Chart:
 
 
 def _x(**scale: Any) -> alt.X:
-    return alt.X("x:Q").scale(zero=False, **scale).axis(labelExpr=_TICK).title(None)
+    return alt.X("x:Q").scale(**scale).axis(labelExpr=_TICK).title(None)
 
 
 def _y(**scale: Any) -> alt.Y:
-    return alt.Y("y:Q").scale(zero=False, **scale).axis(labelExpr=_TICK).title(None)
+    return alt.Y("y:Q").scale(**scale).axis(labelExpr=_TICK).title(None)
 
 
 def _own_colour() -> alt.Color:
@@ -69,30 +77,22 @@ def _own_colour() -> alt.Color:
 def _curves() -> Any:
     top, muted = alt.value(0), alt.value(_MUTED)
     bands = _chart("bands").mark_area(opacity=0.18, clip=True).encode(y2="y2:Q", detail="line:N")
-    rules = _chart("rules").mark_rule(opacity=0.7, clip=True)
+    rules = _chart("rules").mark_rule(strokeDash=[2, 3], opacity=0.7, clip=True)
     names = _chart("rules").mark_text(align="left", baseline="top", dx=3, fontSize=10, limit=90)
     lines = _chart("lines").mark_line(clip=True, order=False, strokeJoin="round")
     marks = _chart("marks").mark_point(filled=True, opacity=1)
     return alt.layer(
-        bands.encode(strokeDash=alt.value([1, 0])),
-        rules.encode(y=top, y2=alt.value("height"), color=muted, strokeDash=alt.value([2, 3])),
-        names.encode(y=top, text="text:N", color=muted, strokeDash=alt.value([1, 0])),
+        bands,
+        rules.encode(y=top, y2=alt.value("height"), color=muted),
+        names.encode(y=top, text="text:N", color=muted),
         lines.encode(
             detail="line:N",
             opacity=alt.Opacity("opacity:Q").scale(None),
+            strokeDash=alt.StrokeDash("dash:N").scale(None),
             strokeWidth=alt.StrokeWidth("width:Q").scale(None),
         ),
-        marks.encode(
-            shape=alt.Shape("shape:N").scale(None),
-            size=alt.Size("size:Q").scale(None),
-            strokeDash=alt.value([1, 0]),
-        ),
-    ).encode(
-        x=_x(nice=False),
-        y=_y(nice=False),
-        color=alt.Color("label:N").legend(symbolType="circle", symbolOpacity=1),
-        strokeDash=alt.StrokeDash("metric:N").scale(range=[[1, 0], [6, 3], [2, 2], [8, 3, 2, 3]]),
-    )
+        marks.encode(shape=alt.Shape("shape:N").scale(None), size=alt.Size("size:Q").scale(None)),
+    ).encode(x=_x(nice=False), y=_y(nice=False), color="label:N")
 
 
 def _dots() -> Any:
@@ -117,7 +117,7 @@ def _scatter() -> Any:
     line = _chart("line").mark_line(color=_MUTED, strokeWidth=1, strokeDash=[4, 3])
     points = _chart("points").mark_circle(size=70, opacity=0.9).encode(color=_own_colour())
     labels = _chart("labels").mark_text(dy=-11, color=_INK, fontSize=11).encode(text="text:N")
-    return alt.layer(line, points, labels).encode(x=_x(padding=20, nice=False), y=_y(padding=18, nice=False))
+    return alt.layer(line, points, labels).encode(x=_x(padding=20), y=_y(padding=18, nice=False))
 
 
 def _heatmap() -> Any:
@@ -140,11 +140,11 @@ def _parallel() -> Any:
         _chart("lines")
         .mark_line(strokeWidth=1.5)
         .encode(detail="line:N", color=_own_colour(), opacity=alt.Opacity("opacity:Q").scale(None)),
-        axes.mark_rule(color=_MUTED).encode(y=alt.datum(0), y2=alt.datum(1)),
+        axes.mark_rule(color=_MUTED).encode(y2="y2:Q"),
         _chart("brushes").mark_rule(color=_ACCENT, strokeWidth=16, opacity=0.35).encode(y2="y2:Q"),
-        axes.mark_text(color=_INK, dy=-18, fontWeight=600, fontSize=11, limit=110).encode(
-            y=alt.datum(1), text="text:N"
-        ),
+        axes.mark_text(
+            color=_INK, dy=-18, fontWeight=600, fontSize=11, limit=alt.expr("width / datum.count - 6")
+        ).encode(text="text:N"),
         _chart("ticks")
         .mark_text(color=_INK, align="left", dx=5, fontSize=11, limit=110)
         .encode(text="text:N"),

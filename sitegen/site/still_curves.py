@@ -17,6 +17,7 @@ from sitegen.site.markup import shortened
 from sitegen.site.payload import thin
 
 _MOST_PLAYERS = 60
+_DASHES = (([1, 0], ""), ([6, 3], "Dashed"), ([2, 2], "Dotted"), ([8, 3, 2, 3], "Dash and dot"))
 
 
 def curve_figure(curves: CurveSet, chart: CurveChart, points: int = 10_000) -> Figure:
@@ -27,7 +28,7 @@ def curve_figure(curves: CurveSet, chart: CurveChart, points: int = 10_000) -> F
         if (found := _series_of(player, metric))
     ]
     if not lines:
-        return Figure("curves", chart.title, {}, {})
+        return Figure("curves", chart.title, {"bands": []}, {})
     still = _Still(
         curves, chart, [series for _, _, found in lines for series in found], max(20, points // len(lines))
     )
@@ -74,13 +75,16 @@ class _Still:
     def add(self, player: Player, metric: str, found: list[Series]) -> None:
         chart = self._chart
         label, colour = ("others" if player.colour == GREY else shortened(player.label)), player.colour
-        style = {"metric": chart.metrics[metric] if len(self._curves.cast) > 1 else ""}
+        position = list(chart.metrics).index(metric)
+        dash, dash_name = _DASHES[position if len(self._curves.cast) > 1 else 0]
+        if dash_name:
+            self._notes[f"{dash_name}: {chart.metrics[metric]}."] = None
         if len(self._curves.cast) == 1 and len(chart.metrics) > 1:
             others = [one for one in PALETTE if one != player.colour]
-            label, colour = chart.metrics[metric], [player.colour, *others][list(chart.metrics).index(metric)]
+            label, colour = chart.metrics[metric], [player.colour, *others][position]
         self._colours[label] = colour
         is_main = colour != GREY and (player.rank is None or self._curves.cast[0].rank is not None)
-        style |= {"label": label}
+        style = {"label": label, "dash": dash}
         for x, y, is_superseded in self._mean(found, label) if len(found) > 1 else self._stretches(found[0]):
             weight = {
                 "opacity": 0.25 if is_superseded else 1 if is_main else 0.6,
@@ -160,14 +164,10 @@ class _Still:
         if len(self._curves.cast) > _MOST_PLAYERS:
             self._notes[f"The best {_MOST_PLAYERS} of {wording.count(len(self._curves.cast), 'run')}."] = None
         self._data["rules"] += [{"x": step, "text": name} for step, name in self._curves.stages]
-        has_dashes = len(self._curves.cast) > 1 and len(chart.metrics) > 1
         encoding = {
             "x": {"title": self._x_title},
             "y": {"scale": {"type": "log" if chart.scale.is_log else "linear", "padding": 8}},
             "color": {"scale": {"domain": labels, "range": [self._colours[label] for label in labels]}}
             | ({} if len(labels) > 1 else {"legend": None}),
-            "strokeDash": {"scale": {"domain": list(chart.metrics.values())}}
-            if has_dashes
-            else {"legend": None},
         }
         return Figure("curves", chart.title, self._data, encoding, 320, " ".join(self._notes), chart.unit)

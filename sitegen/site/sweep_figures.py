@@ -34,9 +34,6 @@ class SweepFigures:
         self._axes = dict(list(sweep.axes.items())[:_MOST_AXES])
         self._decimals = shared_decimals(entry.value for entry in ranking.ranked)
 
-    def wide(self) -> list[Figure]:
-        return [figure for figure in (self._heatmaps(), self._parallel()) if figure]
-
     def small(self) -> list[Figure]:
         figures = [*map(self._against, self._axes), self._pareto(), self._scaling()]
         return [figure for figure in figures if figure]
@@ -48,7 +45,7 @@ class SweepFigures:
         colour = self._colours[entry.lead.name]
         return {"x": x, "y": y, "colour": colour, "tip": f"{entry.name}\n{tip}", "runs": entry_ids(entry)}
 
-    def _heatmaps(self) -> Figure | None:
+    def heatmaps(self) -> Figure | None:
         levels = [name for name, values in self._axes.items() if len(values) <= _MOST_LEVELS][:6]
         views = [self._heatmap(across, down) for across, down in combinations(levels, 2)]
         views = [view for view in views if len(view.data["cells"]) >= 4]
@@ -127,15 +124,9 @@ class SweepFigures:
             )
             for at, entry in enumerate(entries)
         ]
-        title = f"{self._objective.heading} against {name}"
-        return Figure(
-            "scatter",
-            title,
-            {"points": points},
-            {"x": {**x, "title": name}},
-            220,
-            unit=self._objective.metric.unit,
-        )
+        metric = self._objective.metric
+        encoding = {"x": {**x, "title": name}, "y": {"title": metric.unit or metric.label}}
+        return Figure("scatter", f"Result by {name}", {"points": points}, encoding, 220)
 
     def _pareto(self) -> Figure | None:
         speed, memory, tradeoffs = self._sweep.speed, self._sweep.memory, self._sweep.tradeoffs
@@ -183,7 +174,7 @@ class SweepFigures:
         data = {"points": points, "line": points, "labels": points}
         return Figure("scatter", "Scaling efficiency", data, {"x": x}, 220, note, "%")
 
-    def _parallel(self) -> Figure | None:
+    def parallel(self) -> Figure | None:
         entries = [
             entry for entry in self._ranking.entries if all(name in entry.lead.params for name in self._axes)
         ]
@@ -205,7 +196,9 @@ class SweepFigures:
         titles = [*(name.rpartition(".")[2] for name in self._axes), self._objective.metric.label]
         data = {
             "lines": lines,
-            "axes": [{"x": x, "text": text} for x, text in enumerate(titles)],
+            "axes": [
+                {"x": x, "y": 1, "y2": 0, "text": text, "count": len(axes)} for x, text in enumerate(titles)
+            ],
             "ticks": [
                 {"x": x, "y": y, "text": text} for x, (_, ticks) in enumerate(axes) for y, text in ticks
             ],

@@ -54,6 +54,5 @@ def test_beside_their_log_the_tables_add_no_point(series):
     assert sorted(row[1:] for row in series["both"]) == sorted(row[1:] for row in series["plain"])
 
 
-@pytest.mark.xfail(strict=True, reason="tree/logs.py takes stalled/* of two files for two splits")
 def test_beside_their_log_the_tables_rename_no_metric(series):
     assert series["both"] == series["plain"]

@@ -55,7 +55,7 @@ sitegen.controls = (() => {
         "label",
         {},
         bound(make("input", { type: "checkbox", name: "full" }), "full", "checked"),
-        "Fit outliers",
+        "Full range",
       ),
       reset,
       hint,

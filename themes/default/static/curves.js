@@ -2,7 +2,12 @@
 globalThis.sitegen ??= {};
 sitegen.curves = (() => {
   const MOST_PLAYERS = 60;
-  const BORDERS = ["solid", "dashed", "dotted", "double"];
+  const DASHES = [
+    [1, 0],
+    [6, 3],
+    [2, 2],
+    [8, 3, 2, 3],
+  ];
 
   function shownPlayers(set) {
     const hidden = sitegen.state.list("hide");
@@ -47,7 +52,7 @@ sitegen.curves = (() => {
         isAlone && position
           ? set.palette.filter((colour) => colour !== player.colour)[position - 1]
           : player.colour,
-      dash: isAlone ? "" : label,
+      dash: DASHES[isAlone ? 0 : position],
       isMain: !player.isGrey && (player.rank === null || set.cast[0].rank !== null),
     };
     const bestStep = player.rank === null && new Map(description.best).get(metric);
@@ -109,14 +114,16 @@ sitegen.curves = (() => {
 
   // Tells the metrics of one chart apart.
   function keyOf(found, set, description, lines) {
-    const { make } = sitegen.dom;
-    return description.metrics.flatMap(([metric, label], position) => {
+    const { make, shape } = sitegen.dom;
+    return description.metrics.flatMap(([metric, label]) => {
       const line = description.metrics.length > 1 && lines[found.findIndex((one) => one.metric === metric)];
-      const style =
-        set.cast.length > 1
-          ? `border-top-style:${BORDERS[position]}`
-          : `border-top:2px solid ${line?.colour}`;
-      return line ? [make("span", { class: "key" }, make("i", { style }), label)] : [];
+      if (!line) return [];
+      const stroke = set.cast.length > 1 ? "currentColor" : line.colour;
+      const sample = shape("svg", { width: 22, height: 8, "aria-hidden": true });
+      sample.append(
+        shape("path", { d: "M0 4H22", stroke, "stroke-width": 2, "stroke-dasharray": line.dash }),
+      );
+      return [make("span", { class: "key" }, sample, label)];
     });
   }
 

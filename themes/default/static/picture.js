@@ -64,7 +64,7 @@ sitegen.picture = (() => {
   function addStroke(stroke, number, { data, scale, view, beyond }) {
     const { line, part, ys, kept } = stroke;
     const isFaint = stroke.isBehind || part.isSuperseded;
-    const style = { label: line.legend, metric: line.dash, opacity: isFaint ? 0.25 : line.isMain ? 1 : 0.55 };
+    const style = { label: line.legend, dash: line.dash, opacity: isFaint ? 0.25 : line.isMain ? 1 : 0.55 };
     const clamp = (y) => Math.min(Math.max(y, scale.domain[0]), scale.domain[1]);
     const mark = (x, y, shape, size) => data.marks.push({ x, y: clamp(y), shape, size, label: line.legend });
     let piece = 0;
@@ -122,6 +122,7 @@ sitegen.picture = (() => {
   function of(lines, settings) {
     const whole = settings.span ??
       extent(lines.flatMap((line) => line.parts.map((part) => part.xs))) ?? [0, 1];
+    if (!settings.span && whole[0] > 0 && whole[0] < 0.04 * whole[1]) whole[0] = 0;
     const xRange = settings.zoom ?? (whole[0] < whole[1] ? whole : [whole[0] - 1, whole[0] + 1]);
     const [perUnit, unit] = settings.x === "time" ? timeUnit(whole[1] - whole[0]) : [1];
     const view = { ...settings, xRange, perUnit };
@@ -151,7 +152,6 @@ sitegen.picture = (() => {
       ...stages.map(([x, text]) => ({ x: Math.max(x, xRange[0]), text })),
     ];
     const colours = new Map(lines.map((line) => [line.legend, line.colour]).reverse());
-    const dashes = [...new Set(lines.map((line) => line.dash))];
     const xTitle = unit ? `elapsed (${unit})` : view.x === "step" ? view.unit : view.x;
     const ticks = {
       tickCount: Math.ceil(view.width / 110),
@@ -161,7 +161,6 @@ sitegen.picture = (() => {
       x: { title: xTitle, scale: { domain: xRange.map((x) => x / perUnit) }, axis: ticks },
       y: { scale: { type: drawing.scale.type, domain: drawing.scale.domain }, axis: logTicks(drawing.scale) },
       color: { scale: { domain: [...colours.keys()], range: [...colours.values()] } },
-      strokeDash: { scale: { domain: dashes }, ...(dashes.length > 1 ? {} : { legend: null }) },
     };
     return {
       kind: "curves",

@@ -51,13 +51,25 @@ sitegen.plot = (() => {
     };
   }
 
-  async function embed(holder, { kind, data, encoding }, patch) {
+  // Vega keys plain objects by axis titles and labels, so a run called "constructor" would break it.
+  // An invisible joiner makes such a word harmless.
+  function defused(picture) {
+    const defuse = (_, value) =>
+      typeof value === "string" && value in Object.prototype ? `${value}\u2060` : value;
+    const { kind, data, encoding } = picture;
+    const isHarmless = JSON.stringify(encoding, defuse) === JSON.stringify(encoding);
+    return isHarmless ? picture : JSON.parse(JSON.stringify({ kind, data, encoding }, defuse));
+  }
+
+  async function embed(holder, picture, patch) {
+    const { kind, data, encoding } = defused(picture);
     const spec = (await sitegen.data.load("specs"))[kind];
-    const names = [spec, ...spec.layer].filter((layer) => layer.data).map((layer) => layer.data.name);
-    // Given once the view stands: Vega-Lite would copy every row while it compiles.
+    const names = Object.keys(data).filter((name) => data[name].length);
+    const layer = spec.layer.filter((one) => names.includes((one.data ?? spec.data).name));
+    // The rows go in after compiling, since Vega-Lite would copy each several times.
     const datasets = Object.fromEntries(names.map((name) => [name, []]));
     const fill = (compiled) => {
-      for (const set of compiled.data) if (names.includes(set.name)) set.values = data[set.name] ?? [];
+      for (const set of compiled.data) if (names.includes(set.name)) set.values = data[set.name];
       return compiled;
     };
     const options = {
@@ -68,7 +80,10 @@ sitegen.plot = (() => {
       defaultStyle: false,
       hover: false,
     };
-    return vegaEmbed(holder, merged(spec, { encoding, datasets, ...patch }), { ...options, patch: fill });
+    return vegaEmbed(holder, merged(spec, { layer, encoding, datasets, ...patch }), {
+      ...options,
+      patch: fill,
+    });
   }
 
   // `draw` calls the chart's `show` with {kind, data, encoding}. `table` gives the rows of its CSV.
@@ -82,7 +97,7 @@ sitegen.plot = (() => {
       drawWaiting();
     };
     chart.show = async (picture) => {
-      const holder = document.createElement("div");
+      const holder = sitegen.dom.make("div", { "aria-hidden": true });
       chart.width = area.clientWidth;
       const size = {
         width: chart.width,
@@ -92,7 +107,7 @@ sitegen.plot = (() => {
       const legend = { disable: picture.kind === "curves" };
       const result = await embed(holder, picture, {
         ...size,
-        padding: 4,
+        padding: { left: 4, top: 4, right: 10, bottom: 4 },
         background: null,
         config: { legend },
       });
@@ -122,7 +137,7 @@ sitegen.plot = (() => {
       const size = { width: 640, height: Math.max(chart.area.clientHeight, 120), padding: 12 };
       const { view, finalize } = await embed(document.createElement("div"), chart.picture, {
         ...size,
-        title,
+        title: `${title}\u2060`,
       });
       const canvas = extension === "png" && (await view.toCanvas(2));
       const blob = canvas ? await new Promise((done) => canvas.toBlob(done)) : new Blob([await view.toSVG()]);

@@ -1,0 +1,50 @@
+# Every target sets up what it needs. Only Python 3.11 or later and make must be there.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint test-marian fuzz bench requirements
+
+demo: .venv/.installed
+	$(BIN)/sitegen demo
+
+# Tests that need Node, Chromium, gcc or ../shared skip, and say why, where those are missing.
+test: .venv/.installed node_modules/.installed
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/.installed node_modules/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	npx --no-install biome ci
+
+# Real Marian on the CPU, piped through `sitegen track` and watched in Chromium. About 1 GB to install.
+test-marian: .venv/.installed .venv-marian/.installed
+	SITEGEN_TEST_MARIAN=$(CURDIR)/.venv-marian/bin/pymarian $(BIN)/pytest tests/live/test_real_marian.py
+
+fuzz: .venv/.installed
+	$(BIN)/pip install --quiet atheris
+	$(BIN)/python -m tests.fuzz.fuzz_readers -max_total_time=120
+
+bench: .venv/.installed .venv-rivals/.installed
+	SITEGEN_RIVALS=$(CURDIR)/.venv-rivals $(BIN)/python -m tests.bench $(ARGS)
+
+# Needs uv.
+requirements:
+	uv pip compile --quiet pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+		--generate-hashes --custom-compile-command "make requirements" -o requirements.txt
+
+.venv/.installed: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --require-hashes --no-deps -r requirements.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation -e .
+	touch $@
+
+node_modules/.installed: package.json
+	if command -v npm >/dev/null; then npm install --no-audit --no-fund && touch $@; fi
+
+.venv-marian/.installed: tests/generators/requirements-marian.txt
+.venv-rivals/.installed: tests/bench/requirements-rivals.txt
+.venv-marian/.installed .venv-rivals/.installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
+	touch $@

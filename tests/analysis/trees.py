@@ -1,0 +1,37 @@
+"""Small trees, and their findings as report.json has them."""
+
+import json
+
+from sitegen.config import load_config
+from sitegen.exports.report_json import report_data
+from sitegen.report import make_report
+from sitegen.request import Request
+from tests.support import write_tree
+
+HEALTH = {"diverged", "spike", "past-best", "straggler", "idle-gpu", "throttled", "ecc"}
+
+
+def report_of(tree):
+    return report_data(make_report(Request(tree, load_config(tree), jobs=1)))
+
+
+def findings(folder, files, *kinds):
+    found = report_of(write_tree(folder, files))["findings"]
+    return [finding for finding in found if not kinds or finding["kind"] in kinds]
+
+
+def table(**columns):
+    rows = zip(*columns.values(), strict=True)
+    return f"step,{','.join(columns)}\n" + "".join(
+        f"{n},{','.join(map(str, row))}\n" for n, row in enumerate(rows, 1)
+    )
+
+
+def marian_log(value, validator="chrf", **settings):
+    config = {"learn-rate": 0.1, "cost-type": "ce-mean-words", "valid-sets": ["dev.en", "dev.de"]}
+    config |= {name.replace("_", "-"): setting for name, setting in settings.items()}
+    lines = [f"[config] {name}: {json.dumps(setting)}" for name, setting in config.items()]
+    for step in (10, 20):
+        lines.append(f"Ep. 1 : Up. {step} : Sen. 1 : Cost {value} : Time 1.00s : 10.00 words/s")
+        lines.append(f"[valid] Ep. 1 : Up. {step} : {validator} : {value} : new best")
+    return "".join(f"[2026-01-01 00:00:00] {line}\n" for line in [*lines, "Training finished"])

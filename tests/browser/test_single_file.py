@@ -1,0 +1,43 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.pages import chart, draw_all
+from tests.support import REPOSITORY, sitegen
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    path = tmp_path_factory.mktemp("single") / "report.html"
+    sitegen("build", REPOSITORY / "sample-runs", "--only", "xx-en/*", "--single-file", path)
+    return path.as_uri()
+
+
+def test_links_charts_and_the_back_button_work_with_no_request(visit, report):
+    page = visit(report, within=report)
+    title = page.locator("h1:visible")
+    page.get_by_role("link", name="tuning", exact=True).click()
+    expect(title).to_have_text("tuning")
+    assert draw_all(page) >= 5
+    link = page.locator('.current [data-name="scores"]').get_by_role("link", name="resumed")
+    link.scroll_into_view_if_needed()
+    position = page.evaluate("scrollY")
+    link.click()
+    expect(title).to_have_text("resumed")
+    expect(title).to_be_in_viewport()
+    chart(page, "Training cost")
+    page.go_back()
+    expect(title).to_have_text("tuning")
+    assert page.evaluate("scrollY") == position
+    page.get_by_role("link", name="Compare the leading runs").click()
+    chart(page, "Validation chrF")
+    expect(page.locator(".chosen td.name")).to_have_text(["baseline", "high-rate"])
+
+
+def test_without_scripts_it_shows_findings_tables_and_headline_charts(visit, report):
+    page = visit(report, within=report, java_script_enabled=False)
+    group = page.locator('[id="projects/xx-en/tuning"]')
+    expect(group.locator(".findings").first).to_contain_text("too close to call")
+    expect(group.locator('[data-name="leaderboard"]')).to_be_visible()
+    stills = group.locator("img.still").all()
+    assert [still.get_attribute("alt") for still in stills] == ["Mean chrF", "Validation chrF"]
+    assert all(still.bounding_box()["width"] > 500 for still in stills)

@@ -1,0 +1,38 @@
+import pytest
+
+from sitegen.config import Config
+from sitegen.metrics import HIGHER, LOWER, NO_DIRECTION, Kind, Metrics
+
+METRICS = Metrics(Config())
+NAMES = {
+    HIGHER: "val_accuracy|Top1 Accuracy|eval_f1|metrics/mAP50-95(B)|episode_reward_mean|rollout/ep_rew_mean|valAcc"
+    "|eval_rougeL|valid/bleu-detok|valid/translation|tokens_per_sec_per_gpu|Throughput (samples/s)|mfu|coco/bbox_mAP",
+    LOWER: "loss|lm loss|val/box_loss|eval_wer|valid/perplexity|val_ppl|valid/ce-mean-words|Correct Test RMSE"
+    "|Batch Time|test_class_error|train_loss_bbox",
+    NO_DIRECTION: "lr/pg0|learning_rate|grad_norm|loss scale|reward_std|stalled/chrf|foo|eval_runtime|memory_gb"
+    "|eval_samples_per_second|system/cpu_utilization_percentage|cross_attention|heatmap",
+}
+
+
+@pytest.mark.parametrize(("direction", "names"), NAMES.items())
+def test_the_usual_spellings_have_their_direction(direction, names):
+    assert [name for name in names.split("|") if METRICS[name].direction != direction] == []
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("loss", "val_loss"), ("train/epoch_loss", "validation/epoch_loss"), ("Top1 Accuracy", "Top5 Accuracy")],
+)
+def test_related_metrics_share_a_chart(names):
+    assert len({METRICS[name].family for name in (*names, "val_f1")}) == 2
+
+
+def test_only_a_rate_of_things_adds_over_ranks():
+    names = ["Throughput (samples/s)", "tokens_s", "tokens_s_gpu", "it/s", "loss"]
+    assert [METRICS[name].combine for name in names] == ["sum", "sum", "mean", "mean", "mean"]
+
+
+def test_important_metrics_come_first_and_bookkeeping_last():
+    names = ["eval_accuracy", "eval_loss", "loss", "tokens_s", "learning_rate", "foo", "total_flos"]
+    assert sorted(reversed(names), key=lambda name: METRICS[name].order) == names
+    assert METRICS["total_flos"].kind is Kind.BOOKKEEPING
