@@ -17,7 +17,7 @@ from tests.bench.measure import BenchError, Sample, run
 
 _LOOPBACK = "127.0.0.1"
 _PATIENCE_S = 180
-_POLL_S = 0.05
+_POLL_S = 0.25  # asking more often would take time from its loading
 
 
 def find(name):
