@@ -5,11 +5,13 @@ from sitegen.metrics import HIGHER, LOWER, NO_DIRECTION, Kind, Metrics
 
 METRICS = Metrics(Config())
 NAMES = {
-    HIGHER: "val_accuracy|Top1 Accuracy|eval_f1|metrics/mAP50-95(B)|episode_reward_mean|rollout/ep_rew_mean|valAcc"
-    "|eval_rougeL|valid/bleu-detok|valid/translation|tokens_per_sec_per_gpu|Throughput (samples/s)|mfu|coco/bbox_mAP",
+    HIGHER: "val_accuracy|Top1 Accuracy|eval_f1|metrics/mAP50-95(B)|episode_reward_mean"
+    "|rollout/ep_rew_mean|valAcc|mfu|coco/bbox_mAP"
+    "|eval_rougeL|valid/bleu-detok|valid/translation|tokens_per_sec_per_gpu|Throughput (samples/s)",
     LOWER: "loss|lm loss|val/box_loss|eval_wer|valid/perplexity|val_ppl|valid/ce-mean-words|Correct Test RMSE"
     "|Batch Time|test_class_error|train_loss_bbox",
-    NO_DIRECTION: "lr/pg0|learning_rate|grad_norm|loss scale|reward_std|stalled/chrf|foo|eval_runtime|memory_gb"
+    NO_DIRECTION: "lr/pg0|learning_rate|grad_norm|loss scale|reward_std|stalled/chrf|foo|eval_runtime"
+    "|memory_gb"
     "|eval_samples_per_second|system/cpu_utilization_percentage|cross_attention|heatmap",
 }
 
@@ -34,5 +36,5 @@ def test_only_a_rate_of_things_adds_over_ranks():
 
 def test_important_metrics_come_first_and_bookkeeping_last():
     names = ["eval_accuracy", "eval_loss", "loss", "tokens_s", "learning_rate", "foo", "total_flos"]
-    assert sorted(reversed(names), key=lambda name: METRICS[name].order) == names
+    assert sorted(names[::-1], key=lambda name: METRICS[name].order) == names
     assert METRICS["total_flos"].kind is Kind.BOOKKEEPING

@@ -132,8 +132,9 @@ def _past_best(curve: _Curve) -> Iterator[Finding]:
     if len(value) < 4 or not np.isfinite(value).all():
         return
     best = int(np.argmax(value * metric.direction))
-    if best == 0 and len(value) < 16:
-        return  # too few points to tell a decline from a run that has not begun to learn
+    is_steady_decline = best > 0 and (np.diff(value[best:][-4:]) * metric.direction < 0).all()
+    if len(value) < 16 and not is_steady_decline:
+        return  # too few points to measure their noise, so only a plain fall counts
     drop = abs(value[best] - value[-1])
     # The best of many noisy points stands well above the rest by luck alone.
     wobble = np.diff(value[len(value) // 2 :], 2) if len(value) >= 16 else np.zeros(1)

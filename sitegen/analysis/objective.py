@@ -30,7 +30,7 @@ class Objective:
             scores = self.scores_of(run)
             return fmean(score.value for score in scores) if len(scores) == len(self.datasets) else None
         summary = run.summaries.get(self.metric.name)
-        value: float | None = getattr(summary, self.statistic, None)
+        value: float | None = getattr(summary, self.statistic) if summary and summary.count else None
         return value if value is not None and math.isfinite(value) else None
 
     def sources_of(self, run: Run) -> tuple[Source, ...]:

@@ -203,10 +203,11 @@ class GroupTables:
         return column, number_cells(self._statistic(metric, statistic))
 
     def _statistic(self, metric: Metric, statistic: str) -> list[float | None]:
-        return [
-            _mean(entry, lambda run: getattr(run.summaries.get(metric.name), statistic, None))
-            for entry in self._entries
-        ]
+        def value_of(run: Run) -> float | None:
+            summary = run.summaries.get(metric.name)
+            return getattr(summary, statistic) if summary and summary.count else None
+
+        return [_mean(entry, value_of) for entry in self._entries]
 
     def _length_columns(self) -> _Columns:
         steps = [_mean(entry, lambda run: run.last_step) for entry in self._entries]

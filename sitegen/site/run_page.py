@@ -171,7 +171,7 @@ def _metrics(run: Run, metrics: Metrics, warmup_steps: int) -> Table | None:
             ),
             replace(number_cell(summary.best), hint=str(summary.best_source)) if has_best else no_best,
             Cell(wording.step(summary.best_step or 0), summary.best_step) if has_best else no_best,
-            number_cell(summary.last),
+            number_cell(summary.last if summary.count else None, "every point was superseded"),
             mean,
             number_cell(summary.median, "no finite points"),
             Cell(f"{summary.count:,}", summary.count),

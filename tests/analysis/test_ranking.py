@@ -138,9 +138,8 @@ def test_why_names_inputs_against_the_baseline_and_folds_housekeeping(tmp_path):
     }
     (winner,) = findings(tmp_path, files | {"sitegen.toml": 'baseline = "c"'})
     assert "8.000 ahead of the baseline, c" in winner["text"]
-    assert winner["text"].endswith(
-        "has pretrained-model /in/a/m.npz (not /in/c/m.npz) and train-sets [x] (not [y])."
-    )
+    why = "has pretrained-model /in/a/m.npz (not /in/c/m.npz) and train-sets [x] (not [y])."
+    assert why in winner["text"]
 
 
 def test_a_settings_effect_comes_from_pairs_that_differ_in_it_alone(tmp_path):

@@ -3,7 +3,7 @@
 import json
 
 from sitegen.config import load_config
-from sitegen.exports.report_json import report_data
+from sitegen.exports.report_json import report_json
 from sitegen.report import make_report
 from sitegen.request import Request
 from tests.support import write_tree
@@ -12,7 +12,7 @@ HEALTH = {"diverged", "spike", "past-best", "straggler", "idle-gpu", "throttled"
 
 
 def report_of(tree):
-    return report_data(make_report(Request(tree, load_config(tree), jobs=1)))
+    return json.loads(report_json(make_report(Request(tree, load_config(tree), jobs=1))))
 
 
 def findings(folder, files, *kinds):

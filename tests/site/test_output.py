@@ -16,6 +16,10 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def beside(site):
+    return sorted(path.name for path in site.parent.iterdir())
+
+
 @pytest.fixture
 def built(tmp_path):
     tree, site = write_tree(tmp_path / "tree", {"g/a/m.csv": RUN, "g/b/m.csv": RUN}), tmp_path / "out/site"
@@ -54,7 +58,7 @@ def test_a_rebuild_removes_only_its_own_stale_files(built, own_files):
     assert contents(site) == contents(site.parent / "fresh") | {
         name: text.encode() for name, text in own_files.items()
     }
-    assert sorted(os.listdir(site.parent)) == ["fresh", "site"]
+    assert beside(site) == ["fresh", "site"]
 
 
 def test_an_edited_manifest_cannot_delete_outside_the_site(built):
@@ -100,7 +104,7 @@ def test_a_full_disk_leaves_the_old_site(built):
         "cannot write" in sitegen("build", tree, "-o", site, code=1, preexec_fn=allow_small_files_only).stderr
     )
     assert contents(site) == before
-    assert os.listdir(site.parent) == ["site"]
+    assert beside(site) == ["site"]
 
 
 def test_a_killed_build_leaves_the_old_site_and_the_next_tidies_up(built):
@@ -114,7 +118,7 @@ def test_a_killed_build_leaves_the_old_site_and_the_next_tidies_up(built):
     assert build.returncode == -9
     assert contents(site) == before
     sitegen("build", tree, "-o", site)
-    assert os.listdir(site.parent) == ["site"]
+    assert beside(site) == ["site"]
 
 
 def test_racing_builds_leave_one_whole_site(built):
@@ -143,7 +147,11 @@ def test_a_terminal_gets_a_progress_bar(built, options, is_shown):
     ours, theirs = os.openpty()
     command = [*SITEGEN, "build", tree, "-o", site, "--no-cache", *options]
     subprocess.run(
-        command, stdout=subprocess.DEVNULL, stderr=theirs, env={**os.environ, "TERM": "xterm"}, check=True
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=theirs,
+        env={**os.environ, "TERM": "xterm", "COLUMNS": "100"},
+        check=True,
     )
     os.write(theirs, b"end")
     shown = b""
