@@ -7,7 +7,6 @@ private, and may change in any release.
 from __future__ import annotations
 
 import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,11 +35,9 @@ def build(tree: str | os.PathLike[str], output: str | os.PathLike[str] = "site")
 
 
 def _request(tree: Path) -> Request:
-    import threading
-
     from sitegen.config import load_config
     from sitegen.request import Request
+    from sitegen.tree.workers import can_fork
 
     # Workers that cannot be forked would run the caller's script again.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    return Request(tree, load_config(tree), jobs=0 if can_fork else 1)
+    return Request(tree, load_config(tree), jobs=0 if can_fork() else 1)

@@ -40,7 +40,7 @@ class Cache:
                     return stream.read()
         return None
 
-    def put(self, name: str, version: str, data: bytes) -> None:
+    def put(self, name: str, version: str, data: bytes | bytearray) -> None:
         if not self._enabled:
             return
         path = self._folder / digest(name)

@@ -9,14 +9,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:  # a build with nothing to do never needs numpy
+    import numpy as np
+    from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
+Floats: TypeAlias = "NDArray[np.float64]"
+Ints: TypeAlias = "NDArray[np.int64]"
+Flags: TypeAlias = "NDArray[np.bool_]"
 
 Param: TypeAlias = "bool | int | float | str | list[Param] | None"
 Params: TypeAlias = dict[str, Param]
@@ -54,6 +55,8 @@ StepUnit: TypeAlias = Literal["step", "epoch", "batch", "row"]
 
 DEFAULT = "default"  # the name of a project or group that the tree does not have
 ALL_RANKS = "all"
+# Problems that may not happen again (a network disk comes back, memory frees up), so nothing is cached.
+PASSING_FAULTS = ("unreadable", "reader-failed")
 FAILED: frozenset[Status] = frozenset({"failed", "oom", "timeout", "diverged"})
 
 
@@ -324,6 +327,7 @@ class Group:
     gpus: tuple[GpuTrace, ...] = ()
     notes: tuple[Note, ...] = ()
     attachments: tuple[Attachment, ...] = ()
+    version: str = ""  # changes whenever anything that the group was read from does
 
 
 @dataclass(frozen=True, eq=False)

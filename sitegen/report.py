@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from sitegen import wording
 from sitegen.analysis.compute import Account, add_accounts
 from sitegen.analysis.group import GroupAnalysis, analyse_group
 from sitegen.analysis.health import health_findings
@@ -61,14 +59,8 @@ def analysed(tree: Tree, request: Request) -> Report:
         tree = replace(
             tree, problems=(*tree.problems, Problem("no-baseline", "warning", Source(CONFIG_NAME), message))
         )
-    check_strictly(request, tree.problems)
+    request.check(tree.problems)
     return Report(tree, groups, config, metrics)
-
-
-def check_strictly(request: Request, problems: Sequence[Problem]) -> None:
-    if request.strict and (faults := [problem for problem in problems if problem.severity != "notice"]):
-        lines = [f"{problem.source}: {problem.message}" for problem in faults]
-        raise SitegenError("\n  ".join([f"--strict, and {wording.count(len(faults), 'problem')}:", *lines]))
 
 
 def finish_run(run: Run, config: Config, metrics: Metrics) -> Run:

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sitegen.config import Config
+from sitegen.errors import SitegenError
+from sitegen.wording import count
+
+if TYPE_CHECKING:
+    from sitegen.model import Problem
 
 
 def _silent(task: str, done: int, total: int) -> None:
@@ -26,3 +32,9 @@ class Request:
     quiet: bool = False
     ignore: tuple[Path, ...] = ()  # where this command writes
     progress: Callable[[str, int, int], None] = field(default=_silent, repr=False)
+
+    def check(self, problems: Sequence[Problem]) -> None:
+        """Raises SitegenError if it is strict and there is a problem that is more than a notice."""
+        if self.strict and (faults := [problem for problem in problems if problem.severity != "notice"]):
+            lines = [f"{problem.source}: {problem.message}" for problem in faults]
+            raise SitegenError("\n  ".join([f"--strict, and {count(len(faults), 'problem')}:", *lines]))

@@ -82,7 +82,14 @@ def mask_params(params: Params, known: Iterable[str] = ()) -> Params:
             return [MASK if hidden else item for item, hidden in zip(items, is_named, strict=False)]
         return mask_text(value, known) if isinstance(value, str) else value
 
-    return {name: MASK if _is_secret(name, value) else masked(value) for name, value in params.items()}
+    return {
+        name: MASK
+        if _is_secret(name, value)
+        else masked(value)
+        if value and type(value) in (str, list)
+        else value
+        for name, value in params.items()
+    }
 
 
 def mask_text(text: str, known: Iterable[str] = ()) -> str:

@@ -36,5 +36,5 @@ def test_only_a_rate_of_things_adds_over_ranks():
 
 def test_important_metrics_come_first_and_bookkeeping_last():
     names = ["eval_accuracy", "eval_loss", "loss", "tokens_s", "learning_rate", "foo", "total_flos"]
-    assert sorted(names[::-1], key=lambda name: METRICS[name].order) == names
+    assert sorted(set(names), key=lambda name: METRICS[name].order) == names
     assert METRICS["total_flos"].kind is Kind.BOOKKEEPING

@@ -83,7 +83,7 @@ def _spikes(curve: _Curve) -> Iterator[Finding]:
     if len(finite) < 12:
         return
     loss = loss[finite]
-    first, last, lowest = np.median(loss[:3]), np.median(loss[-3:]), loss.min()
+    first, last, lowest = median(loss[:3].tolist()), median(loss[-3:].tolist()), loss.min()
     if lowest > 0 and last > 2 * first:
         at = (
             int(finite[np.flatnonzero(loss <= 2 * first)[-1] + 1])
@@ -112,8 +112,10 @@ def _peaks(loss: Floats) -> list[tuple[int, float]]:
     padded = np.concatenate([np.full(_SPIKE_REACH, loss[0]), loss, loss[-2 : -_SPIKE_REACH - 2 : -1]])
     # A quick first sieve, so that medians are taken for a few points only.
     around = np.minimum(padded[:size], padded[2 * _SPIKE_REACH :])
-    suspects = np.flatnonzero(loss - around > 0.1 * (high - low))
+    suspects = np.flatnonzero(loss - around > np.maximum(0.1 * (high - low), 0.15 * np.abs(around)))
     suspects = suspects[suspects >= min(10, size // 4)]  # the first updates are noisy in any run
+    if not len(suspects):
+        return []
     windows = padded[suspects[:, None] + np.arange(2 * _SPIKE_REACH + 1)]
     before, level = np.median(windows[:, :_SPIKE_REACH], axis=1), np.median(windows, axis=1)
     rise = loss[suspects] - np.maximum(level, before)
@@ -136,11 +138,12 @@ def _past_best(curve: _Curve) -> Iterator[Finding]:
     if len(value) < 16 and not is_steady_decline:
         return  # too few points to measure their noise, so only a plain fall counts
     drop = abs(value[best] - value[-1])
+    if drop <= (10 if metric.kind is Kind.LOSS else 4) * metric.tolerance_at(value[best]):
+        return
     # The best of many noisy points stands well above the rest by luck alone.
     wobble = np.diff(value[len(value) // 2 :], 2) if len(value) >= 16 else np.zeros(1)
     noise = 1.4826 * np.median(np.abs(wobble)) / math.sqrt(6)
-    times_tolerance = 10 if metric.kind is Kind.LOSS else 4
-    if drop > max(times_tolerance * metric.tolerance_at(value[best]), 5 * noise):
+    if drop > 5 * noise:
         yield curve.finding(
             "past-best",
             f"{wording.code(curve.run.name)} ended past its best: {metric_phrase(metric)} was"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -56,6 +57,7 @@ _register_commands()
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # a report is many small objects that live to the end and form no cycles
     try:
         app(prog_name="sitegen")
     except BrokenPipeError:

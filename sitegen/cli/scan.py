@@ -18,7 +18,7 @@ def scan(request: Request) -> None:
       sitegen scan experiments/ | grep skipped
     """
     from sitegen import wording
-    from sitegen.report import check_strictly, finish_run
+    from sitegen.report import finish_run
     from sitegen.tree.crawl import crawl
     from sitegen.tree.load import load_tree
 
@@ -32,7 +32,7 @@ def scan(request: Request) -> None:
             else record.owner or record.remark
         )
         print(printable(f"{record.file:{file_width}}  {record.reader or 'skipped':{reader_width}}  {detail}"))
-    check_strictly(request, tree.problems)
+    request.check(tree.problems)
     if not request.quiet:
         for problem in tree.problems:
             say(f"{problem.source}: {problem.severity}: {problem.message}")

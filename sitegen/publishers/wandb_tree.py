@@ -17,7 +17,7 @@ from sitegen.publishers.wandb_run import WandbRun, client
 from sitegen.publishers.wandb_uploads import masked_files, secrets_among
 from sitegen.readers.base import LOG_NAMES
 from sitegen.readers.input import plain_name
-from sitegen.report import check_strictly, read_tree
+from sitegen.report import read_tree
 from sitegen.request import Request
 from sitegen.tree.crawl import Entry, crawl
 
@@ -33,7 +33,7 @@ def publish_tree(request: Request, say: Callable[[str], None]) -> Tree:
     wandb = client()  # first, since its absence should not cost a reading of the tree
     found = crawl(request.tree, request.config.exclude, request.ignore)
     tree = read_tree(request, found)
-    check_strictly(request, tree.problems)
+    request.check(tree.problems)
     entries = {entry.relative: entry for entry in found.entries}
     owned: dict[str, list[Entry]] = defaultdict(list)
     for record in tree.files:

@@ -78,16 +78,16 @@ class MarianParser:
         self._events.found.facts.update(tool="Marian", validation_sets=())
 
     def feed(self, block: bytes, first_line: int) -> Reading:
-        whole, line_end, cut = block.rpartition(b"\n")
-        if cut and line_end:
-            reading = self.feed(whole + line_end, first_line)
-            reading.extend(self.feed(cut, first_line + block.count(b"\n")))
+        end = block.rfind(b"\n") + 1
+        if 0 < end < len(block):
+            reading = self.feed(block[:end], first_line)
+            reading.extend(self.feed(block[end:], first_line + block.count(b"\n")))
             return reading
         shaped, found = ShapedBlock(block), self._events.found
         tables: dict[str, _Table] = {}  # by validator; training records are under ""
         others: list[tuple[int, int]] = []  # lines to follow in order, and where their YAML begins
         for shape, lines in shaped:
-            kind = classify(shape, has_line_end=not cut)
+            kind = classify(shape, end > 0)
             for record in kind.records:
                 for validator, chosen in _by_validator(shaped, shape, lines, record):
                     part = (chosen, record, shaped.numbers(chosen, record.numbers))

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from typing import Any
-
-import numpy as np
 
 from sitegen.model import Event, Params
 from sitegen.readers.base import Reading, Settings
@@ -14,7 +13,6 @@ from sitegen.readers.endings import ending_in
 from sitegen.readers.input import InputFile
 from sitegen.readers.marian_config import config_facts, parse_config
 from sitegen.readers.marian_lines import STAMP
-from sitegen.readers.shapes import seconds_from_calendar
 
 NEWEST_KNOWN = (1, 12)
 _RANKS_START_WITHIN_S = 300
@@ -182,5 +180,8 @@ def _stamp(line: bytes, with_time: bool = True) -> tuple[float | None, int | Non
     rank = int(found[7]) if found[7] else None
     if not with_time:
         return None, rank
-    time = float(seconds_from_calendar(np.array([found.groups()[:6]]).astype(float))[0])
-    return (None if np.isnan(time) else time), rank
+    year, month, day, hour, minute, second = map(int, found.groups()[:6])
+    try:
+        return datetime(year, month, day, hour, minute, second, tzinfo=UTC).timestamp(), rank
+    except ValueError:
+        return None, rank

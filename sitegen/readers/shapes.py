@@ -15,7 +15,6 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from sitegen.model import Floats, Ints
 
@@ -32,8 +31,9 @@ class ShapedBlock:
 
     def __init__(self, block: bytes) -> None:
         self.data = block
-        self._bytes = np.frombuffer(block, np.uint8)
-        shapes = block.translate(_DIGITS_TO_ZERO).removesuffix(b"\n").split(b"\n")
+        shapes = block.translate(_DIGITS_TO_ZERO).split(b"\n")
+        if block.endswith(b"\n"):
+            shapes.pop()
         numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
         self._shape_of_line = np.fromiter(map(numbers.__getitem__, shapes), np.int64, len(shapes))
         self._shapes = list(numbers)
@@ -42,15 +42,16 @@ class ShapedBlock:
 
     def __iter__(self) -> Iterator[tuple[bytes, Ints]]:
         """Each shape, with the indices of its lines in order."""
-        order = np.argsort(self._shape_of_line, kind="stable")
+        # The smallest type that fits lets numpy sort by radix.
+        order = np.argsort(self._shape_of_line.astype(np.min_scalar_type(len(self._shapes))), kind="stable")
         start = 0
         for shape, size in zip(self._shapes, np.bincount(self._shape_of_line).tolist(), strict=True):
             yield shape, order[start : start + size]
             start += size
 
     def line(self, index: int) -> bytes:
-        start = self._starts[index]
-        return self.data[start : start + self._lengths[index]]
+        start = self._starts.item(index)
+        return self.data[start : start + self._lengths.item(index)]
 
     def texts(self, lines: Ints, span: Span) -> list[bytes]:
         """One field of the given lines, as text."""
@@ -59,8 +60,8 @@ class ShapedBlock:
     def numbers(self, lines: Ints, fields: NumberFields) -> Floats:
         """A row for each of the given lines, which share one shape, and a column for each field."""
         if fields.offsets.size:
-            size = (len(self._bytes) - fields.width + 1, fields.width)
-            windows = as_strided(self._bytes, size, (1, 1), writeable=False)
+            size = (len(self.data) - fields.width + 1, fields.width)
+            windows = np.ndarray(size, np.uint8, self.data, strides=(1, 1))
             digits = windows[self._starts[lines]].take(fields.offsets, axis=1) - ord("0")
             whole: Floats = np.add.reduceat(digits * fields.weights, fields.cuts, axis=1)
             result = whole[:, : len(fields.spans)] / fields.divisors

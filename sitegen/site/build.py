@@ -1,19 +1,20 @@
-"""The whole of a build, from a request to a folder or to one file."""
+"""The whole of a build, from a request to a folder or to one file.
+
+A build with nothing to do should cost no more than a look at the files, so the rest is imported late.
+"""
 
 from __future__ import annotations
 
-import contextlib
-from dataclasses import dataclass, replace
+import json
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from sitegen.cache import Cache, digest, source_digest
 from sitegen.errors import SitegenError
-from sitegen.model import Problem, Source, Tree
-from sitegen.report import Report, analysed, check_strictly, make_report, read_tree
+from sitegen.model import PASSING_FAULTS, Problem, Source, Tree
 from sitegen.request import Request
-from sitegen.site.output import fingerprint, listed_files, locked, write_file, write_site
+from sitegen.site.output import fingerprint, locked, write_file, write_site
 from sitegen.site.theme import Theme
-from sitegen.tree.codec import decode, encode
 from sitegen.tree.crawl import crawl
 
 
@@ -28,55 +29,78 @@ class Built:
     is_unchanged: bool = False
 
 
-def build_site(request: Request, output: Path) -> Built:
-    """Does nothing, quickly, if neither the tree nor the site has changed since the last build."""
-    theme, page = Theme(request.config.theme), output / "index.html"
-    stamps = Cache("sites", request.use_cache)
-    with locked(output):
-        listed_files(output)
-        found = crawl(request.tree, request.config.exclude, (*request.ignore, output))
-        inputs = digest(
-            source_digest(), theme.fingerprint(), found, request.config, request.only, request.redact
-        )
-        name = str(output.resolve())
-        if (before := fingerprint(output)) and (stamp := stamps.get(name, inputs + before)):
-            with contextlib.suppress(ValueError):
-                runs, groups, skipped, problems = decode(stamp, (Problem, Source))
-                check_strictly(request, problems)
-                return Built(page, runs, groups, skipped, problems, is_unchanged=True)
-        from sitegen.site.files import site_files
+@dataclass(frozen=True)
+class _Stamp:
+    """What the last build into a folder left. It holds while the code, the settings and that site do."""
 
-        tree = read_tree(request, found)
-        _check_outside_runs(output, tree, request.tree.resolve())
-        report = analysed(tree, request)
-        write_site(output, site_files(report, theme, request))
-        built = _built(page, report)
-        counts = (built.runs, built.groups, built.skipped, built.problems)
-        stamps.put(name, inputs + fingerprint(output), encode(counts))
+    inputs: str  # a digest of the tree's files
+    built: Built
+    parts: dict[str, list[str]]  # the files of each part that has a version
+
+    def to_bytes(self) -> bytes:
+        built = self.built
+        counts, problems = (built.runs, built.groups, built.skipped), map(astuple, built.problems)
+        return json.dumps([self.inputs, counts, list(problems), self.parts]).encode()
+
+    @classmethod
+    def of(cls, data: bytes | None, page: Path) -> _Stamp | None:
+        try:
+            inputs, (runs, groups, skipped), rows, parts = json.loads(data or b"")
+            problems = tuple(
+                Problem(code, level, Source(*source), text) for code, level, source, text in rows
+            )
+        except (ValueError, TypeError):
+            return None
+        return cls(inputs, Built(page, runs, groups, skipped, problems, is_unchanged=True), parts)
+
+
+def build_site(request: Request, output: Path) -> Built:
+    theme, page, name = Theme(request.config.theme), output / "index.html", str(output.resolve())
+    stamps = Cache("sites", request.use_cache)
+    settings = digest(source_digest(), theme.fingerprint(), request.config, request.only, request.redact)
+    found = crawl(request.tree, request.config.exclude, (*request.ignore, output))
+    inputs, before = digest(found), fingerprint(output)
+    stamp = _Stamp.of(stamps.get(name, settings + before), page)
+    if stamp and stamp.inputs == inputs:
+        request.check(stamp.built.problems)
+        return stamp.built
+
+    from sitegen.report import analysed, read_tree
+    from sitegen.site.files import site_parts
+
+    tree = read_tree(request, found)
+    _check_outside_runs(output, tree, request.tree.resolve())
+    report = analysed(tree, request)
+    built = _built(page, report.tree)
+    with locked(output):
+        kept = stamp.parts if stamp and fingerprint(output) == before else {}
+        parts = write_site(output, site_parts(report, theme, request), kept, request)
+        if not any(problem.code in PASSING_FAULTS for problem in built.problems):
+            stamps.put(name, settings + fingerprint(output), _Stamp(inputs, built, parts).to_bytes())
     return built
 
 
 def build_single_file(request: Request, path: Path, max_bytes: int) -> Built:
+    from sitegen.report import make_report
     from sitegen.site.single_file import single_file
 
     report = make_report(replace(request, ignore=(*request.ignore, path)))
     content, remark = single_file(report, Theme(request.config.theme), request, max_bytes)
     write_file(path, content)
-    return _built(path, report, remark)
+    return _built(path, report.tree, remark)
 
 
-def _built(page: Path, report: Report, remark: str = "") -> Built:
-    tree = report.tree
+def _built(page: Path, tree: Tree, remark: str = "") -> Built:
     skipped = sum(not record.reader for record in tree.files)
     return Built(page, len(tree.runs), len(tree.groups), skipped, tree.problems, remark)
 
 
 def _check_outside_runs(output: Path, tree: Tree, root: Path) -> None:
     """The tree's own folder is allowed even if it is one run: that is where `sitegen build .` writes."""
-    above = {
-        parent.relative_to(root).as_posix() for parent in output.resolve().parents if root in parent.parents
+    inside = [parent for parent in output.resolve().parents if root in parent.parents]
+    above = {parent.relative_to(root).as_posix() for parent in inside} - {
+        group.folder for group in tree.groups
     }
-    above -= {group.folder for group in tree.groups}
     for run in tree.runs if above else ():
         if any(file.rpartition("/")[0] in above for file in run.files):
             raise SitegenError(f"{output} lies in the folder of the run {run.name}. Choose another with -o")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from sitegen.analysis.gpu_use import GpuUse
 from sitegen.clock import moment_utc, to_utc
-from sitegen.model import Axis, Drawing, GpuTrace, Run, Series
+from sitegen.model import Axis, Drawing, Flags, Floats, GpuTrace, Run, Series
 from sitegen.site.payload import POINTS_PER_RUN, pack
 
 GPU_CURVES = {
@@ -39,29 +40,30 @@ def gpu_series(uses: Sequence[GpuUse], timezone: str) -> list[Series]:
     """Each GPU as a rank, on a UTC clock. A new attempt begins after each gap, which breaks the line."""
     series = []
     for use in uses:
-        trace, size = use.trace, len(use.trace.line)
+        trace = use.trace
         time = None if trace.time is None else to_utc(trace.time, trace.zoned, timezone)
-        is_gap = np.zeros(size, bool) if time is None else np.diff(time, append=time[-1]) > use.seconds
-        stretch = np.cumsum(is_gap) - is_gap
-        for field in GPU_CURVES:
-            known = np.flatnonzero(np.isfinite(trace.fields.get(field, np.empty(0))))
-            if len(known):
-                unused = np.zeros(len(known), np.int64)
-                times = None if time is None else time[known]
-                axis = Axis(
-                    np.float64(1) + known,
-                    stretch[known],
-                    unused != 0,
-                    unused,
-                    unused,
-                    (),
-                    None,
-                    times,
-                    True,
-                    "row",
+        whole = _gpu_axis(use, time, slice(None))
+        for field in (field for field in GPU_CURVES if field in trace.fields):
+            is_known = np.isfinite(trace.fields[field])
+            if is_known.all():
+                series.append(Series(field, whole, trace.fields[field], trace.gpu))
+            elif is_known.any():
+                series.append(
+                    Series(field, _gpu_axis(use, time, is_known), trace.fields[field][is_known], trace.gpu)
                 )
-                series.append(Series(field, axis, trace.fields[field][known], trace.gpu))
     return series
+
+
+def _gpu_axis(use: GpuUse, time: Floats | None, chosen: Flags | slice) -> Axis:
+    size = len(use.seconds)
+    is_gap = np.zeros(size, bool) if time is None else np.diff(time, append=time[-1]) > use.seconds
+    # Narrow types and constant columns, since a log can have millions of samples.
+    stretch: Any = (np.cumsum(is_gap, dtype=np.int32) - is_gap)[chosen]
+    sample: Any = np.arange(1, size + 1, dtype=np.int32)[chosen]
+    unused, never = np.broadcast_to(0, len(sample)), np.broadcast_to(False, len(sample))
+    return Axis(
+        sample, stretch, never, unused, unused, (), None, None if time is None else time[chosen], True, "row"
+    )
 
 
 def gpu_drawing(uses: Sequence[GpuUse], start: float | None, timezone: str, points: int) -> Drawing | None:

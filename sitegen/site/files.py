@@ -1,40 +1,60 @@
-"""A report as the files of a site."""
+"""A report as the files of a site, in parts that can be made side by side."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 
 from sitegen.exports.report_json import report_json, to_json
 from sitegen.report import Report
 from sitegen.request import Request
 from sitegen.site.catalog import catalog
 from sitegen.site.links import file_of
-from sitegen.site.pages import all_pages, drawing_data, page_count, render
+from sitegen.site.output import Files, Part
+from sitegen.site.page import Page
+from sitegen.site.pages import Pages, drawing_data, render
 from sitegen.site.runtime import chart_specs, vega_script
 from sitegen.site.theme import Theme
 
+_RUNS_PER_PART = 50
 
-def site_files(report: Report, theme: Theme, request: Request) -> Iterator[tuple[str, bytes]]:
-    for done, page in enumerate(all_pages(report), 1):
-        yield file_of(page.links.page), render(page, report, theme).encode(errors="replace")
-        if page.drawings:
-            data = {name: drawing_data(drawing) for name, drawing in page.drawings.items()}
-            yield f"{page.links.page}/data.js", _data_script(data)
-        if done % 20 == 0 or done == page_count(report):
-            request.progress("Writing pages", done, page_count(report))
-    yield "report.json", report_json(report)
-    yield "assets/catalog.js", _data_script({"catalog": catalog(report)})
-    yield (
-        "assets/vega.js",
-        vega_script(request.use_cache) + _data_script({"specs": chart_specs(request.use_cache)}),
-    )
+
+def site_parts(report: Report, theme: Theme, request: Request) -> list[Part]:
+    """The slowest first. Only a group's pages have a version: they depend on nothing outside the group."""
+    pages = Pages(report)
+
+    def files(make: Callable[[], Iterable[Page]]) -> Files:
+        for page in make():
+            yield file_of(page.links.page), render(page, report, theme).encode(errors="replace")
+            if page.drawings:
+                data = {name: drawing_data(drawing) for name, drawing in page.drawings.items()}
+                yield f"{page.links.page}/data.js", _data_script(data)
+
+    parts = [
+        Part(partial(_assets, theme, request)),
+        Part(lambda: [("report.json", report_json(report))]),
+        Part(lambda: [("assets/catalog.js", _data_script({"catalog": catalog(report)}))]),
+        Part(partial(files, pages.overviews)),
+        Part(partial(files, pages.tools)),
+    ]
+    for analysis in report.groups:
+        # What redaction removes is learnt from the whole tree.
+        version = "" if request.redact else analysis.group.version
+        parts.append(Part(partial(files, partial(pages.of_group, analysis)), version))
+        for start in range(0, len(analysis.runs), _RUNS_PER_PART):
+            runs = partial(pages.of_runs, analysis, slice(start, start + _RUNS_PER_PART))
+            parts.append(Part(partial(files, runs), version and f"{version} {start}"))
+    return parts
+
+
+def _assets(theme: Theme, request: Request) -> Iterator[tuple[str, bytes]]:
+    specs = _data_script({"specs": chart_specs(request.use_cache)})
+    yield "assets/vega.js", vega_script(request.use_cache) + specs
     yield "assets/sitegen.js", theme.joined(".js")
     yield "assets/sitegen.css", theme.joined(".css")
-    yield from (
-        (f"assets/{name}", content)
-        for name, content in theme.static.items()
-        if not name.endswith((".js", ".css"))
-    )
+    for name, content in theme.static.items():
+        if not name.endswith((".js", ".css")):
+            yield f"assets/{name}", content
 
 
 def _data_script(data: Mapping[str, object]) -> bytes:

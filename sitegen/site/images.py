@@ -17,7 +17,7 @@ from sitegen.site.curves import CurveSet
 from sitegen.site.figures import Figure
 from sitegen.site.links import data_id
 from sitegen.site.page import Page
-from sitegen.site.pages import all_pages
+from sitegen.site.pages import Pages
 from sitegen.site.runtime import chart_specs
 from sitegen.site.still_curves import curve_figure
 
@@ -34,7 +34,7 @@ def write_images(report: Report, folder: Path, image_format: str, request: Reque
     import vl_convert
 
     specs = chart_specs(request.use_cache)
-    pages = [page for page in all_pages(report) if page.charts]
+    pages = [page for page in Pages(report) if page.charts]
     written: set[Path] = set()
     for done, page in enumerate(pages, 1):
         for figure in _figures(page):

@@ -8,21 +8,32 @@ system has no such step), the finished draft is moved in file by file, which tak
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import getpass
 import json
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from sitegen.cache import digest
 from sitegen.errors import SitegenError
+from sitegen.request import Request
 from sitegen.tree.crawl import DRAFT_SUFFIX, MANIFEST_NAME
 
 _AT_FDCWD, _RENAME_EXCHANGE, _RENAME_SWAP = -100, 2, 2
+Files = Iterable[tuple[str, bytes]]
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some files of a site. While its version stays the same, so do they."""
+
+    files: Callable[[], Files]
+    version: str = ""
 
 
 def listed_files(output: Path) -> list[str]:
@@ -44,8 +55,9 @@ def listed_files(output: Path) -> list[str]:
 
 def fingerprint(output: Path) -> str:
     """Changes when any file of the site is changed or removed."""
+    names = listed_files(output)
     try:
-        statuses = [os.stat(f"{output}/{name}") for name in listed_files(output)]  # noqa: PTH116 - for speed
+        statuses = [os.stat(f"{output}/{name}") for name in names]  # noqa: PTH116 - for speed
     except OSError:
         return ""
     return digest([(status.st_size, status.st_mtime_ns, status.st_ino) for status in statuses])
@@ -61,7 +73,13 @@ def locked(output: Path) -> Iterator[None]:
         yield
 
 
-def write_site(output: Path, files: Iterable[tuple[str, bytes]]) -> None:
+def write_site(
+    output: Path, parts: list[Part], kept: dict[str, list[str]], request: Request
+) -> dict[str, list[str]]:
+    """`kept` and the result name the files of each version of a part that the folder holds."""
+    from sitegen.site.forks import share
+    from sitegen.tree.workers import core_count
+
     output = output.resolve()
     old = listed_files(output)
     output.parent.mkdir(parents=True, exist_ok=True)
@@ -70,7 +88,10 @@ def write_site(output: Path, files: Iterable[tuple[str, bytes]]) -> None:
     shutil.rmtree(draft, ignore_errors=True)  # left by a build that was killed
     try:
         draft.mkdir()
-        new = [_draft_file(draft, output, name, content) for name, content in files]
+        tasks = [partial(_draft_part, draft, output, part, kept.get(part.version)) for part in parts]
+        processes = request.jobs or min(core_count(), 1 + len(parts) // 8)
+        names = share(tasks, processes, lambda done: request.progress("Writing pages", done, len(parts)))
+        new = [name for own in names for name in own]
         (draft / MANIFEST_NAME).write_bytes(_manifest(new))
         if not output.exists():
             draft.rename(output)
@@ -80,6 +101,7 @@ def write_site(output: Path, files: Iterable[tuple[str, bytes]]) -> None:
         raise SitegenError(f"cannot write {output}: {error.strerror or error}") from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+    return {part.version: own for part, own in zip(parts, names, strict=True) if part.version}
 
 
 def write_file(path: Path, content: bytes) -> None:
@@ -99,15 +121,25 @@ def _manifest(names: Iterable[str]) -> bytes:
     return json.dumps({"format": 1, "files": sorted(names)}, indent=0).encode()
 
 
-def _draft_file(draft: Path, output: Path, name: str, content: bytes) -> str:
-    target, existing = draft / name, output / name
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with contextlib.suppress(OSError):
-        if existing.lstat().st_size == len(content) and existing.read_bytes() == content:
-            os.link(existing, target)  # keeps its date, so browsers and rsync see no change
-            return name
-    target.write_bytes(content)
-    return name
+def _draft_part(draft: Path, output: Path, part: Part, kept: list[str] | None) -> list[str]:
+    names: list[str] = []
+    for name, content in part.files() if kept is None else ((name, None) for name in kept):
+        target, existing = draft / name, output / name
+        if not names or names[-1].rpartition("/")[0] != name.rpartition("/")[0]:
+            target.parent.mkdir(parents=True, exist_ok=True)
+        names.append(name)
+        try:
+            if content is None or (
+                existing.lstat().st_size == len(content) and existing.read_bytes() == content
+            ):
+                os.link(existing, target)  # keeps its date, so browsers and rsync see no change
+                continue
+        except FileExistsError:
+            target.unlink()  # a helper that died had linked it, and a write would reach the old site
+        except OSError:
+            pass  # it is new, or the file system has no links
+        target.write_bytes(existing.read_bytes() if content is None else content)
+    return names
 
 
 def _is_only_ours(output: Path, old: list[str]) -> bool:
@@ -133,6 +165,8 @@ def _folders_of(names: Iterable[str]) -> set[str]:
 def _trade_places(draft: Path, output: Path) -> bool:
     if os.name != "posix":
         return False
+    import ctypes
+
     shutil.copymode(output, draft)
     system, paths = ctypes.CDLL(None), (os.fsencode(draft), os.fsencode(output))
     with contextlib.suppress(AttributeError):

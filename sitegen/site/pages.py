@@ -5,7 +5,9 @@ from __future__ import annotations
 import base64
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
+from sitegen.analysis.group import GroupAnalysis
 from sitegen.model import Drawing, Finding
 from sitegen.report import Report
 from sitegen.site import links as addresses
@@ -20,32 +22,49 @@ from sitegen.site.run_page import run_page
 from sitegen.site.theme import Theme
 
 
-def all_pages(report: Report, is_single_file: bool = False, points: int = POINTS_PER_RUN) -> Iterator[Page]:
-    def links(page: str) -> Links:
-        return Links(page, is_single_file)
+@dataclass(frozen=True)
+class Pages:
+    """Makes each page when it is asked for. Iterating gives all of them, in reading order."""
 
-    yield index_page(report, links(INDEX))
-    for project in report.tree.projects:
-        yield project_page(project, report, links(page_of(project.name)))
-    for analysis in report.groups:
-        yield group_page(
-            analysis, report, links(page_of(analysis.group.project, analysis.group.name)), points
-        )
-    for analysis in report.groups:
+    report: Report
+    is_single_file: bool = False
+    points: int = POINTS_PER_RUN
+
+    def __iter__(self) -> Iterator[Page]:
+        yield from self.overviews()
+        for analysis in self.report.groups:
+            yield from self.of_group(analysis)
+        for analysis in self.report.groups:
+            yield from self.of_runs(analysis, slice(None))
+        yield from self.tools()
+
+    def _links(self, page: str) -> Links:
+        return Links(page, self.is_single_file)
+
+    def overviews(self) -> Iterator[Page]:
+        yield index_page(self.report, self._links(INDEX))
+        for project in self.report.tree.projects:
+            yield project_page(project, self.report, self._links(page_of(project.name)))
+
+    def of_group(self, analysis: GroupAnalysis) -> Iterator[Page]:
+        links = self._links(page_of(analysis.group.project, analysis.group.name))
+        yield group_page(analysis, self.report, links, self.points)
+
+    def of_runs(self, analysis: GroupAnalysis, chosen: slice) -> Iterator[Page]:
         colours = run_colours(analysis)
         findings: dict[str, list[Finding]] = defaultdict(list)
         for finding in analysis.findings:
             for name in finding.runs if finding.kind != "failure" else ():
                 findings[name].append(finding)
-        for run in analysis.runs:
-            own = links(addresses.run_page(run.key))
-            yield run_page(run, analysis, findings[run.name], colours[run.name], report, own, points)
-    yield Page(links(COMPARE), "compare.html", "Compare runs", {})
-    yield coverage_page(report.tree, links(COVERAGE))
+        for run in analysis.runs[chosen]:
+            links = self._links(addresses.run_page(run.key))
+            yield run_page(
+                run, analysis, findings[run.name], colours[run.name], self.report, links, self.points
+            )
 
-
-def page_count(report: Report) -> int:
-    return 3 + len(report.tree.projects) + len(report.groups) + len(report.tree.runs)
+    def tools(self) -> Iterator[Page]:
+        yield Page(self._links(COMPARE), "compare.html", "Compare runs", {})
+        yield coverage_page(self.report.tree, self._links(COVERAGE))
 
 
 def render(page: Page, report: Report, theme: Theme, **more: object) -> str:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import base64
 import hashlib
+from collections.abc import Callable
+from functools import partial
 
 from markupsafe import Markup
 
@@ -11,28 +13,37 @@ from sitegen.errors import SitegenError
 from sitegen.report import Report
 from sitegen.request import Request
 from sitegen.site.catalog import catalog
+from sitegen.site.forks import share
 from sitegen.site.images import headline_stills
 from sitegen.site.links import INDEX, Links
 from sitegen.site.markup import script_json
-from sitegen.site.pages import all_pages, drawing_data, render
+from sitegen.site.page import Page
+from sitegen.site.pages import Pages, drawing_data, render
 from sitegen.site.payload import POINTS_PER_RUN
 from sitegen.site.runtime import chart_specs, vega_script
 from sitegen.site.theme import Theme
+from sitegen.tree.workers import core_count
 
 _FEWEST_POINTS = 600  # of one run, over all its curves
 
 
 def single_file(report: Report, theme: Theme, request: Request, max_bytes: int) -> tuple[bytes, str]:
     """The file, and a remark if its curves had to be thinned to fit."""
+    pages = list(Pages(report, is_single_file=True))
     specs = chart_specs(request.use_cache)
-    scripts = [theme.joined(".js"), vega_script(request.use_cache)]
-    pages = list(all_pages(report, is_single_file=True))
-    # Written out, so that they show where scripts do not run.
-    bodies = [Markup(render(page, report, theme, stills=headline_stills(page, specs))) for page in pages]
+
+    def body(page: Page) -> str:
+        return render(page, report, theme, stills=headline_stills(page, specs))
+
+    tasks: list[Callable[[], str]] = [lambda: vega_script(request.use_cache).decode()]
+    tasks += [partial(body, page) for page in pages]
+    processes = request.jobs or min(core_count(), 1 + len(pages) // 20)
+    vega, *bodies = share(tasks, processes, lambda done: request.progress("Writing pages", done, len(tasks)))
+    scripts = [theme.joined(".js"), vega.encode()]
     context = {
         "site_title": report.config.title,
         "links": Links(INDEX, is_single_file=True),
-        "bodies": bodies,
+        "bodies": list(map(Markup, bodies)),
         "style": Markup(theme.joined(".css").decode()),
         "scripts": [Markup(script.decode()) for script in scripts],
         "hashes": [base64.b64encode(hashlib.sha256(script).digest()).decode() for script in scripts],
@@ -61,4 +72,4 @@ def single_file(report: Report, theme: Theme, request: Request, max_bytes: int) 
         remark = (
             f"Curves were thinned to fit {max_bytes / 1e6:g} MB. Spikes are kept, and tables use every point."
         )
-        pages = list(all_pages(report, is_single_file=True, points=points))
+        pages = list(Pages(report, is_single_file=True, points=points))

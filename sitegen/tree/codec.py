@@ -10,7 +10,6 @@ spare bytes, the JSON, and the arrays, each on an 8-byte boundary. In the JSON a
 
 from __future__ import annotations
 
-import dataclasses
 import json
 import struct
 import zlib
@@ -24,18 +23,23 @@ _HEADER = struct.Struct("<QI4x")
 _SCALARS = frozenset({type(None), bool, int, float, str})
 
 
-def encode(value: object) -> bytes:
+def encode(value: object) -> bytearray:
     encoder = _Encoder()
     text = json.dumps(encoder.node(value), separators=(",", ":")).encode()
-    body = b"".join([text, bytes(-len(text) % 8), *encoder.buffers])
-    return _HEADER.pack(len(text), zlib.crc32(body)) + body
+    del value  # if the caller has let go of it too, each column is freed once it is copied
+    data = bytearray(b"".join([bytes(_HEADER.size), text, bytes(-len(text) % 8)]))
+    encoder.buffers.reverse()
+    while encoder.buffers:
+        data += encoder.buffers.pop()
+    _HEADER.pack_into(data, 0, len(text), zlib.crc32(memoryview(data)[_HEADER.size :]))
+    return data
 
 
-def decode(data: bytes, classes: Iterable[type]) -> Any:
+def decode(data: bytes | bytearray, classes: Iterable[type]) -> Any:
     """Raises ValueError for anything but the output of `encode`, with objects of the given classes."""
     try:
         size, checksum = _HEADER.unpack_from(data)
-        body = memoryview(data)[_HEADER.size :]
+        body = memoryview(data).toreadonly()[_HEADER.size :]
         if zlib.crc32(body) != checksum:
             raise ValueError("wrong checksum")
         return _Decoder(body[size + -size % 8 :], classes).value(json.loads(bytes(body[:size])))
@@ -49,7 +53,7 @@ def _is_plain(value: object) -> bool:
 
 class _Encoder:
     def __init__(self) -> None:
-        self.buffers: list[bytes] = []
+        self.buffers: list[bytes | memoryview] = []
         self._size = 0
         self._numbers: dict[int, int] = {}
 
@@ -59,7 +63,7 @@ class _Encoder:
         if isinstance(value, list | tuple):
             return ["l" if isinstance(value, list) else "t", *map(self.node, value)]
         if isinstance(value, dict):
-            is_plain = all(map(_is_plain, value.values()))
+            is_plain = all(_is_plain(item) for item in value.values() if type(item) not in _SCALARS)
             return ["p", value] if is_plain else ["d", {key: self.node(item) for key, item in value.items()}]
         if isinstance(value, np.ndarray):
             return self._array(value)
@@ -69,16 +73,22 @@ class _Encoder:
             return value.item()
         if id(value) in self._numbers:
             return ["r", self._numbers[id(value)]]
-        fields = [self.node(getattr(value, field.name)) for field in dataclasses.fields(value)]
+        items = map(value.__getattribute__, value.__dataclass_fields__)
+        fields = [item if type(item) in _SCALARS else self.node(item) for item in items]
         self._numbers[id(value)] = len(self._numbers)
         return ["o", type(value).__name__, *fields]
 
     def _array(self, array: NDArray[Any]) -> list[Any]:
         if array.dtype.kind != "f" and len(array) and (array == array[0]).all():
             return ["c", array.dtype.str, array[0].item(), len(array)]
-        return ["a", array.dtype.str, self._store(array.tobytes()), len(array)]
+        return [
+            "a",
+            array.dtype.str,
+            self._store(np.ascontiguousarray(array).view(np.uint8).data),
+            len(array),
+        ]
 
-    def _store(self, data: bytes) -> int:
+    def _store(self, data: bytes | memoryview) -> int:
         offset, padding = self._size, -len(data) % 8
         self.buffers += [data, bytes(padding)]
         self._size += len(data) + padding

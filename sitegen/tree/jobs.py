@@ -11,7 +11,7 @@ from sitegen import limits, model
 from sitegen.cache import Cache, digest, source_digest
 from sitegen.config import Config
 from sitegen.metrics import Metrics
-from sitegen.model import Run, RunKey
+from sitegen.model import PASSING_FAULTS, Run, RunKey
 from sitegen.readers.base import Reading, Rows, Settings
 from sitegen.request import Request
 from sitegen.tree.assemble import assemble_run
@@ -25,7 +25,6 @@ Finisher = Callable[[Run, Config, Metrics], Run]
 
 _JOBS_PER_BATCH = 25
 _BYTES_WORTH_A_POOL = 4 * limits.MIB
-_PASSING_FAULTS = ("unreadable", "reader-failed")  # a network disk may come back, and memory may free up
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,7 @@ class Result:
 
     value: Run | Reading
     files_with_secrets: tuple[str, ...] = ()
+    version: str = ""
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def read_all(jobs: list[Job], request: Request, finish: Finisher) -> Iterator[tu
             stale.append(job)
             entries[job.owner] = entry
         else:
-            yield job.owner, result
+            yield job.owner, replace(result, version=entry[1])
     size = sum(member.entry.size for job in stale for member in job.members)
     processes = request.jobs or (core_count() if size > _BYTES_WORTH_A_POOL else 1)
     length = max(1, min(_JOBS_PER_BATCH, len(stale) // (4 * processes)))
@@ -78,8 +78,9 @@ def read_all(jobs: list[Job], request: Request, finish: Finisher) -> Iterator[tu
     for index, encoded in run_batches(_read_batch, batches, processes, request.scheduler):
         for job, data in zip(batches[index].jobs, encoded, strict=True):
             result = decode(data, _CLASSES)
-            if not any(problem.code in _PASSING_FAULTS for problem in result.value.problems):
+            if not any(problem.code in PASSING_FAULTS for problem in result.value.problems):
                 cache.put(*entries[job.owner], data)
+                result = replace(result, version=entries[job.owner][1])
             yield job.owner, result
         done += len(encoded)
         request.progress("Reading", done, len(stale))
@@ -106,7 +107,7 @@ def _stamp(path: str) -> tuple[int, ...]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
-def _read_batch(batch: _Batch) -> list[bytes]:
+def _read_batch(batch: _Batch) -> list[bytearray]:
     """Fresh results come back as the cache holds them, so that the two cannot differ."""
     metrics = Metrics(batch.config)
     return [encode(_read(job, batch, metrics)) for job in batch.jobs]

@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
+from sitegen.cache import digest
 from sitegen.config import Config
 from sitegen.model import FileRecord, Group, Problem, Project, Run, RunKey, Tree
 from sitegen.names import natural_key
@@ -13,7 +14,7 @@ from sitegen.readers.base import Reading
 from sitegen.request import Request
 from sitegen.tree.crawl import Crawl
 from sitegen.tree.gpus import cut_to_run, join_traces
-from sitegen.tree.jobs import Finisher, Job, read_all
+from sitegen.tree.jobs import Finisher, Job, Result, read_all
 from sitegen.tree.layout import GroupKey, Layout, lay_out
 from sitegen.tree.members import Member, find_members
 from sitegen.tree.reading import secrets_in
@@ -70,14 +71,20 @@ def _is_chosen(key: RunKey, globs: tuple[str, ...]) -> bool:
 def load_tree(found: Crawl, request: Request, finish: Finisher) -> Tree:
     surveyed = survey(found, request)
     layout = surveyed.layout
-    all_runs, shared = _read_levels(layout, request, finish)
+    results = _read_levels(layout, request, finish)
+    all_runs = [result.value for result in results.values() if isinstance(result.value, Run)]
+    shared: dict[object, Reading] = defaultdict(Reading)
+    shared |= {level: one.value for level, one in results.items() if isinstance(one.value, Reading)}
     runs: dict[GroupKey, list[Run]] = defaultdict(list)
     for run in sorted(all_runs, key=lambda run: natural_key(run.name)):
         runs[run.key.project, run.key.group].append(run)
     groups: dict[str, list[Group]] = defaultdict(list)
     for key in sorted(runs, key=lambda key: (natural_key(key[0]), natural_key(key[1]))):
         own = shared[f"group {key}"]
-        groups[key[0]].append(_group(key, runs[key], own, layout.group_folders[key], request.config))
+        group = _group(key, runs[key], own, layout.group_folders[key], request.config)
+        owners: list[RunKey | str] = [f"group {key}", *(run.key for run in runs[key])]
+        version = digest([(owner, results[owner].version) for owner in owners if owner in results])
+        groups[key[0]].append(replace(group, version=version))
     projects = [Project(name, tuple(groups[name]), tuple(shared[f"project {name}"].notes)) for name in groups]
     levels: list[Run | Reading] = [*all_runs, *shared.values()]
     problems = surveyed.problems + [problem for level in levels for problem in level.problems]
@@ -85,7 +92,7 @@ def load_tree(found: Crawl, request: Request, finish: Finisher) -> Tree:
     return Tree(tuple(projects), tuple(shared["index"].notes), tuple(surveyed.files), tuple(problems))
 
 
-def _read_levels(layout: Layout, request: Request, finish: Finisher) -> tuple[list[Run], dict[str, Reading]]:
+def _read_levels(layout: Layout, request: Request, finish: Finisher) -> dict[RunKey | str, Result]:
     """The runs, and the other levels' own files. A secret is masked in the levels above its own and below."""
     with_secrets: dict[str, list[Member]] = defaultdict(list)  # by level
     for group, files in layout.groups.items():
@@ -95,7 +102,6 @@ def _read_levels(layout: Layout, request: Request, finish: Finisher) -> tuple[li
         Job(key, files, with_secrets[f"group {key.project, key.group}"]) for key, files in layout.runs.items()
     ]
     results = dict(read_all(jobs, request, finish))
-    runs = [result.value for result in results.values() if isinstance(result.value, Run)]
     above: dict[str, dict[str, Member]] = defaultdict(dict)
     for key, job in zip(layout.runs, jobs, strict=True):
         own = [member for member in job.members if member.file in results[key].files_with_secrets]
@@ -105,10 +111,7 @@ def _read_levels(layout: Layout, request: Request, finish: Finisher) -> tuple[li
     levels |= {f"project {name}": files for name, files in layout.project_notes.items()}
     levels |= {f"group {key}": files for key, files in layout.groups.items()}
     jobs = [Job(level, files, list(above[level].values())) for level, files in levels.items() if files]
-    shared = {str(level): result.value for level, result in read_all(jobs, request, finish)}
-    return runs, defaultdict(
-        Reading, {level: one for level, one in shared.items() if isinstance(one, Reading)}
-    )
+    return results | dict(read_all(jobs, request, finish))
 
 
 def _group(key: GroupKey, runs: list[Run], shared: Reading, folder: str, config: Config) -> Group:

@@ -23,6 +23,12 @@ def core_count() -> int:
     return min(cores or 1, 16)
 
 
+def can_fork() -> bool:
+    """A fork starts at once and asks nothing of the caller's main module, but is unsafe beside threads."""
+    # vl-convert runs JavaScript on a thread of its own, which Python does not count.
+    return sys.platform == "linux" and threading.active_count() == 1 and "vl_convert" not in sys.modules
+
+
 def run_batches(
     work: Callable[[Batch], Result], batches: Sequence[Batch], jobs: int, scheduler: str = ""
 ) -> Iterator[tuple[int, Result]]:
@@ -47,8 +53,7 @@ def run_batches(
 
 @contextmanager
 def _pool(jobs: int) -> Iterator[Executor]:
-    # A fork starts at once and asks nothing of the caller's main module, but is unsafe beside threads.
-    method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+    method = "fork" if can_fork() else "spawn"
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(method), _end_with_parent, (os.getpid(),))
     try:
         yield pool

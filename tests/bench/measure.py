@@ -65,10 +65,17 @@ class Bench:
             for samples in zip(*rounds, strict=True)
         ]
 
-    def clear(self):
-        """Cold means no cache and no output."""
-        shutil.rmtree(self.scratch)
-        self.scratch.mkdir()
+    def clear(self, keep_runtime=True):
+        """Cold means no output and nothing cached about the tree.
+
+        The Vega runtime is made once per installed version and not per tree, so it has a row of its own.
+        """
+        kept = {self.scratch / "cache", *[self.scratch / "cache/runtime"] * keep_runtime}
+        for path in {*self.scratch.iterdir(), *self.scratch.glob("cache/*")} - kept:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if keep_runtime and not (self.scratch / "cache/runtime").exists():
+            self.sitegen("demo", "-o", self.site)
+            self.clear()
 
     def sitegen(self, *arguments):
         return run_module("sitegen", *arguments, SITEGEN_CACHE_DIR=str(self.scratch / "cache"))
@@ -81,6 +88,6 @@ class Bench:
             raise BenchError(f"sitegen found {found} of the {expected} runs in {tree}")
         return sample
 
-    def cold_build(self, tree):
-        self.clear()
+    def cold_build(self, tree, keep_runtime=True):
+        self.clear(keep_runtime)
         return self.build(tree)

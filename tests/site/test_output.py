@@ -158,3 +158,23 @@ def test_a_terminal_gets_a_progress_bar(built, options, is_shown):
     while not shown.endswith(b"end"):
         shown += os.read(ours, 65536)
     assert (b"Reading runs" in shown) == is_shown
+
+
+def test_a_change_to_one_run_reaches_its_siblings_pages_and_equals_a_fresh_build(tmp_path):
+    def run(best):
+        return f"step,val_loss\n1,9\n2,{best}\n"
+
+    files = {f"{group}/{name}/m.csv": run(best) for group in "gh" for name, best in (("a", 1), ("b", 2))}
+    tree, site = write_tree(tmp_path / "tree", files), tmp_path / "site"
+    sitegen("build", tree, "-o", site)
+    changes = [
+        {"g/b/m.csv": run(0.5)},
+        {"h/NOTES.md": "New"},
+        {"h/c/m.csv": run(3)},
+        {"sitegen.toml": 'title = "T"'},
+    ]
+    for number, change in enumerate(changes):
+        sitegen("build", write_tree(tree, change), "-o", site, "--jobs", 2)
+        sitegen("build", tree, "-o", tmp_path / str(number), "--jobs", 1)
+        assert contents(site) == contents(tmp_path / str(number))
+    assert "2 of 2 ranked" in (site / "projects/default/g/a/index.html").read_text()

@@ -135,8 +135,10 @@ sitegen.curves = (() => {
       async draw() {
         const { coloured, grey, count } = shownPlayers(set);
         // The few that matter come first, while the files of the many are still loading.
-        if (!chart.view && grey.length > 8 && coloured.length && !set.isLoaded)
+        if (!set.isLoaded && coloured.length && grey.length > 8) {
           await show(chart, figure, set, description, coloured, count);
+          await new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
+        }
         await show(chart, figure, set, description, [...coloured, ...grey], count);
         set.isLoaded = true;
       },

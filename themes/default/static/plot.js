@@ -39,7 +39,9 @@ sitegen.plot = (() => {
         .filter(isShown)
         .slice(0, DRAWN_AHEAD)
         .find((chart) => chart.isStale);
-    return all.find((chart) => chart.isStale && chart.isNear && isShown(chart)) ?? ahead();
+    const offCentre = (chart) => Math.abs(chart.area.getBoundingClientRect().top - innerHeight / 4);
+    const near = all.filter((chart) => chart.isStale && chart.isNear && isShown(chart));
+    return near.sort((one, other) => offCentre(one) - offCentre(other))[0] ?? ahead();
   }
 
   function merged(base, patch) {
