@@ -16,12 +16,10 @@ from sitegen.site.pages import Pages, drawing_data, render
 from sitegen.site.runtime import chart_specs, vega_script
 from sitegen.site.theme import Theme
 
-_RUNS_PER_PART = 50
-
 
 def site_parts(report: Report, theme: Theme, request: Request) -> list[Part]:
-    """The slowest first. Only a group's pages have a version: they depend on nothing outside the group."""
-    pages = Pages(report)
+    """The slowest come first."""
+    batches = Pages(report).batches()
 
     def files(make: Callable[[], Iterable[Page]]) -> Files:
         for page in make():
@@ -30,21 +28,13 @@ def site_parts(report: Report, theme: Theme, request: Request) -> list[Part]:
                 data = {name: drawing_data(drawing) for name, drawing in page.drawings.items()}
                 yield f"{page.links.page}/data.js", _data_script(data)
 
-    parts = [
+    return [
         Part(partial(_assets, theme, request)),
         Part(lambda: [("report.json", report_json(report))]),
         Part(lambda: [("assets/catalog.js", _data_script({"catalog": catalog(report)}))]),
-        Part(partial(files, pages.overviews)),
-        Part(partial(files, pages.tools)),
+        # What redaction removes is learnt from the whole tree, so then no page depends on one group alone.
+        *(Part(partial(files, make), "" if request.redact else version) for make, version in batches),
     ]
-    for analysis in report.groups:
-        # What redaction removes is learnt from the whole tree.
-        version = "" if request.redact else analysis.group.version
-        parts.append(Part(partial(files, partial(pages.of_group, analysis)), version))
-        for start in range(0, len(analysis.runs), _RUNS_PER_PART):
-            runs = partial(pages.of_runs, analysis, slice(start, start + _RUNS_PER_PART))
-            parts.append(Part(partial(files, runs), version and f"{version} {start}"))
-    return parts
 
 
 def _assets(theme: Theme, request: Request) -> Iterator[tuple[str, bytes]]:

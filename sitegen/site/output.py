@@ -78,7 +78,6 @@ def write_site(
 ) -> dict[str, list[str]]:
     """`kept` and the result name the files of each version of a part that the folder holds."""
     from sitegen.site.forks import share
-    from sitegen.tree.workers import core_count
 
     output = output.resolve()
     old = listed_files(output)
@@ -89,8 +88,7 @@ def write_site(
     try:
         draft.mkdir()
         tasks = [partial(_draft_part, draft, output, part, kept.get(part.version)) for part in parts]
-        processes = request.jobs or min(core_count(), 1 + len(parts) // 8)
-        names = share(tasks, processes, lambda done: request.progress("Writing pages", done, len(parts)))
+        names = share(tasks, request)
         new = [name for own in names for name in own]
         (draft / MANIFEST_NAME).write_bytes(_manifest(new))
         if not output.exists():

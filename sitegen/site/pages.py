@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import base64
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from sitegen.analysis.group import GroupAnalysis
 from sitegen.model import Drawing, Finding
@@ -21,6 +22,8 @@ from sitegen.site.payload import POINTS_PER_RUN
 from sitegen.site.run_page import run_page
 from sitegen.site.theme import Theme
 
+_RUNS_PER_BATCH = 25
+
 
 @dataclass(frozen=True)
 class Pages:
@@ -31,26 +34,32 @@ class Pages:
     points: int = POINTS_PER_RUN
 
     def __iter__(self) -> Iterator[Page]:
-        yield from self.overviews()
+        return (page for make, _ in self.batches() for page in make())
+
+    def batches(self) -> Iterator[tuple[Callable[[], Iterator[Page]], str]]:
+        """What makes each batch of pages, and a version if they depend on one group alone."""
+        yield self._overviews, ""
         for analysis in self.report.groups:
-            yield from self.of_group(analysis)
+            yield partial(self._of_group, analysis), analysis.group.version
         for analysis in self.report.groups:
-            yield from self.of_runs(analysis, slice(None))
-        yield from self.tools()
+            for start in range(0, len(analysis.group.runs), _RUNS_PER_BATCH):
+                chosen = slice(start, start + _RUNS_PER_BATCH)
+                yield partial(self._of_runs, analysis, chosen), f"{analysis.group.version} {start}"
+        yield self._tools, ""
 
     def _links(self, page: str) -> Links:
         return Links(page, self.is_single_file)
 
-    def overviews(self) -> Iterator[Page]:
+    def _overviews(self) -> Iterator[Page]:
         yield index_page(self.report, self._links(INDEX))
         for project in self.report.tree.projects:
             yield project_page(project, self.report, self._links(page_of(project.name)))
 
-    def of_group(self, analysis: GroupAnalysis) -> Iterator[Page]:
+    def _of_group(self, analysis: GroupAnalysis) -> Iterator[Page]:
         links = self._links(page_of(analysis.group.project, analysis.group.name))
         yield group_page(analysis, self.report, links, self.points)
 
-    def of_runs(self, analysis: GroupAnalysis, chosen: slice) -> Iterator[Page]:
+    def _of_runs(self, analysis: GroupAnalysis, chosen: slice) -> Iterator[Page]:
         colours = run_colours(analysis)
         findings: dict[str, list[Finding]] = defaultdict(list)
         for finding in analysis.findings:
@@ -62,7 +71,7 @@ class Pages:
                 run, analysis, findings[run.name], colours[run.name], self.report, links, self.points
             )
 
-    def tools(self) -> Iterator[Page]:
+    def _tools(self) -> Iterator[Page]:
         yield Page(self._links(COMPARE), "compare.html", "Compare runs", {})
         yield coverage_page(self.report.tree, self._links(COVERAGE))
 

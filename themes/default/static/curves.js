@@ -2,12 +2,15 @@
 globalThis.sitegen ??= {};
 sitegen.curves = (() => {
   const MOST_PLAYERS = 60;
+  const FIRST_FILES = 10;
   const DASHES = [
     [1, 0],
     [6, 3],
     [2, 2],
     [8, 3, 2, 3],
   ];
+
+  const filesOf = (players) => new Set(players.flatMap((player) => player.sources)).size;
 
   function shownPlayers(set) {
     const hidden = sitegen.state.list("hide");
@@ -135,8 +138,9 @@ sitegen.curves = (() => {
       async draw() {
         const { coloured, grey, count } = shownPlayers(set);
         // The few that matter come first, while the files of the many are still loading.
-        if (!set.isLoaded && coloured.length && grey.length > 8) {
-          await show(chart, figure, set, description, coloured, count);
+        const few = coloured.slice(0, Math.max(1, FIRST_FILES / filesOf(coloured.slice(0, 1))));
+        if (!set.isLoaded && few.length && filesOf([...coloured, ...grey]) > 2 * FIRST_FILES) {
+          await show(chart, figure, set, description, few, count);
           await new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
         }
         await show(chart, figure, set, description, [...coloured, ...grey], count);

@@ -77,16 +77,17 @@ sitegen.lines = (() => {
     const to = Math.min(...curves.map((curve) => curve.xs.at(-1)));
     const xs = Float64Array.from(curves[0]?.xs.filter((x) => x >= from && x <= to) ?? []);
     if (curves.length < 2 || !xs.length) return undefined;
-    const spreads = new Float64Array(xs.length);
-    const ys = xs.map((x, at) => {
-      const values = curves.map((curve) => valueAt(curve, x));
-      const mean = values.reduce((sum, value) => sum + value) / values.length;
-      spreads[at] = Math.sqrt(
-        values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (values.length - 1),
-      );
-      return mean;
-    });
-    return { xs, ys, means: ys, spreads };
+    // Welford's running mean and squared deviation, one seed at a time.
+    const [ys, squares] = [new Float64Array(xs.length), new Float64Array(xs.length)];
+    for (const [seed, curve] of curves.entries()) {
+      for (let at = 0, own = 0; at < xs.length; at++) {
+        while (curve.xs[own] < xs[at]) own++;
+        const change = valueBefore(curve, own, xs[at]) - ys[at];
+        ys[at] += change / (seed + 1);
+        squares[at] += (change * change * seed) / (seed + 1);
+      }
+    }
+    return { xs, ys, means: ys, spreads: squares.map((square) => Math.sqrt(square / (curves.length - 1))) };
   }
 
   function livePoints(parts) {
@@ -102,8 +103,8 @@ sitegen.lines = (() => {
     return curve;
   }
 
-  function valueAt({ xs, ys }, x) {
-    const at = search(xs, x);
+  // The value at x, which lies at or just before the point `at`.
+  function valueBefore({ xs, ys }, at, x) {
     return xs[at] === x
       ? ys[at]
       : ys[at - 1] + ((ys[at] - ys[at - 1]) * (x - xs[at - 1])) / (xs[at] - xs[at - 1]);
