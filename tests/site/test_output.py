@@ -150,14 +150,14 @@ def test_a_terminal_gets_a_progress_bar(built, options, is_shown):
         command,
         stdout=subprocess.DEVNULL,
         stderr=theirs,
-        env={**os.environ, "TERM": "xterm", "COLUMNS": "100"},
+        env={**os.environ, "TERM": "xterm"},
         check=True,
     )
     os.write(theirs, b"end")
     shown = b""
     while not shown.endswith(b"end"):
         shown += os.read(ours, 65536)
-    assert (b"Reading runs" in shown) == is_shown
+    assert (b"Reading" in shown and b"Writing pages" in shown) == is_shown
 
 
 def test_a_change_to_one_run_reaches_its_siblings_pages_and_equals_a_fresh_build(tmp_path):
