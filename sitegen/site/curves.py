@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import median_low
 
 from markupsafe import Markup
 
@@ -21,6 +23,7 @@ from sitegen.summarise import summarise
 
 _CHARTS_IN_VIEW = 8
 _METRICS_PER_CHART = 4
+_SPLIT = re.compile(r"(?i)^(?:train|training|val|valid|validation|eval|dev|test)[/_ -]")
 TOTAL_COLOUR = "#6b7280"
 
 
@@ -88,13 +91,17 @@ class CurveSet:
 
 def choose_scale(metric: Metric, summaries: Sequence[Summary]) -> Scale:
     """Logarithmic where runs or stretches would flatten one another; fenced where a few points would."""
-    known = [
-        (one.minimum or 0, *one.bulk, one.maximum or 0, one.median or 0) for one in summaries if one.bulk
-    ]
+    known = [one for one in summaries if one.bulk]
     if not known:
         return Scale()
-    minima, lows, highs, maxima, medians = zip(*known, strict=True)
-    least, low, high, most = min(minima), min(lows), max(highs), max(maxima)
+    least, most = min(one.minimum or 0 for one in known), max(one.maximum or 0 for one in known)
+    # A run that blew up does not get to set the scale of the others.
+    usual = median_low(abs(one.median or 0) for one in known)
+    sound = [
+        one for one in known if math.isfinite(one.last) and abs(one.last) <= 1e4 * (usual or math.inf)
+    ] or known
+    bulks, medians = [one.bulk for one in sound if one.bulk], [one.median or 0 for one in sound]
+    low, high = min(bulks)[0], max(high for _, high in bulks)
     is_loss = metric.kind is Kind.LOSS
     can_be_log = (
         least > 0
@@ -119,7 +126,9 @@ def group_curves(analysis: GroupAnalysis, colours: dict[str, str], metrics: Metr
             summaries[name].append(summary)
     objective = analysis.ranking.objective
     drawn = [metrics[name] for name, found in summaries.items() if any(one.count > 1 for one in found)]
-    drawn.sort(key=lambda metric: (not objective or metric.name != objective.metric.name, metric.order))
+    ranked_by = objective.metric.name if objective else ""
+    # What only one of several runs logged compares nothing, so it comes later.
+    drawn.sort(key=lambda metric: (metric.name != ranked_by, len(summaries[metric.name]) == 1, metric.order))
     has_ranks = any(series.rank for run in runs for series in run.series)
     cost_types = sorted({run.facts.cost_type for run in runs} - {""})
     charts = []
@@ -199,8 +208,14 @@ def _run_chart(run: Run, family: list[Metric]) -> CurveChart:
     }
     labels = {metric.name: metric.label for metric in family}
     return CurveChart(
-        wording.listing(list(labels.values())), labels, choose_scale(first, summaries), first.unit, note, best
+        _title(list(labels.values())), labels, choose_scale(first, summaries), first.unit, note, best
     )
+
+
+def _title(labels: list[str]) -> str:
+    """train/box_loss with val/box_loss is just box_loss; the chart's key tells them apart."""
+    bare = {_SPLIT.sub("", label, count=1) for label in labels}
+    return bare.pop() if len(labels) > 1 and len(bare) == 1 else wording.listing(labels)
 
 
 def _parted(charts: list[tuple[Metric, CurveChart]]) -> tuple[list[CurveChart], list[CurveChart]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from markupsafe import Markup
@@ -16,6 +17,7 @@ from sitegen.site.tables import shared_decimals
 
 Rows = list[dict[str, Any]]
 _MOST_DOTS = 16
+_LONGEST_LABEL = 30
 
 
 @dataclass(frozen=True)
@@ -91,12 +93,7 @@ def _dots(
 ) -> Figure:
     shown = values[:_MOST_DOTS]
     decimals = shared_decimals(value for _, value, _ in shown)
-    labels = [shortened(entry.name, 32) for entry, _, _ in shown]
-    labels = (
-        [f"{at + 1}. {label}" for at, label in enumerate(labels)]
-        if len(set(labels)) < len(labels)
-        else labels
-    )
+    labels = _short_labels([entry.name for entry, _, _ in shown])
     points, spreads = [], []
     for label, (entry, value, spread) in zip(labels, shown, strict=True):
         text, colour = wording.number(value, decimals), colours[entry.lead.name]
@@ -110,4 +107,18 @@ def _dots(
     encoding = {"y": {"scale": {"domain": labels}}}
     return Figure(
         "dots", title, {"points": points, "spreads": spreads}, encoding, 36 + 24 * len(shown), note, unit
+    )
+
+
+def _short_labels(names: list[str]) -> list[str]:
+    """Long names lose first the end that they all share, and then their middle."""
+    if max(map(len, names)) > _LONGEST_LABEL:
+        endings = zip(*map(reversed, names), strict=False)
+        shared = sum(1 for _ in takewhile(lambda letters: len(set(letters)) == 1, endings))
+        names = [f"{name[:-shared]}…" if 8 < shared < len(name) else name for name in names]
+    labels = [shortened(name, _LONGEST_LABEL) for name in names]
+    return (
+        labels
+        if len(set(labels)) == len(labels)
+        else [f"{at + 1}. {label}" for at, label in enumerate(labels)]
     )

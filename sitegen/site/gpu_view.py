@@ -101,7 +101,7 @@ def _table(uses: Sequence[GpuUse], colours: list[str]) -> Table:
     headings.insert(2, Column("Mean utilisation", True, "%"))
     for row, cell in zip(rows, percents([use.mean_utilization_pct for use in uses]), strict=True):
         row.insert(2, cell)
-    note = "The log has no times, so every sample counts the same."
+    note = "The log has no times, so every sample counts the same." * (uses[0].trace.time is None)
     if any(use.recorded_s for use in uses):
         note = f"Means are weighted by time, and gaps count as nothing. Idle is at or below {IDLE_PCT}%."
     if uses[0].trace.is_groups:

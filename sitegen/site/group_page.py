@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from sitegen import wording
 from sitegen.analysis.group import GroupAnalysis
-from sitegen.analysis.verdict import effect_size, result
+from sitegen.analysis.verdict import effect_size
 from sitegen.clock import format_time
 from sitegen.model import DEFAULT, Run
 from sitegen.report import Report
@@ -20,14 +20,12 @@ from sitegen.site.drawings import gpu_drawing, start_utc
 from sitegen.site.figures import entry_ids, ranking_figure, score_figures
 from sitegen.site.gpu_view import gpu_view
 from sitegen.site.leaderboard import GroupTables
-from sitegen.site.links import COMPARE, Links, data_id, page_of, run_page
+from sitegen.site.links import COMPARE, Links, data_id, run_page
 from sitegen.site.markup import note_html, param_rows, sentence
 from sitegen.site.page import Page, trail_to
-from sitegen.site.sections import Statement
+from sitegen.site.statements import group_statements
 from sitegen.site.sweep_figures import SweepFigures
 from sitegen.site.tables import Cell, Column, Row, Table, number_cells, status_cell
-
-_STATEMENTS_IN_VIEW = 5
 
 
 def group_page(analysis: GroupAnalysis, report: Report, links: Links, points: int) -> Page:
@@ -55,7 +53,9 @@ def group_page(analysis: GroupAnalysis, report: Report, links: Links, points: in
         "notes": [note_html(note) for note in group.notes],
         "leaderboard": tables.leaderboard(),
         "seeds": _seeds(analysis, colours, links),
-        "compare_href": links.to(COMPARE, query=query) if (query := default_comparison(analysis)) else "",
+        "compare_href": links.to(COMPARE, query=default_comparison(analysis))
+        if len(ranking.ranked) > 1
+        else "",
         "headline": headline,
         "scores": tables.scores(),
         "score_figures": scores,
@@ -108,78 +108,6 @@ def describe_runs(runs: Sequence[Run]) -> str:
     ]
     days = dict.fromkeys(format_time(pick(times), "%Y-%m-%d") for pick in (min, max) if times)
     return " · ".join(filter(None, [f"{wording.count(len(runs), 'run')}{counts}", " to ".join(days)]))
-
-
-def group_statements(
-    analysis: GroupAnalysis, report: Report, links: Links
-) -> tuple[list[Statement], list[Statement]]:
-    """Those in view and the rest. The verdict and its reasons come first, then one finding of each kind."""
-    addresses = {entry.name: links.to(run_page(entry.lead.key)) for entry in analysis.ranking.entries}
-    addresses |= {run.name: links.to(run_page(run.key)) for run in analysis.group.runs}
-    page = page_of(analysis.group.project, analysis.group.name)
-    seen: Counter[str] = Counter()
-    ordered: list[tuple[int, Statement]] = []
-    for finding in analysis.findings:
-        told = sections.statement(finding, links, addresses)
-        ordered.append((seen[finding.kind] * (finding.kind != "failure" or seen["failure"] > 2), told))
-        seen[finding.kind] += 1
-        if finding.why:
-            has_settings = analysis.varying.shown and analysis.ranking.ranked[0].lead.params
-            anchor = (
-                "sweep"
-                if analysis.sweep and analysis.sweep.effects
-                else "settings"
-                if has_settings
-                else "leaderboard"
-            )
-            # A value such as 0 or 1 may be a run's name too, so nothing here is linked.
-            why = sentence(" ".join(finding.why), {})
-            ordered.append((0, Statement("why", "Why", why, links.to(page, anchor), anchor)))
-    if not analysis.verdict and (alone := _only_result(analysis, links, addresses)):
-        ordered.insert(0, (0, alone))
-    if len(ordered) < _STATEMENTS_IN_VIEW and (cost := _cost(analysis, report, links.to(page, "compute"))):
-        ordered.append((1, cost))
-    chosen = sorted(range(len(ordered)), key=lambda at: ordered[at][0])[:_STATEMENTS_IN_VIEW]
-    statements = [told for _, told in ordered]
-    return [statements[at] for at in sorted(chosen)], [
-        told for at, told in enumerate(statements) if at not in chosen
-    ]
-
-
-def best_result(analysis: GroupAnalysis) -> str:
-    """A sentence for a group in which only one entry could be ranked."""
-    objective, ranked = analysis.ranking.objective, analysis.ranking.ranked
-    if objective is None or not ranked:
-        return ""
-    return f"The {objective.phrase} of {wording.code(ranked[0].name)} is {result(ranked[0], objective)}"
-
-
-def _only_result(analysis: GroupAnalysis, links: Links, addresses: dict[str, str]) -> Statement | None:
-    if not (text := best_result(analysis)):
-        return None
-    text += "; no other run can be ranked against it." if analysis.ranking.unranked else "."
-    page = page_of(analysis.group.project, analysis.group.name)
-    return Statement(
-        "result", "Result", sentence(text, addresses), links.to(page, "leaderboard"), "leaderboard"
-    )
-
-
-def _cost(analysis: GroupAnalysis, report: Report, href: str) -> Statement | None:
-    account = analysis.account
-    if not account.total_h:
-        return None
-    price = sections.money(account.total_h, report.config)
-    who = "The runs that could be counted" if account.unknown_runs else "The group"
-    text = f"{who} took {sections.gpu_hours(account.total_h)} GPU-hours{f' ({price})' * bool(price)}"
-    parts = {
-        "in failed runs": account.failed_h,
-        "after the best checkpoint": account.after_best_h,
-        "idle": account.idle_h,
-    }
-    where, hours = max(parts.items(), key=lambda part: part[1] or 0)
-    if hours and hours >= 0.01 * account.total_h:
-        text += f", {wording.percent(hours / account.total_h)} of them {where}"
-    return Statement("cost", "Cost", sentence(f"{text}.", {}), href, "compute")
 
 
 def default_comparison(analysis: GroupAnalysis) -> str:
@@ -254,5 +182,5 @@ def _failures(analysis: GroupAnalysis, links: Links) -> list[sections.Excerpt]:
             sentence(wording.names(names, 40), addresses),
         )
         if ending := failure.runs[0].ending:
-            excerpts.append(sections.excerpt(title, ending, None))
+            excerpts.append(sections.excerpt(title, ending))
     return excerpts

@@ -61,14 +61,9 @@ class GroupTables:
         settings = self._settings(self._analysis.varying.shown, 8 if self._analysis.sweep else 3)
         others = [
             self._metric_column(metric) for metric in self._other_metrics(objective)
-        ] + self._length_columns()
+        ] + self._cost_columns()
         columns += settings + others if self._analysis.sweep else others + settings
-        note = (
-            "No run has test scores, validation or throughput, so none is ranked. Set rank_by to rank them."
-        )
-        return self._table(
-            "leaderboard", "Leaderboard", columns, "" if objective or len(entries) < 2 else note
-        )
+        return self._table("leaderboard", "Leaderboard", columns, "")
 
     def scores(self) -> Table | None:
         entries = [entry for entry in self._entries if any(run.scores for run in entry.runs)]
@@ -209,9 +204,15 @@ class GroupTables:
 
         return [_mean(entry, value_of) for entry in self._entries]
 
-    def _length_columns(self) -> _Columns:
+    def _cost_columns(self) -> _Columns:
+        def utilisation(run: Run) -> float | None:
+            means = [use.mean_utilization_pct for use in self._analysis.gpu_uses[run.name]]
+            known = [mean for mean in means if mean is not None]
+            return round(sum(known) / len(known), 1) if known else None
+
         steps = [_mean(entry, lambda run: run.last_step) for entry in self._entries]
         times = [_mean(entry, active_seconds) for entry in self._entries]
+        busy = [_mean(entry, utilisation) for entry in self._entries]
         units = {run.step_unit for entry in self._entries for run in entry.runs if run.series}
         heading = f"Last {units.pop() if len(units) == 1 else 'step'}"
         return [
@@ -223,14 +224,15 @@ class GroupTables:
                 Column("Time", True),
                 [missing("no times") if one is None else Cell(wording.duration(one), one) for one in times],
             ),
+            (Column("GPU utilisation", True, "%"), number_cells(busy, "not recorded")),
         ]
 
     def _settings(self, names: Sequence[str], most: int) -> _Columns:
-        """All that vary if they fit; else the page's own section has them."""
+        """Where very many vary, any few would mislead, and the page's own section has them all."""
         has_seeds = any(len(entry.runs) > 1 for entry in self._entries)
         names = [name for name in names if not (has_seeds and is_seed(name))]
-        shown = names[:most] if self._analysis.sweep or len(names) <= most else []
-        return [_setting_column(name, self._entries) for name in shown]
+        shown = names[:most] if self._analysis.sweep or len(names) <= 4 * most else []
+        return [_setting_column(name, self._entries, width=22) for name in shown]
 
 
 def telling_statistic(metric: Metric) -> tuple[str, str]:
@@ -253,7 +255,7 @@ def _mean(entry: Entry, value_of: Callable[[Run], float | None]) -> float | None
     return sum(values) / len(values) if values else None
 
 
-def _setting_column(name: str, entries: Sequence[Entry]) -> tuple[Column, Sequence[Cell]]:
+def _setting_column(name: str, entries: Sequence[Entry], width: int = 44) -> tuple[Column, Sequence[Cell]]:
     cells = []
     for entry in entries:
         values = [run.params[name] for run in entry.runs if name in run.params]
@@ -264,7 +266,9 @@ def _setting_column(name: str, entries: Sequence[Entry]) -> tuple[Column, Sequen
             short = f"{values[0]:.4g}" if isinstance(values[0], float) and len(text) > 8 else text
             cells.append(Cell(short, float(text)))
         else:
-            cells.append(Cell(wording.short_setting(text), hint=text[:2000] * (len(text) > 44), style="code"))
+            cells.append(
+                Cell(wording.short_setting(text, width), hint=text[:2000] * (len(text) > width), style="code")
+            )
     return Column(name, all(cell.value is not None or cell.style == "missing" for cell in cells)), cells
 
 

@@ -23,9 +23,10 @@ def sentence(text: str, addresses: Mapping[str, str]) -> Markup:
         if not is_name:
             parts.append(escape(piece))
             continue
-        name = Markup("<code>{}</code>").format(piece)
+        # A short name does not break at its hyphens; a long one must be able to, on a phone.
+        name = Markup("<code>{}</code>" if len(piece) <= 30 else '<code class="long">{}</code>').format(piece)
         if len(piece) > _LONGEST_NAME:
-            name = Markup('<code title="{}">{}</code>').format(piece, shortened(piece))
+            name = Markup('<code class="long" title="{}">{}</code>').format(piece, shortened(piece))
         parts.append(
             Markup('<a href="{}">{}</a>').format(addresses[piece], name) if piece in addresses else name
         )

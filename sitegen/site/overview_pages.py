@@ -19,12 +19,13 @@ from sitegen.report import Report
 from sitegen.site import sections
 from sitegen.site.colours import run_colours
 from sitegen.site.figures import entry_ids
-from sitegen.site.group_page import best_result, describe_runs, group_statements
+from sitegen.site.group_page import describe_runs
 from sitegen.site.leaderboard import GroupTables
 from sitegen.site.links import COVERAGE, Links, page_of, run_page
 from sitegen.site.markup import note_html, sentence
 from sitegen.site.page import Page
 from sitegen.site.sections import Fact, Statement
+from sitegen.site.statements import best_result, group_statements
 from sitegen.site.tables import Cell, Column, Row, Table, from_columns, missing
 
 _TROUBLE_IN_VIEW = 5

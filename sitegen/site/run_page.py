@@ -140,9 +140,9 @@ def _errors(run: Run) -> list[Excerpt]:
         for one in failed
         if one.ending
     ]
-    if run.status in FAILED and run.ending and all(one.ending != run.ending for one in failed):
+    if run.status in FAILED - {"diverged"} and run.ending and all(one.ending != run.ending for one in failed):
         title = Markup("<strong>The run {}</strong>").format(what_happened(run.ending))
-        excerpts.append(sections.excerpt(title, run.ending, None))
+        excerpts.append(sections.excerpt(title, run.ending))
     return excerpts
 
 

@@ -89,13 +89,10 @@ def statement(
     )
 
 
-def excerpt(title: Markup, ending: Event, attempt: Attempt | None) -> Excerpt:
-    has_context = attempt is not None and attempt.context and attempt.ending == ending
-    return Excerpt(
-        title,
-        ending.source,
-        attempt.context if attempt and has_context else [(ending.source.line, ending.text)],
-    )
+def excerpt(title: Markup, ending: Event, attempt: Attempt | None = None) -> Excerpt:
+    lines = attempt.context if attempt else [(ending.source.line, ending.text)]
+    # Divergence is read from the values, so there is no line of the log's own to quote.
+    return Excerpt(title, ending.source, () if ending.status == "diverged" else lines)
 
 
 def gpu_hours(hours: float) -> str:

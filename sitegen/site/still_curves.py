@@ -135,14 +135,16 @@ class _Still:
 
     def _add_line(self, xs: Floats, ys: Floats, style: dict[str, Any]) -> None:
         rows = self._data["lines"]
-        line = len(rows)
+        line, is_broken = len(rows), False
         for x, y in zip(xs.tolist(), ys.tolist(), strict=True):
             if not np.isfinite(x):
                 continue
             if not np.isfinite(y):
-                self._mark(x, self._high, style["label"], "cross", "✚ not finite.")
-                line = len(rows)
+                if not is_broken:
+                    self._mark(x, self._high, style["label"], "cross", "✚ NaN or infinite from here.")
+                line, is_broken = len(rows), True
                 continue
+            is_broken = False
             if y > self._high:
                 self._mark(x, y, style["label"], "triangle-up", "▲ above the scale.")
             elif y < self._low:

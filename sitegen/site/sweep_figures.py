@@ -48,15 +48,15 @@ class SweepFigures:
     def heatmaps(self) -> Figure | None:
         levels = [name for name, values in self._axes.items() if len(values) <= _MOST_LEVELS][:6]
         views = [self._heatmap(across, down) for across, down in combinations(levels, 2)]
-        views = [view for view in views if len(view.data["cells"]) >= 4]
-        if not views:
-            return None
 
         def fullness(view: Figure) -> float:
-            size = math.prod(len(view.encoding[axis]["scale"]["domain"]) for axis in "xy")
-            return float(len(view.data["cells"]) ** 2 / size)
+            size: int = math.prod(len(view.encoding[axis]["scale"]["domain"]) for axis in "xy")
+            return len(view.data["cells"]) / size
 
-        views.sort(key=fullness, reverse=True)
+        views = [view for view in views if len(view.data["cells"]) >= 4]
+        if not any(fullness(view) > 0.5 for view in views):
+            return None  # it was no grid
+        views.sort(key=lambda view: fullness(view) * len(view.data["cells"]), reverse=True)
         note = "Each cell shows its best run, and counts those that failed. Darker is better."
         height = max(view.height for view in views)
         choices = {view.title: view for view in views}

@@ -83,7 +83,9 @@ def shared_decimals(values: Iterable[float | None]) -> int:
 
 
 def number_cells(values: Sequence[float | None], reason: str = "not logged") -> list[Cell]:
-    decimals = shared_decimals(values)
+    """With the same decimals throughout, unless the values are of very different sizes."""
+    sizes = [abs(value) for value in values if value and math.isfinite(value)]
+    decimals = None if sizes and max(sizes) > 300 * min(sizes) else shared_decimals(values)
     return [number_cell(value, reason, decimals) for value in values]
 
 

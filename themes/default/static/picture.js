@@ -78,10 +78,18 @@ sitegen.picture = (() => {
           : y < scale.domain[0]
             ? "triangle-down"
             : "";
-      if (side && isMarked) {
+      const isRepeat =
+        side === "cross" && at > kept[0] && !Number.isFinite(ys[at - 1]) && beyond.cross.length;
+      if (side && isMarked && !isRepeat) {
         beyond[side].push(y);
         mark(x, side === "cross" ? Infinity : y, side, 45);
-      } else if (isMarked && !isFaint && kept.length <= 12) mark(x, y, "circle", 22);
+      } else if (
+        !side &&
+        isMarked &&
+        !isFaint &&
+        (kept.length === 1 || (kept.length <= 12 && (line.parts.length === 1 || view.zoom)))
+      )
+        mark(x, y, "circle", 22);
       if (side === "cross") piece++;
       else
         data.lines.push({
@@ -108,10 +116,10 @@ sitegen.picture = (() => {
     const [above, below] = [extent([beyond["triangle-up"]]), extent([beyond["triangle-down"]])];
     return [
       scale.type === "log" && "Log scale.",
-      above && `▲ Above the scale, up to ${number(above[1], 4)}.`,
-      below && `▼ Below the scale, down to ${number(below[0], 4)}.`,
-      beyond.cross.length && "✚ NaN or infinite.",
-      data.marks.some((mark) => mark.shape === "diamond") && "◆ Best.",
+      above && `▲\u00a0Above the scale, up to ${number(above[1], 4)}.`,
+      below && `▼\u00a0Below the scale, down to ${number(below[0], 4)}.`,
+      beyond.cross.length && "✚\u00a0NaN or infinite from here.",
+      data.marks.some((mark) => mark.shape === "diamond") && "◆\u00a0Best.",
       restarts.length && "Dotted: a restart.",
       strokes.some(({ part }) => part.isSuperseded) && "Faint: superseded.",
       data.bands.length && "Band: one standard deviation over seeds.",
