@@ -9,7 +9,8 @@ demo: .venv/.installed
 
 # Tests that need Node, Chromium, gcc or ../shared skip, and say why, where those are missing.
 test: .venv/.installed node_modules/.installed
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -m alone
+	$(BIN)/pytest -m "not alone" -n auto --dist worksteal
 
 lint: .venv/.installed node_modules/.installed
 	$(BIN)/ruff check .

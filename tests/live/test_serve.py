@@ -67,6 +67,7 @@ def test_only_a_local_host_name_is_answered(served):
     assert [get(url, "/report.json", host)[0] for host in hosts] == [200, 403, 403, 403]
 
 
+@pytest.mark.alone
 def test_an_open_page_shows_a_new_point_within_two_seconds_and_keeps_its_view(served, browser):
     root, url = served
     with browser.new_context(viewport={"width": 1000, "height": 500}) as context:

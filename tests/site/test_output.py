@@ -7,7 +7,10 @@ import time
 
 import pytest
 
-from tests.support import REPOSITORY, SITEGEN, sitegen, write_tree
+from sitegen.config import Config
+from sitegen.request import Request
+from sitegen.site.build import build_site
+from tests.support import REPOSITORY, SITEGEN, read_report, sitegen, write_tree
 
 RUN = "step,loss\n1,2\n2,1\n"
 
@@ -178,3 +181,15 @@ def test_a_change_to_one_run_reaches_its_siblings_pages_and_equals_a_fresh_build
         sitegen("build", tree, "-o", tmp_path / str(number), "--jobs", 1)
         assert contents(site) == contents(tmp_path / str(number))
     assert "2 of 2 ranked" in (site / "projects/default/g/a/index.html").read_text()
+
+
+def test_a_log_that_grows_during_a_build_is_read_again_by_the_next(tmp_path):
+    tree, site = write_tree(tmp_path / "tree", {"a/m.csv": RUN}), tmp_path / "site"
+
+    def grow(*_):
+        write_tree(tree, {"a/m.csv": f"{RUN}3,0.125\n"})
+
+    build_site(Request(tree, Config(), jobs=1, progress=grow), site)
+    assert read_report(site)["runs"][0]["metrics"]["loss"]["count"] == 2
+    build_site(Request(tree, Config(), jobs=1), site)
+    assert read_report(site)["runs"][0]["metrics"]["loss"]["count"] == 3
