@@ -87,6 +87,7 @@ def test_without_utilisation_it_records_always_and_says_so(driver, tmp_path):
     assert [(row[2], row[7]) for row in rows(tmp_path)] == [("[N/A]", "300.25 W")] * 3
 
 
+@pytest.mark.alone
 def test_slow_queries_cause_no_drift(driver, tmp_path):
     sitegen("gpulog", "-o", tmp_path, "--interval", 0.1, env=driver("s" * 11 + "q"))
     gaps_s = np.diff([float(row[-1]) for row in rows(tmp_path)])
