@@ -124,7 +124,7 @@ class GroupTables:
         self, name: str, title: str, columns: _Columns, note: str, entries: Sequence[Entry] = ()
     ) -> Table:
         headings, rows = from_columns(columns)
-        leaders = self._ranking.leaders if self._analysis.verdict else ()
+        leaders = set(self._ranking.leaders if self._analysis.verdict else ())
         entries = entries or self._entries
         styles = ["leader" if entry in leaders else "" for entry in entries]
         return Table(name, title, headings, list(map(Row, rows, map(entry_ids, entries), styles)), note)

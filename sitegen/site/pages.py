@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import base64
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from sitegen.analysis.group import GroupAnalysis
-from sitegen.model import Drawing, Finding
+from sitegen.model import Drawing
 from sitegen.report import Report
 from sitegen.site import links as addresses
-from sitegen.site.colours import run_colours
 from sitegen.site.coverage_page import coverage_page
 from sitegen.site.group_page import group_page
 from sitegen.site.links import COMPARE, COVERAGE, INDEX, Links, page_of
 from sitegen.site.overview_pages import index_page, project_page
 from sitegen.site.page import Page
 from sitegen.site.payload import POINTS_PER_RUN
-from sitegen.site.run_page import run_page
+from sitegen.site.run_page import Standing, run_page, standings_in
 from sitegen.site.theme import Theme
 
 _RUNS_PER_BATCH = 25
@@ -42,9 +40,9 @@ class Pages:
         for analysis in self.report.groups:
             yield partial(self._of_group, analysis), analysis.group.version
         for analysis in self.report.groups:
+            standings = cache(partial(standings_in, analysis))  # once for all batches, and only if needed
             for start in range(0, len(analysis.group.runs), _RUNS_PER_BATCH):
-                chosen = slice(start, start + _RUNS_PER_BATCH)
-                yield partial(self._of_runs, analysis, chosen), f"{analysis.group.version} {start}"
+                yield partial(self._of_runs, analysis, standings, start), f"{analysis.group.version} {start}"
         yield self._tools, ""
 
     def _links(self, page: str) -> Links:
@@ -59,17 +57,12 @@ class Pages:
         links = self._links(page_of(analysis.group.project, analysis.group.name))
         yield group_page(analysis, self.report, links, self.points)
 
-    def _of_runs(self, analysis: GroupAnalysis, chosen: slice) -> Iterator[Page]:
-        colours = run_colours(analysis)
-        findings: dict[str, list[Finding]] = defaultdict(list)
-        for finding in analysis.findings:
-            for name in finding.runs if finding.kind != "failure" else ():
-                findings[name].append(finding)
-        for run in analysis.runs[chosen]:
-            links = self._links(addresses.run_page(run.key))
-            yield run_page(
-                run, analysis, findings[run.name], colours[run.name], self.report, links, self.points
-            )
+    def _of_runs(
+        self, analysis: GroupAnalysis, standings: Callable[[], list[Standing]], start: int
+    ) -> Iterator[Page]:
+        for standing in standings()[start : start + _RUNS_PER_BATCH]:
+            links = self._links(addresses.run_page(standing.run.key))
+            yield run_page(standing, analysis, self.report, links, self.points)
 
     def _tools(self) -> Iterator[Page]:
         yield Page(self._links(COMPARE), "compare.html", "Compare runs", {})

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections import defaultdict
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
 from sitegen import wording
 from sitegen.analysis.compute import active_seconds, gpu_count
-from sitegen.analysis.differences import told_apart
 from sitegen.analysis.failures import what_happened
 from sitegen.analysis.group import GroupAnalysis
 from sitegen.clock import format_time
-from sitegen.metrics import Kind, Metrics
-from sitegen.model import ALL_RANKS, FAILED, Finding, Run
+from sitegen.metrics import Metrics
+from sitegen.model import FAILED, Finding, Run
 from sitegen.report import Report
 from sitegen.site import sections
+from sitegen.site.colours import run_colours
 from sitegen.site.curves import CurveSet, run_curves
 from sitegen.site.drawings import gpu_drawing, run_drawing, start_utc
 from sitegen.site.gpu_view import gpu_view
@@ -23,37 +24,47 @@ from sitegen.site.links import Links, data_id
 from sitegen.site.markup import note_html, param_rows
 from sitegen.site.page import Page, trail_to
 from sitegen.site.payload import POINTS_PER_RUN
+from sitegen.site.run_tables import attempts_table, metrics_table, ranks_table, scores_table
 from sitegen.site.sections import Excerpt, Fact
 from sitegen.site.tables import (
-    Cell,
-    Column,
-    Row,
-    Table,
-    from_columns,
-    missing,
-    number_cell,
-    number_cells,
-    source_cell,
     status_cell,
 )
-from sitegen.summarise import summarise
-
-_MOST_ATTEMPTS = 200
 
 
-def run_page(
-    run: Run,
-    analysis: GroupAnalysis,
-    findings: list[Finding],
-    colour: str,
-    report: Report,
-    links: Links,
-    points: int,
-) -> Page:
+@dataclass(frozen=True)
+class Standing:
+    """A run as one of its group."""
+
+    run: Run
+    colour: str
+    place: str  # 2 of 8 ranked, or why it is not
+    findings: list[Finding]
+
+
+def standings_in(analysis: GroupAnalysis) -> list[Standing]:
+    ranking, colours = analysis.ranking, run_colours(analysis)
+    findings: dict[str, list[Finding]] = defaultdict(list)
+    for finding in analysis.findings:
+        for name in finding.runs if finding.kind != "failure" else ():  # the page shows the error itself
+            findings[name].append(finding)
+    return [
+        Standing(
+            run,
+            colours[run.name],
+            entry.obstacle or f"{place:,} of {len(ranking.ranked):,} ranked",
+            findings[run.name],
+        )
+        for place, entry in enumerate(ranking.entries, 1)
+        for run in entry.runs
+    ]
+
+
+def run_page(standing: Standing, analysis: GroupAnalysis, report: Report, links: Links, points: int) -> Page:
+    run = standing.run
     metrics, timezone = report.metrics, report.config.timezone
     own_id, uses = data_id(links.page), analysis.gpu_uses[run.name]
     start = start_utc(run, run.gpus, timezone)
-    curves, gpus = run_curves(run, colour, metrics), gpu_view(uses, f"{own_id}:gpu", start, timezone)
+    curves, gpus = run_curves(run, standing.colour, metrics), gpu_view(uses, f"{own_id}:gpu", start, timezone)
     speed = _speed_by_time(run, curves, gpus.span_s, metrics) if curves and gpus else None
     drawings = {
         own_id: run.drawing if points == POINTS_PER_RUN else run_drawing(run, timezone, points),
@@ -63,15 +74,15 @@ def run_page(
         "run_id": own_id,
         "status": status_cell([run]),
         "ending": _ending(run),
-        "facts": _facts(run, analysis),
-        "statements": [sections.statement(finding, links, {}) for finding in findings],
+        "facts": _facts(standing, analysis),
+        "statements": [sections.statement(finding, links, {}) for finding in standing.findings],
         "errors": _errors(run),
         "notes": [note_html(note) for note in run.notes],
-        "metrics": _metrics(run, metrics, report.config.warmup_steps),
-        "scores": _scores(run, metrics),
-        "attempts": _attempts(run),
+        "metrics": metrics_table(run, metrics, report.config.warmup_steps),
+        "scores": scores_table(run, metrics),
+        "attempts": attempts_table(run),
         "curves": curves,
-        "ranks": _ranks(run, metrics),
+        "ranks": ranks_table(run, metrics),
         "gpus": gpus,
         "speed": speed,
         "params": param_rows(run.params),
@@ -99,14 +110,11 @@ def _ending(run: Run) -> str:
     return status_cell([run]).hint
 
 
-def _facts(run: Run, analysis: GroupAnalysis) -> list[Fact]:
-    facts = []
-    ranking = analysis.ranking
-    entry, objective = ranking.entry_named(run.name), ranking.objective
-    if entry and objective and (value := objective.value_of(run)) is not None:
-        place = entry.obstacle or f"{ranking.ranked.index(entry) + 1} of {len(ranking.ranked):,} ranked"
+def _facts(standing: Standing, analysis: GroupAnalysis) -> list[Fact]:
+    run, objective, facts = standing.run, analysis.ranking.objective, []
+    if objective and (value := objective.value_of(run)) is not None:
         text = wording.with_unit(wording.number(value), objective.metric.unit)
-        facts.append(Fact(objective.heading, text, place if len(ranking.entries) > 1 else ""))
+        facts.append(Fact(objective.heading, text, standing.place * (len(analysis.group.runs) > 1)))
     if run.last_step is not None:
         facts.append(
             Fact(
@@ -144,155 +152,6 @@ def _errors(run: Run) -> list[Excerpt]:
         title = Markup("<strong>The run {}</strong>").format(what_happened(run.ending))
         excerpts.append(sections.excerpt(title, run.ending))
     return excerpts
-
-
-def _metrics(run: Run, metrics: Metrics, warmup_steps: int) -> Table | None:
-    names = [name for name in run.summaries if metrics[name].kind is not Kind.BOOKKEEPING] or list(
-        run.summaries
-    )
-    rows = []
-    for name in names:
-        metric, summary = metrics[name], run.summaries[name]
-        has_best = summary.best is not None and summary.best_step is not None and not metric.is_speed
-        no_best = missing(
-            "a single step says little about speed" if metric.is_speed else "no known direction"
-        )
-        mean = number_cell(summary.steady_mean if metric.is_speed else summary.mean, "no finite points")
-        if metric.is_speed and summary.steady_mean is None:
-            mean = replace(number_cell(summary.mean), aside="warm-up only")
-        how = {"sum": "total of ranks", "mean": "mean of ranks"}[metric.combine] * (
-            run.curves[name].rank == ALL_RANKS
-        )
-        cells = [
-            Cell(
-                metric.label,
-                hint=name * (name != metric.label),
-                aside=", ".join(filter(None, [metric.unit, how])),
-            ),
-            replace(number_cell(summary.best), hint=str(summary.best_source)) if has_best else no_best,
-            Cell(wording.step(summary.best_step or 0), summary.best_step) if has_best else no_best,
-            number_cell(summary.last if summary.count else None, "every point was superseded"),
-            mean,
-            number_cell(summary.median, "no finite points"),
-            Cell(f"{summary.count:,}", summary.count),
-            source_cell(summary.last_source),
-        ]
-        rows.append(Row(cells))
-    numbers = ("Best", f"At {run.step_unit}", "Last", "Mean", "Median", "Points")
-    columns = [Column("Metric"), *(Column(heading, True) for heading in numbers), Column("Last line")]
-    has_speed = warmup_steps and run.step_unit == "step" and any(metrics[name].is_speed for name in names)
-    note = (
-        f"The mean of a speed leaves out the first {wording.count(warmup_steps, 'step')}."
-        if has_speed
-        else ""
-    )
-    return Table("metrics", "Metrics", columns, rows, note) if rows else None
-
-
-def _scores(run: Run, metrics: Metrics) -> Table | None:
-    scores = run.scores
-    headings, rows = from_columns(
-        [
-            (Column("Test set"), [Cell(score.dataset) for score in scores]),
-            (Column("Metric"), [Cell(metrics[score.metric].label) for score in scores]),
-            (Column("Score", True), number_cells([score.value for score in scores])),
-            (
-                Column("Signature"),
-                [Cell(one.signature, style="code") if one.signature else missing("none") for one in scores],
-            ),
-            (Column("Source"), [source_cell(score.source) for score in scores]),
-        ]
-    )
-    return Table("scores", "Scores", headings, [Row(row) for row in rows]) if scores else None
-
-
-def _attempts(run: Run) -> Table | None:
-    attempts = run.attempts[:_MOST_ATTEMPTS]
-    if len(attempts) < 2:
-        return None
-
-    def step(value: float | None) -> Cell:
-        return missing("it logged no points") if value is None else Cell(wording.step(value), value)
-
-    endings = [
-        Cell(
-            "completed" if one.ending.status == "completed" else what_happened(one.ending),
-            hint=one.ending.text,
-        )
-        if one.ending
-        else missing("the log just ends")
-        for one in attempts
-    ]
-    changes = [
-        "; ".join("{}: {} → {}".format(name, *told_apart(*change)) for name, change in one.changes.items())
-        for one in attempts
-    ]
-    times = [
-        None if one.started is None or one.ended is None else one.ended - one.started for one in attempts
-    ]
-    headings, rows = from_columns(
-        [
-            (Column("#", True), [Cell(str(one.number), one.number) for one in attempts]),
-            (
-                Column("Started"),
-                [
-                    missing("no time") if one.started is None else Cell(format_time(one.started))
-                    for one in attempts
-                ],
-            ),
-            (
-                Column("Active", True),
-                [missing("no time") if one is None else Cell(wording.duration(one), one) for one in times],
-            ),
-            (Column(f"First {run.step_unit}", True), [step(one.first_step) for one in attempts]),
-            (Column(f"Last {run.step_unit}", True), [step(one.last_step) for one in attempts]),
-            (Column("Done again", True), [step(one.steps_lost) for one in attempts]),
-            (Column("Ending"), endings),
-            (
-                Column("Settings changed"),
-                [Cell(text, style="code wrap") if text else missing("none") for text in changes],
-            ),
-            (Column("Begins at"), [source_cell(one.source) for one in attempts]),
-        ]
-    )
-    note = f"The first {len(attempts)} of {len(run.attempts):,}." if len(run.attempts) > len(attempts) else ""
-    return Table("attempts", "Attempts", headings, [Row(row) for row in rows], note)
-
-
-def _ranks(run: Run, metrics: Metrics) -> Table | None:
-    series = {(one.metric, one.rank): one for one in run.series if one.rank}
-    ranks = sorted({rank for _, rank in series}, key=lambda rank: (rank == ALL_RANKS, len(rank), rank))
-    names = [
-        name
-        for name in dict.fromkeys(name for name, _ in series)
-        if metrics[name].kind is not Kind.BOOKKEEPING
-    ]
-    if not ranks:
-        return None
-    counts = [
-        max(int((~one.axis.superseded).sum()) for key, one in series.items() if key[1] == rank)
-        for rank in ranks
-    ]
-    columns = [
-        (Column("Rank"), [Cell(rank) for rank in ranks]),
-        (Column("Points", True), number_cells(counts)),
-    ]
-    for name in sorted(names, key=lambda name: not metrics[name].is_speed)[:12]:
-        metric = metrics[name]
-        summaries = [
-            summarise(series[name, rank], metric, 0) if (name, rank) in series else None for rank in ranks
-        ]
-        statistic = "last" if metric.kind in (Kind.QUALITY, Kind.LOSS) else "median"
-        values = [getattr(summary, statistic, None) for summary in summaries]
-        columns.append(
-            (
-                Column(f"{statistic.capitalize()} {metric.label_in_sentence}", True, metric.unit),
-                number_cells(values),
-            )
-        )
-    headings, rows = from_columns(columns)
-    note = "Ranks are joined on their step. For all ranks, throughput is the total and the rest the mean."
-    return Table("ranks", "Ranks", headings, [Row(row) for row in rows], note)
 
 
 def _speed_by_time(

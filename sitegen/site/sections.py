@@ -79,7 +79,7 @@ def statement(
         label,
         sentence(
             finding.text,
-            {name: href for name, href in addresses.items() if name in finding.runs or not is_on_run},
+            {run: addresses[run] for run in finding.runs if run in addresses} if is_on_run else addresses,
         ),
         links.to(page, anchor),
         short_source(finding.evidence[0]) if is_one_line else anchor,
