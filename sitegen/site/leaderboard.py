@@ -92,7 +92,7 @@ class GroupTables:
                     change = value - base
                     cells[at] = replace(
                         cells[at],
-                        aside=wording.signed(change, decimals),
+                        aside=_difference(value, base, decimals),
                         style=_verdict(change, base, metric),
                     )
             columns.append((Column(metric.label, True, key[1]), cells))
@@ -166,7 +166,7 @@ class GroupTables:
                     Cell(f"{wording.signed(100 * (entry.value / base - 1), 1)}%", entry.value / base - 1)
                 )
             else:
-                changes.append(Cell(wording.signed(entry.value - base, decimals), entry.value - base))
+                changes.append(Cell(_difference(entry.value, base, decimals), entry.value - base))
         against = "baseline" if self._analysis.baseline else "best"
         columns: _Columns = [
             (Column(objective.heading, True, metric.unit), results),
@@ -270,6 +270,11 @@ def _setting_column(name: str, entries: Sequence[Entry], width: int = 44) -> tup
                 Cell(wording.short_setting(text, width), hint=text[:2000] * (len(text) > width), style="code")
             )
     return Column(name, all(cell.value is not None or cell.style == "missing" for cell in cells)), cells
+
+
+def _difference(value: float, base: float, decimals: int) -> str:
+    """No more precise than the two values are shown."""
+    return wording.signed(round(value - base, decimals) if abs(base) >= 1e-4 else value - base, decimals)
 
 
 def _verdict(change: float, base: float, metric: Metric) -> str:
