@@ -54,7 +54,10 @@ def signed(value: float, decimals: int | None = None) -> str:
 
 
 def percent(fraction: float) -> str:
-    return f"{number(fraction * 100, 0 if abs(fraction) >= 0.0995 else 1)}%"
+    """A part is never rounded to all or to nothing."""
+    if 0 < fraction < 0.0005 or 0.9995 <= fraction < 1:
+        return "under 0.1%" if fraction < 0.5 else "over 99.9%"
+    return f"{number(fraction * 100, 1 if abs(fraction) < 0.0995 or 0.995 <= fraction < 1 else 0)}%"
 
 
 def with_unit(text: str, unit: str) -> str:

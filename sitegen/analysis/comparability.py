@@ -11,7 +11,14 @@ from sitegen.analysis.objective import Objective
 from sitegen.model import Group, Run
 
 _REVERSE = "reverse"
-_BACKWARD = re.compile(r"backwards?(?:[-_]\w+)?")
+_BACKWARD = re.compile(r"backwards?\d*(?:[-_]\w+)?")
+# Where other tools than Marian name their validation set.
+_VALIDATION_SETTINGS = tuple(
+    f"{section}{split}_{what}"
+    for section in ("", "data.")
+    for split in ("validation", "valid", "val", "eval", "dev")
+    for what in ("file", "data", "dataset", "set")
+)
 _SIGNATURE_PART = re.compile(r"([\w#]+)[.:]([^|+]*)")  # tok:13a in version 2, tok.13a in version 1
 _SIGNATURE_KEYS = {
     "numrefs": "nrefs",
@@ -52,12 +59,12 @@ def incomparable_runs(group: Group, objective: Objective) -> dict[str, str]:
                 tested, shared = wording.names(own), wording.names(objective.datasets)
                 reasons[run.name] = f"was tested on {tested}, not on {shared}"
     uses = Counter(bases.values())
-    backward = {basis for name, basis in bases.items() if _BACKWARD.fullmatch(name)}
+    forward = {basis for name, basis in bases.items() if not _BACKWARD.fullmatch(name)}
 
     def support(basis: _Basis) -> tuple[bool, bool, int, int]:
         agreeing = sum(number for other, number in uses.items() if not _difference(other, basis))
         is_known = bool(basis.direction or basis.validation_sets or basis.cost_type or any(basis.signatures))
-        return basis not in backward or uses[basis] > 1, is_known, agreeing, sum(map(bool, basis.signatures))
+        return basis in forward, is_known, agreeing, sum(map(bool, basis.signatures))
 
     usual = max((basis for basis, _ in uses.most_common(50)), key=support, default=_Basis())
     return reasons | {name: why for name, basis in bases.items() if (why := _difference(basis, usual))}
@@ -70,7 +77,7 @@ def are_comparable(run: Run, other: Run, objective: Objective) -> bool:
 def basis_of(run: Run) -> list[tuple[str, str]]:
     """What a run is known to be measured on, for a reader who compares runs by hand."""
     direction = next((score.direction for score in run.scores if score.direction), run.facts.direction)
-    validation = [_plain_path(path, run).rpartition("/")[2] for path in run.facts.validation_sets or ()]
+    validation = [path.rpartition("/")[2] for path in _validation_sets(run)]
     known = {
         "direction": direction,
         "validation set": ", ".join(validation),
@@ -88,14 +95,20 @@ def _basis(run: Run, objective: Objective) -> _Basis:
     scores = objective.scores_of(run)
     direction = next((score.direction for score in scores if score.direction), run.facts.direction)
     name = objective.metric.name
+    translates = run.facts.tool == "Marian" or bool(re.search("bleu|chrf|comet", name, re.IGNORECASE))
     return _Basis(
-        direction or (_REVERSE if _BACKWARD.fullmatch(run.name) else ""),
-        tuple(
-            _plain_path(path, run) for path in run.facts.validation_sets or () if name.startswith("valid/")
-        ),
+        direction or (_REVERSE if translates and _BACKWARD.fullmatch(run.name) else ""),
+        _validation_sets(run) if objective.metric.split == "valid" else (),
         run.facts.cost_type if name in ("train/cost", "valid/cross-entropy") else "",
         tuple(score.signature for score in scores),
     )
+
+
+def _validation_sets(run: Run) -> tuple[str, ...]:
+    named = [
+        value for name in _VALIDATION_SETTINGS if isinstance(value := run.params.get(name), str) and value
+    ]
+    return tuple(_plain_path(path, run) for path in run.facts.validation_sets or named[:1])
 
 
 def _plain_path(path: str, run: Run) -> str:

@@ -68,6 +68,7 @@ def group_account(
 ) -> Account:
     """`shared` are the GPUs of the group's own log. Their time counts once, however many runs used them."""
     accounts, sharing = [], []
+    has_log = any(use.recorded_s for use in shared)
     for run in group.runs:
         own = [use for use in uses[run.name] if use.recorded_s]
         if own and own[0].trace.is_groups:
@@ -75,8 +76,10 @@ def group_account(
         elif own:
             accounts.append(_measured(own, [run], metrics, timezone, is_own=True))
         elif run.status not in ("evaluated", "pending") and gpu_count(run) != 0:
-            accounts.append(_estimated(run, metrics, timezone))
-    if any(use.recorded_s for use in shared):
+            # A run with no clock may lie within the group's log, and would then count twice.
+            is_doubtful = has_log and not _spans(run, timezone)
+            accounts.append(Account(unknown_runs=1) if is_doubtful else _estimated(run, metrics, timezone))
+    if has_log:
         accounts.append(_measured(shared, sharing, metrics, timezone, is_own=False))
     return add_accounts(accounts)
 
@@ -126,7 +129,7 @@ def _measured(uses: list[GpuUse], runs: list[Run], metrics: Metrics, timezone: s
     total_h = sum(use.recorded_s for use in uses) / 3600
     failed = [run for run in runs if run.status in FAILED]
     after_best = [spans for run in runs if (spans := _spans_after_best(run, metrics, timezone)) is not None]
-    idle = [use.idle_share * use.recorded_s / 3600 for use in uses if use.idle_share is not None]
+    idle = [use.idle_share * use.utilization_known_s / 3600 for use in uses if use.idle_share is not None]
     energy = [use.energy_kwh for use in uses if use.energy_kwh is not None]
     return Account(
         total_h,

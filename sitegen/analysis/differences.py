@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import zip_longest
 
 from sitegen import wording
 from sitegen.model import Param, Run
@@ -100,9 +101,13 @@ def told_apart(ours: Param, theirs: Param) -> tuple[str, str]:
     one, other = wording.setting(ours), wording.setting(theirs)
     if max(len(one), len(other)) <= 44:
         return one, other
-    same = next((at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), 0)
-    start = max(one.rfind("/", 0, same), one.rfind(" ", 0, same), 0)
-    if not start:
+    pairs = enumerate(zip_longest(one, other))
+    same = next((at for at, (left, right) in pairs if left != right), 0)
+    start = max(one.rfind("/", 0, same), one.rfind(" ", 0, same), same - 30, 0)
+    if not start and one[-43:] != other[-43:]:
         return wording.short_setting(one), wording.short_setting(other)
-    one, other = (f"…{text[start : start + 42]}{'…' * (len(text) > start + 42)}" for text in (one, other))
+    one, other = (
+        f"{'…' * bool(start)}{text[start : start + 42]}{'…' * (len(text) > start + 42)}"
+        for text in (one, other)
+    )
     return one, other

@@ -46,7 +46,8 @@ def failure_finding(failure: Failure) -> Finding:
         when = "" if last_step is None else f" after {runs[0].step_unit} {wording.step(last_step)}"
         text = f"{wording.code(names[0])} {failure.what}{when}."
     else:
-        text = f"{len(runs)} runs {failure.what}: {wording.names(names)}."
+        what = "failed with no cause named" if failure.what == "failed" else failure.what
+        text = f"{len(runs):,} runs {what}: {wording.names(names)}."
     sources = tuple(run.ending.source for run in runs if run.ending)
     return Finding("failure", key.project, key.group, names, text, sources)
 
@@ -66,10 +67,9 @@ def restart_finding(run: Run) -> Finding | None:
         return None
     endings = [one.ending for one in earlier if one.ending and one.ending.status != "completed"]
     causes = list(dict.fromkeys(map(what_happened, endings)))
-    text = f"{wording.code(run.name)} {wording.listing(causes)} and restarted" if causes else ""
-    text = text or f"{wording.code(run.name)} restarted"
+    text = f"{wording.code(run.name)} {wording.listing([*causes[:3], 'restarted'])}"
     if len(later) > 1:
-        text += f" {len(later):,} times"
+        text += f" {len(later):,} times" + " in all" * bool(causes)
     elif earlier[0].last_step is not None and later[0].first_step is not None:
         text += f" at {run.step_unit} {wording.step(later[0].first_step)}"
     changes = {name: change for one in later for name, change in changed_settings(one).items()}

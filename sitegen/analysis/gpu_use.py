@@ -13,6 +13,7 @@ IDLE_PCT = 5  # at or below this a GPU is idle
 _POWER_CAP = 0x4
 _SLOWDOWN = 0x8 | 0x20 | 0x40 | 0x80  # hardware slowdown, heat and the power brake
 _SHORTEST_TOLD_S = 60
+_LONGEST_INTERVAL_S = 7200  # a log of a few samples has no usual interval to go by
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,11 @@ class GpuUse:
     def recorded_s(self) -> float:
         return float(self.seconds.sum())
 
+    @property
+    def utilization_known_s(self) -> float:
+        utilization = self.trace.fields.get("utilization_pct")
+        return 0 if utilization is None else float(self.seconds[np.isfinite(utilization)].sum())
+
 
 def sample_seconds(trace: GpuTrace) -> Floats:
     """A sample stands until the next, unless that is more than five intervals and ten seconds away."""
@@ -39,7 +45,7 @@ def sample_seconds(trace: GpuTrace) -> Floats:
         return np.zeros(len(trace.line))
     waits = np.nan_to_num(np.diff(trace.time, append=trace.time[-1])).clip(0)
     usual = np.median(waits[waits > 0]) if waits.any() else 0
-    return np.where(waits > max(5 * usual, 10), 0, waits)
+    return np.where(waits > np.clip(5 * usual, 10, _LONGEST_INTERVAL_S), 0, waits)
 
 
 def gpu_use(trace: GpuTrace) -> GpuUse:
@@ -99,10 +105,15 @@ def gpu_findings(uses: list[GpuUse], project: str, group: str, run: str = "") ->
 
     findings = []
     long_enough = [use for use in uses if use.recorded_s >= _SHORTEST_TOLD_S]
-    if idle := [use for use in long_enough if (use.idle_share or 0) >= 0.9]:
-        share = wording.percent(min(use.idle_share or 0 for use in idle))
-        span = wording.duration(max(use.recorded_s for use in idle))
-        what = f"sat idle for {'' if len(idle) == 1 else 'at least '}{share} of the {span} recorded"
+    if idle := [
+        use for use in uses if (use.idle_share or 0) >= 0.9 and use.utilization_known_s >= _SHORTEST_TOLD_S
+    ]:
+        shares_told = {wording.percent(use.idle_share or 0) for use in idle}
+        share = "at least " * (len(shares_told) > 1) + wording.percent(
+            min(use.idle_share or 0 for use in idle)
+        )
+        spans = {wording.duration(use.utilization_known_s) for use in idle}
+        what = f"sat idle for {share} of the {spans.pop() if len(spans) == 1 else 'time'} recorded"
         findings.append(finding("idle-gpu", idle, what, [use.trace.source(0) for use in idle]))
     for bits, least, cause in (
         (_SLOWDOWN, 0.05, "heat or a hardware slowdown"),

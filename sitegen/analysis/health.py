@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
@@ -16,6 +17,10 @@ from sitegen.model import ALL_RANKS, Finding, FindingKind, Floats, Ints, Run, Se
 
 _SPIKE_REACH = 10  # points on each side that tell the local level
 _SLOW_RANK = 1.15
+# Losses of adversarial and reinforcement learning, which may rise in a sound run: g_loss, train/value_loss
+_MAY_RISE = re.compile(
+    r"(?<![a-z])(?:[gdq]|gen|disc|generator|discriminator|adv|policy|value|actor|critic)(?![a-z])", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -66,10 +71,11 @@ def health_findings(run: Run, metrics: Metrics) -> tuple[Finding, ...]:
 def _divergence(curve: _Curve) -> Finding:
     finite = np.flatnonzero(np.isfinite(curve.value))
     first = int(finite[-1]) + 1 if len(finite) else 0
-    text = (
-        f"{wording.code(curve.run.name)} diverged at {curve.unit} {curve.step(first)}:"
-        f" {metric_phrase(curve.metric)} became {wording.number(curve.value[first])} and did not recover."
-    )
+    run, when = wording.code(curve.run.name), f"{curve.unit} {curve.step(first)}"
+    name, value = metric_phrase(curve.metric), wording.number(curve.value[first])
+    text = f"{run} diverged at {when}: {name} became {value} and did not recover."
+    if not first:
+        text = f"{run} diverged: {name} was already {value} when first logged, at {when}."
     return curve.finding("diverged", text, [first])
 
 
@@ -77,32 +83,44 @@ def _spikes(curve: _Curve) -> Iterator[Finding]:
     name, loss, run = metric_phrase(curve.metric), curve.value, wording.code(curve.run.name)
     broken = np.flatnonzero(~np.isfinite(loss)).tolist()
     if broken:
-        text = f"In {run}, {name} was not finite {wording.count(len(broken), 'time')}, first at"
-        yield curve.finding("spike", f"{text} {curve.unit} {curve.step(broken[0])}, and recovered.", broken)
+        times = f" {len(broken):,} times, first" if len(broken) > 1 else ""
+        text = (
+            f"In {run}, {name} was not finite{times} at {curve.unit} {curve.step(broken[0])}, and recovered."
+        )
+        yield curve.finding("spike", text, broken)
     finite = np.flatnonzero(np.isfinite(loss))
     if len(finite) < 12:
         return
     loss = loss[finite]
-    first, last, lowest = median(loss[:3].tolist()), median(loss[-3:].tolist()), loss.min()
-    if lowest > 0 and last > 2 * first:
-        at = (
-            int(finite[np.flatnonzero(loss <= 2 * first)[-1] + 1])
-            if loss[-1] > 2 * first
-            else int(finite[-1])
-        )
-        text = (
-            f"In {run}, {name} blew up at {curve.unit} {curve.step(at)}: it ended at {wording.number(last)}"
-        )
-        yield curve.finding("spike", f"{text}, after starting at {wording.number(first)}.", [at])
+    if not _MAY_RISE.search(curve.metric.name) and (low := _level_before_blow_up(loss)):
+        at = int(finite[np.flatnonzero(loss <= 2 * low)[-1] + 1])
+        text = f"In {run}, {name} blew up at {curve.unit} {curve.step(at)}: it ended at"
+        text += f" {wording.number(loss[-1])}, after a low of about {wording.number(low)}."
+        yield curve.finding("spike", text, [at])
     elif peaks := _peaks(loss):
         top, level = max(peaks, key=lambda peak: loss[peak[0]] - peak[1])
         points = [int(finite[at]) for at, _ in peaks]
         steps = wording.listing([curve.step(at) for at in points], 5)
         how = f"once, at {curve.unit} {steps},"
         if len(points) > 1:
-            how = f"{len(points)} times, at {curve.unit}s {steps}; the worst went"
+            times = "twice" if len(points) == 2 else f"{len(points)} times"
+            how = f"{times}, at {curve.unit}s {steps}; the worst went"
         rise = f"from about {wording.number(level)} to {wording.number(loss[top])}"
         yield curve.finding("spike", f"In {run}, {name} spiked {how} {rise}.", points)
+
+
+def _level_before_blow_up(loss: Floats) -> float | None:
+    """The lowest level, if the loss ends at over twice that and has given back half of its progress."""
+    last, lowest = loss[-3:].min(), loss.min()
+    if not 0 < 2 * lowest < last:
+        return None
+    width = max(3, len(loss) // 50)
+    levels = np.median(loss[: len(loss) // width * width].reshape(-1, width), axis=1)
+    low = float(levels.min())
+    if last - low <= max(low, (levels[0] - low) / 2):
+        return None
+    noise = 1.4826 * np.median(np.abs(np.diff(loss))) / math.sqrt(2)
+    return low if last - low > 10 * noise else None
 
 
 def _peaks(loss: Floats) -> list[tuple[int, float]]:
@@ -131,26 +149,38 @@ def _peaks(loss: Floats) -> list[tuple[int, float]]:
 
 def _past_best(curve: _Curve) -> Iterator[Finding]:
     metric, value = curve.metric, curve.value
-    if len(value) < 4 or not np.isfinite(value).all():
+    finite = np.flatnonzero(np.isfinite(value))
+    if not len(finite):
         return
-    best = int(np.argmax(value * metric.direction))
-    is_steady_decline = best > 0 and (np.diff(value[best:][-4:]) * metric.direction < 0).all()
-    if len(value) < 16 and not is_steady_decline:
-        return  # too few points to measure their noise, so only a plain fall counts
-    drop = abs(value[best] - value[-1])
-    if drop <= (10 if metric.kind is Kind.LOSS else 4) * metric.tolerance_at(value[best]):
-        return
-    # The best of many noisy points stands well above the rest by luck alone.
-    wobble = np.diff(value[len(value) // 2 :], 2) if len(value) >= 16 else np.zeros(1)
-    noise = 1.4826 * np.median(np.abs(wobble)) / math.sqrt(6)
-    if drop > 5 * noise:
+    merit = value[finite] * metric.direction
+    best = int(finite[np.argmax(merit)])
+    if not math.isfinite(value[-1]) or _has_fallen(merit, metric):
+        verb = "is" if curve.run.status == "running" else "ended"
         yield curve.finding(
             "past-best",
-            f"{wording.code(curve.run.name)} ended past its best: {metric_phrase(metric)} was"
+            f"{wording.code(curve.run.name)} {verb} past its best: {metric_phrase(metric)} was"
             f" {wording.number(value[best])} at {curve.unit} {curve.step(best)} and"
             f" {wording.number(value[-1])} at the last, {curve.step(len(value) - 1)}.",
             [best, len(value) - 1],
         )
+
+
+def _has_fallen(merit: Floats, metric: Metric) -> bool:
+    """Of finite values, signed so that more is better."""
+    best = int(np.argmax(merit))
+    drop = merit[best] - merit[-1]
+    if len(merit) < 4 or drop <= (10 if metric.kind is Kind.LOSS else 4) * metric.tolerance_at(merit[best]):
+        return False
+    if len(merit) >= 16:
+        # The best of many noisy points stands well above the rest by luck alone.
+        wobble = np.diff(merit[len(merit) // 2 :], 2)
+        return bool(drop > 6 * 1.4826 * np.median(np.abs(wobble)) / math.sqrt(6))
+    # Too few points to measure their noise, so only a steady fall or a collapse counts.
+    earlier = np.median(merit[:-3])
+    has_collapsed = len(merit) > 5 and merit[-3:].max() < earlier - abs(earlier) / 2
+    falls = np.diff(merit) < 0
+    is_one_arch = best < len(merit) - 2 and not falls[:best].any() and falls[best:].all()
+    return bool(has_collapsed or (best > 0 and (is_one_arch or falls[-4:].all())))
 
 
 def _stragglers(run: Run, metrics: Metrics) -> Iterator[Finding]:
@@ -158,19 +188,28 @@ def _stragglers(run: Run, metrics: Metrics) -> Iterator[Finding]:
     name = min(
         (one.metric for one in ranked), key=lambda name: metrics[name].kind is not Kind.TIME, default=""
     )
-    ranks = [one for one in ranked if one.metric == name]
-    medians = [float(np.median(np.nan_to_num(one.value[~one.axis.superseded]))) for one in ranks]
-    if len(ranks) < 2 or min(medians) <= 0:
+    # A rank with a few batches has logged little but its warm-up.
+    medians = {
+        one: float(np.median(values))
+        for one in ranked
+        if one.metric == name and len(values := one.value[~one.axis.superseded & np.isfinite(one.value)]) >= 5
+    }
+    if len(medians) < 2 or min(medians.values()) <= 0:
         return
     is_time = metrics[name].kind is Kind.TIME
-    for position, series in enumerate(ranks):
-        own, usual = medians[position], median(medians[:position] + medians[position + 1 :])
-        if (own / usual if is_time else usual / own) > _SLOW_RANK:
-            gap = f"{wording.percent(abs(own / usual - 1))} {'longer' if is_time else 'lower'}"
-            text = (
-                f"Rank {series.rank} of {wording.code(run.name)} is slow: its median"
-                f" {metric_phrase(metrics[name])} is {gap} than the other ranks'"
-                f" ({wording.number(own)} against {wording.number(usual)})."
-            )
-            key, sources = run.key, (series.axis.source(0),)
-            yield Finding("straggler", key.project, key.group, (run.name,), text, sources, name)
+    slow = []
+    for series, own in medians.items():
+        usual = median(value for other, value in medians.items() if other is not series)
+        if (slowness := own / usual if is_time else usual / own) > _SLOW_RANK:
+            slow.append((slowness, series, own, usual))
+    if slow:
+        _, worst, own, usual = max(slow, key=lambda one: one[0])
+        ranks, where = [one[1].rank for one in slow], wording.code(run.name)
+        text = f"Rank {worst.rank} of {where} is slow: its"
+        if len(slow) > 1:
+            text = f"Ranks {wording.listing(ranks, 7)} of {where} are slow: rank {worst.rank}'s"
+        gap = f"{wording.percent(abs(own / usual - 1))} {'longer' if is_time else 'lower'}"
+        text += f" median {metric_phrase(metrics[name])} is {gap} than the other ranks'"
+        text += f" ({wording.number(own)} against {wording.number(usual)})."
+        key, sources = run.key, tuple(one[1].axis.source(0) for one in slow[:50])
+        yield Finding("straggler", key.project, key.group, (run.name,), text, sources, name)

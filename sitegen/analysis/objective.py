@@ -10,7 +10,7 @@ from typing import Literal
 
 from sitegen import wording
 from sitegen.metrics import Kind, Metric, Metrics
-from sitegen.model import ALL_RANKS, Group, Run, Score, Source
+from sitegen.model import ALL_RANKS, FAILED, Group, Run, Score, Source
 
 Statistic = Literal["scores", "best", "last", "steady_mean", "median"]
 
@@ -54,7 +54,9 @@ class Objective:
         name = metric_phrase(self.metric)
         if self.statistic == "scores":
             if len(self.datasets) == 1:
-                return f"{name} on {wording.code(self.datasets[0])}"
+                return (
+                    f"{name} {'on' if self.metric.has_own_label else 'in'} {wording.code(self.datasets[0])}"
+                )
             return f"mean {name} over {len(self.datasets)} test sets"
         return {
             "best": f"best {name}",
@@ -96,15 +98,16 @@ def choose_objective(group: Group, metrics: Metrics, rank_by: str) -> Objective 
     best = [max(tier[:20], key=lambda one: _coverage(group, one)) for tier in tiers if tier]
     # A validation curve that one run has still says more than the speed of several.
     for objective in best:
-        if _coverage(group, objective) > 1 or (
-            objective.metric.split == "valid" and objective.statistic == "best"
-        ):
+        sound, having = _coverage(group, objective)
+        if sound and (having > 1 or (objective.metric.split == "valid" and objective.statistic == "best")):
             return objective
     return best[0] if best else None
 
 
-def _coverage(group: Group, objective: Objective) -> int:
-    return sum(objective.value_of(run) is not None for run in group.runs)
+def _coverage(group: Group, objective: Objective) -> tuple[int, int]:
+    """How many runs that did not fail have a value, and how many in all."""
+    having = [run for run in group.runs if objective.value_of(run) is not None]
+    return sum(run.status not in FAILED for run in having), len(having)
 
 
 def _finite_scores(run: Run, metric: str) -> dict[str, Score]:
@@ -114,8 +117,10 @@ def _finite_scores(run: Run, metric: str) -> dict[str, Score]:
 
 
 def _on_scores(group: Group, metric: Metric) -> Objective:
-    """On the test sets shared by all runs that have the most common one."""
-    tested = [list(_finite_scores(run, metric.name)) for run in group.runs]
+    """On the test sets shared by all runs that have the most common one. Failed runs have no say."""
+    runs = [run for run in group.runs if _finite_scores(run, metric.name)]
+    runs = [run for run in runs if run.status not in FAILED] or runs
+    tested = [list(_finite_scores(run, metric.name)) for run in runs]
     uses = Counter(dataset for datasets in tested for dataset in datasets)
     common = max(uses, key=lambda dataset: uses[dataset], default="")
     cohort = [datasets for datasets in tested if common in datasets]

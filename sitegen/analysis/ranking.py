@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from statistics import fmean, stdev
+from functools import cached_property
+from statistics import mean, stdev
 
 from sitegen import wording
 from sitegen.analysis.comparability import incomparable_runs
@@ -14,6 +15,12 @@ from sitegen.analysis.objective import Objective
 from sitegen.model import FAILED, Group, Run
 
 _SEED_IN_NAME = re.compile(r"[/,_-]?(?<![a-z])(?:[\w.]{0,40}\.)?seed[=_-]?\d+", re.IGNORECASE)
+# Numbers that count runs (teacher0, run12, version_3, 2026-03-02), unlike those of resnet18 or llama-7b.
+_COUNTER = re.compile(
+    r"(?:(?<![a-z\d])|(?<=run)|(?<=rep)|(?<=exp)|(?<=job)|(?<=trial)|(?<=teacher)|(?<=student)|(?<=base)"
+    r"|(?<=finetuned)|(?<=\b[rs])|(?<=_[rs]))\d+(?![a-z\d])",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +30,11 @@ class Entry:
     values: tuple[float, ...] = ()  # of the objective, one for each run that counts
     obstacle: str = ""  # why it is not ranked
 
-    @property
+    @cached_property
     def value(self) -> float | None:
-        return fmean(self.values) if self.values else None
+        return mean(self.values) if self.values else None
 
-    @property
+    @cached_property
     def spread(self) -> float | None:
         """The sample standard deviation over seeds."""
         return stdev(self.values) if len(self.values) > 1 else None
@@ -57,7 +64,7 @@ class Ranking:
     def margin(self, best: Entry, other: Entry) -> float:
         """The largest gap that means nothing: both spreads, and for a single run at least the tolerance."""
         spreads = (best.spread or 0) + (other.spread or 0)
-        if self.objective is None or (best.spread is not None and other.spread is not None):
+        if self.objective is None or (spreads and best.spread is not None and other.spread is not None):
             return spreads
         return max(spreads, self.objective.metric.tolerance_at(best.value or 0))
 
@@ -94,9 +101,7 @@ def _by_seed(
         has_seed = any(name in run.params for name in seeds) and run.name not in apart
         # bert_seed1 and gpt_seed2 differ in more than their seed, though no setting says so.
         family = (
-            _SEED_IN_NAME.sub("", run.name)
-            if _SEED_IN_NAME.search(run.name)
-            else re.sub(r"\d+", "", run.name)
+            _SEED_IN_NAME.sub("", run.name) if _SEED_IN_NAME.search(run.name) else _COUNTER.sub("", run.name)
         )
         is_told_by_settings = len(run.params) > 5 and not _SEED_IN_NAME.search(run.name)
         values = tuple(wording.setting(run.params.get(name)) for name in settings)
@@ -108,13 +113,16 @@ def _by_seed(
             entries += [(run.name, [run]) for run in members]
         else:
             entries.append((_family_name(members), members))
-    return entries
+    uses = Counter(name for name, _ in entries)  # lr=1 may be a run and the family of lr=1,seed=2 as well
+    return [(name if uses[name] == 1 else _joined_name(members), members) for name, members in entries]
 
 
 def _family_name(runs: list[Run]) -> str:
     name = _SEED_IN_NAME.sub("", runs[0].name).strip("/,_-")
-    if name not in ("", runs[0].name):
-        return name
+    return _joined_name(runs) if name in ("", runs[0].name) else name
+
+
+def _joined_name(runs: list[Run]) -> str:
     return " + ".join(run.name for run in runs) if len(runs) < 4 else f"{runs[0].name} + {len(runs) - 1} more"
 
 

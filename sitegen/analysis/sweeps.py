@@ -123,8 +123,10 @@ def _effects(ranking: Ranking, settings: list[str], axes: dict[str, list[str]]) 
                 if old or not is_relative
             ]
             if changes:
-                old, new = (entry.lead.params for entry in pairs[0])
-                moved = tuple(other for other in followers if old.get(other) != new.get(other))
+                settings_of = [(old.lead.params, new.lead.params) for old, new in pairs]
+                moved = tuple(
+                    other for other in followers if any(a.get(other) != b.get(other) for a, b in settings_of)
+                )
                 effects.append(Effect(name, before, after, median(changes), len(changes), moved))
     return effects
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from sitegen import wording
+from sitegen.analysis.caveats import caveats
 from sitegen.analysis.differences import differences, is_seed, told_apart
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.ranking import Entry, Ranking
@@ -29,7 +30,7 @@ def verdict(group: Group, ranking: Ranking, baseline: Entry | None, sweep: Sweep
     best = leaders[0]
     kind: FindingKind = "winner"
     if len(leaders) > 1:
-        kind, text, cited = "too-close", _tie(ranking, objective), leaders
+        kind, text, cited = "too-close", _tie(ranking, objective, baseline), leaders
     elif len(ranking.ranked) > 1:
         text, cited = _win(ranking, objective, baseline), ranking.ranked[:2]
     elif ranking.unranked and all(entry.lead.status in FAILED for entry in ranking.unranked):
@@ -37,13 +38,14 @@ def verdict(group: Group, ranking: Ranking, baseline: Entry | None, sweep: Sweep
         text, cited = f"{text} {result(best, objective)}.", leaders
     else:
         return None
-    rival = baseline if baseline and baseline is not best else next(iter(ranking.ranked[1:]), None)
+    rivals = (*leaders[1:], *ranking.ranked[1:])
+    rival = baseline if baseline in rivals else next(iter(rivals), None)
     why = [
         _settings(best, rival) if rival else "",
-        _largest_effect(sweep, objective),
+        _largest_effect(sweep, ranking, objective),
         _stages(ranking, objective),
     ]
-    runs = [run for entry in cited for run in entry.runs]
+    runs = [run for entry in cited for run in entry.runs if run.status not in FAILED]
     sources = [
         source for run in runs if objective.value_of(run) is not None for source in objective.sources_of(run)
     ]
@@ -51,8 +53,8 @@ def verdict(group: Group, ranking: Ranking, baseline: Entry | None, sweep: Sweep
         kind,
         group.project,
         group.name,
-        tuple(run.name for entry in leaders for run in entry.runs),
-        text,
+        tuple(run.name for entry in leaders for run in entry.runs if run.status not in FAILED),
+        " ".join([text, *caveats(ranking, objective, cited, baseline)]),
         tuple(sources[:50]),
         objective.metric.name,
         why=tuple(filter(None, why)),
@@ -84,49 +86,52 @@ def _gap(best: Entry, other: Entry, objective: Objective) -> str:
     return wording.number(gap, max(_decimals(best), wording.decimals_for(gap, 1)))
 
 
+def _lead(best: Entry, other: Entry, objective: Objective) -> str:
+    """A third of the time is "67% below"; "67% ahead" would read as 1.67 times as fast."""
+    is_time = objective.metric.is_speed and objective.metric.direction < 0
+    return f"{_gap(best, other, objective)} {'below' if is_time else 'ahead of'}"
+
+
 def _win(ranking: Ranking, objective: Objective, baseline: Entry | None) -> str:
     best, second = ranking.ranked[:2]
-    text = f"{wording.code(best.name)} wins on {objective.phrase} with {result(best, objective)}"
+    text = wording.code(best.name) + ", the baseline," * (baseline is best)
+    text += f" wins on {objective.phrase} with {result(best, objective)}"
     if best.spread is not None:
         text += f" over {len(best.values)} seeds"
-    text += f", {_gap(best, second, objective)} ahead of {wording.code(second.name)}"
+    text += f", {_lead(best, second, objective)} {wording.code(second.name)}"
     if baseline in ranking.ranked[2:] and baseline:
-        text += f" and {_gap(best, baseline, objective)} ahead of the baseline, {wording.code(baseline.name)}"
+        text += f" and {_lead(best, baseline, objective)} the baseline, {wording.code(baseline.name)}"
     elif baseline is second:
         text += ", the baseline"
-    unfinished = {"running": "is still running", "interrupted": "was interrupted"}
-    cautions = [
-        f"{wording.code(entry.name)} {unfinished[entry.lead.status]}"
-        for entry in (best, second)
-        if entry.lead.status in unfinished
-    ]
-    return f"{text} ({wording.listing(cautions)})." if cautions else f"{text}."
+    return f"{text}."
 
 
-def _tie(ranking: Ranking, objective: Objective) -> str:
+def _tie(ranking: Ranking, objective: Objective, baseline: Entry | None) -> str:
     best, *others = leaders = ranking.leaders
     names = wording.listing(
         [f"{wording.code(entry.name)} ({result(entry, objective)})" for entry in leaders], 4
     )
     last, metric = others[-1], objective.metric
-    if best.spread is not None and last.spread is not None:
-        limit = "the spread over seeds"
-    elif ranking.margin(best, last) > metric.tolerance_at(best.value or 0):
-        limit = "the spread of the one that has several seeds"
-    else:
-        size = f"{metric.tolerance * 100:g}%" if metric.tolerance_is_relative else f"{metric.tolerance:g}"
-        limit = f"the tolerance of {size} for single runs"
-    gap = (
-        "they are equal"
-        if best.value == last.value
-        else f"the gap of {_gap(best, last, objective)} is within {limit}"
-    )
-    return f"{names} are too close to call on {objective.phrase}: {gap}."
+    gap, limit = _gap(best, last, objective), "the spread over seeds"
+    if ranking.margin(best, last) == metric.tolerance_at(best.value or 0):
+        limit = f"the tolerance of {metric.tolerance:g}"
+        if metric.tolerance_is_relative:
+            limit = f"the tolerance of {metric.tolerance * 100:g}%"
+            if best.value and not metric.is_speed:
+                gap += f" ({wording.percent(abs(1 - (last.value or 0) / best.value))})"
+        limit += " for single runs" * (best.spread is None or last.spread is None)
+    reason = "they are equal" if best.value == last.value else f"the gap of {gap} is within {limit}"
+    text = f"{names} are too close to call on {objective.phrase}: {reason}."
+    if baseline and baseline in ranking.ranked and baseline not in leaders:
+        text += (
+            f" The first is {_lead(best, baseline, objective)} the baseline, {wording.code(baseline.name)}."
+        )
+    return text
 
 
 def _settings(best: Entry, rival: Entry) -> str:
     ours, theirs = best.lead.params, rival.lead.params
-    if not ours or not theirs:
+    if all(map(is_seed, ours)) or all(map(is_seed, theirs)):
         return ""
     found = differences([best.lead, rival.lead])
     is_seeded = len(best.runs) > 1 or len(rival.runs) > 1
@@ -152,21 +157,22 @@ def _settings(best: Entry, rival: Entry) -> str:
 
 def effect_size(effect: Effect, objective: Objective) -> str:
     if objective.metric.is_speed:
-        return f"{'+' * (effect.change > 0)}{wording.percent(effect.change)}"
+        return f"{'+' * (effect.change >= 0.0005)}{wording.percent(effect.change)}"
     return wording.signed(effect.change, wording.decimals_for(effect.change, 2))
 
 
-def _largest_effect(sweep: Sweep | None, objective: Objective) -> str:
-    if sweep is None or not sweep.effects:
+def _largest_effect(sweep: Sweep | None, ranking: Ranking, objective: Objective) -> str:
+    if sweep is None or not sweep.effects or len(ranking.leaders) == len(ranking.ranked):
         return ""
-    effect = max(sweep.effects, key=lambda effect: abs(effect.change))
-    if not effect.change:
+    effect, metric = max(sweep.effects, key=lambda effect: abs(effect.change)), objective.metric
+    level = abs(ranking.ranked[0].value or 0)
+    if abs(effect.change) * (level if metric.is_speed else 1) <= metric.tolerance_at(level):
         return ""
     pairs = "one pair that differs" if effect.pairs == 1 else f"median of {effect.pairs} pairs that differ"
     followers = f" and in {wording.names(effect.followers)}, which it forces" if effect.followers else ""
     setting, before, after = map(wording.code, (effect.setting, effect.before, effect.after))
     return (
-        f"Of single changes, {setting} from {before} to {after} has the largest effect:"
+        f"Between neighbouring values, {setting} from {before} to {after} has the largest effect:"
         f" {effect_size(effect, objective)} ({pairs} only in it{followers})."
     )
 
@@ -181,10 +187,14 @@ def _stages(ranking: Ranking, objective: Objective) -> str:
     if len(stages) < 2 or objective.statistic != "scores":
         return ""
     told = []
-    for (_, before), (stage, entry) in pairwise(stages):
+    for (earlier, before), (stage, entry) in pairwise(stages):
         gain = ((entry.value or 0) - (before.value or 0)) * objective.metric.direction
-        change = f"{'gains' if gain > 0 else 'costs'} {wording.number(abs(gain), _decimals(entry))}"
-        told.append(f"{'distilling' if stage == 'student' else stage} {change} ({wording.code(entry.name)})")
+        size = wording.number(abs(gain), _decimals(entry))
+        change = f"{'gains' if gain > 0 else 'costs'} {size}" if size.strip("0.") else "changes nothing"
+        # With no student to show it, the cost of distilling is part of the next stage's.
+        if earlier == "teacher":
+            stage = "distilling" if stage == "student" else f"distilling with {stage}"
+        told.append(f"{stage} {change} ({wording.code(entry.name)})")
     first = stages[0][1]
     return f"From {wording.code(first.name)} at {result(first, objective)}, {wording.listing(told)}."
 

@@ -87,7 +87,7 @@ def cost(account: Account, config: Config) -> str:
     parts["idle"] = account.idle_h
     told = [f"{amount(hours)} {what}" for what, hours in parts.items() if hours]
     text = f"GPU-hours: {'about ' * bool(account.estimated_runs)}{amount(account.total_h)}"
-    text += f", of which {wording.listing(told)}." if told else "."
+    text += f", of which {wording.listing(told)}{' (these may overlap)' * (len(told) > 1)}." if told else "."
     if account.unknown_runs:
         text += f" Not known for {wording.count(account.unknown_runs, 'run')}."
     return text
@@ -95,7 +95,8 @@ def cost(account: Account, config: Config) -> str:
 
 def _finding(finding: Finding) -> str:
     opening = "**Regression:** " if finding.kind == "regression" else ""
-    return opening + sentence(" ".join([finding.text, *finding.why]))
+    lines = [f"See {wording.code(str(one))}." for one in finding.evidence[:1] if finding.kind == "failure"]
+    return opening + sentence(" ".join([finding.text, *finding.why, *lines]))
 
 
 def _stand_in(analysis: GroupAnalysis, metrics: Metrics) -> Objective | None:
