@@ -74,39 +74,47 @@ _RULES: list[tuple[str, Kind, int]] = [
     (
         r"^(?:stalled|system|sys|timers|info)_.*|.*_stalled$|^train_(?:sentences|labels|interval_s)$|consumed"
         r"|^(?:train_|trainer_)?(?:epochs?|steps?|global_step|iter|iteration|time)$"
+        r"|^(?:percentage|total_steps|(?:elapsed|remaining)_time)$|hd_(?:total|used|free)|preparation_time"
         r"|runtime|timestamp|total_flos|^train_train_|hp_metric|loss_scale|batch_size|(?:skipped|nan)_iterations|eta|pid"
         r"|n_parameters|num_params|time_total_s|time_this_iter_s|since_restore|tokens_seen|vs_iterations"
         rf"|(?:eval|test|train)_(?:samples|steps)_per_second|^(?:total_|num_|n_){_THINGS}$",
         Kind.BOOKKEEPING,
         NO_DIRECTION,
     ),
-    (r"lr|learning_rate|learningrate", Kind.OPTIMISER, NO_DIRECTION),
+    (r"lr\d?|learning_rate|learningrate", Kind.OPTIMISER, NO_DIRECTION),
     (r"gnorm|grad_norm|gradient_norm|momentum|weight_decay", Kind.OPTIMISER, NO_DIRECTION),
     (r"std|stddev|stderr|variance|(?:loss|reward)_(?:weight|coef)|count|threshold", Kind.OTHER, NO_DIRECTION),
+    # A run is judged by its mean reward, and DPO lowers that of the rejected answer.
+    (r"(?:rewards?|returns?)_(?:min|max|rejected)", Kind.OTHER, NO_DIRECTION),
     (
         rf"{_THINGS}_{_PER_SECOND}_(?:per_)?(?:gpu|device)|{_THINGS}_per_gpu_{_PER_SECOND}|tgs",
         Kind.THROUGHPUT,
         HIGHER,
     ),
-    (r"mfu|hfu|tflops?", Kind.EFFICIENCY, HIGHER),
+    (r"mfu|hfu|tflops?|flops_per_gpu", Kind.EFFICIENCY, HIGHER),
     (rf"{_THINGS}_{_PER_SECOND}|throughput|tps|wps|fps", Kind.THROUGHPUT, HIGHER),
     (rf"(?:it|iters?|iterations|steps|batches)_{_PER_SECOND}", Kind.THROUGHPUT, HIGHER),
     (r"memory|mem|vram", Kind.MEMORY, NO_DIRECTION),
     (r"(?:batch|step|iter|iteration|epoch)_time|time_per_(?:iteration|step|batch)|latency", Kind.TIME, LOWER),
-    (r"loss|losses|cost|ce|cross_entropy|crossentropy|nll|logloss", Kind.LOSS, LOWER),
+    (r"(?:ms|secs?|seconds)_(?:per_)?(?:step|iter|batch)|time_per_epoch|step_timing", Kind.TIME, LOWER),
+    (r"loss\d?|losses|cost|ce|cross_entropy|crossentropy|nll|logloss", Kind.LOSS, LOWER),
     (r"perplexity|ppl|bpc|bpb", Kind.LOSS, LOWER),
     (r"chrf\d?", Kind.QUALITY, HIGHER),
     (r"(?:sacre|sp)?bleu\d?", Kind.QUALITY, HIGHER),
     (r"comet\d*|bleurt|meteor|rouge\w*|bertscore|cider", Kind.QUALITY, HIGHER),
     (r"map_?50_95|map_?0_5_0_95|(?:bbox|segm)_map$", Kind.QUALITY, HIGHER),
-    (r"map\d*|m?iou|dice|ndcg|mrr", Kind.QUALITY, HIGHER),
-    (r"wer|cer|ter|fid|lpips|eer", Kind.QUALITY, LOWER),
+    (r"m?ap\d*|m?iou|io_u|jaccard|m?dice|ndcg|mrr|hits?_\d+", Kind.QUALITY, HIGHER),
+    (r"wer|cer|ter|fid|lpips|eer|hd95", Kind.QUALITY, LOWER),
     (r"rmse|root_mean_squared_error", Kind.QUALITY, LOWER),
-    (r"mse|mae|mape|error|err", Kind.QUALITY, LOWER),
-    (r"accuracy|acc\d?|top_?\d|exact_match|pass_\d+", Kind.QUALITY, HIGHER),
-    (r"f1|auc|auroc|auprc|r2|mcc|matthews|pearson|spearmanr?|psnr|ssim", Kind.QUALITY, HIGHER),
+    (r"mse|msle|mae|s?mape|error|err", Kind.QUALITY, LOWER),
+    (r"accuracy|accuracies|[am]?acc\d?|top_?\d|exact_match|pass_\d+", Kind.QUALITY, HIGHER),
+    (
+        r"f1|m?f1?_?score|auc|auroc|auprc|r2|mcc|matthews|kappa|pearsonr?|spearmanr?|psnr|ssim",
+        Kind.QUALITY,
+        HIGHER,
+    ),
     (r"rewards?|returns?|rew|success_rate|win_rate", Kind.QUALITY, HIGHER),
-    (r"precision|recall", Kind.QUALITY, HIGHER),
+    (r"precision|recall|sensitivity|specificity", Kind.QUALITY, HIGHER),
     (r"^valid_(?:translation|valid_script)$", Kind.QUALITY, HIGHER),  # the output of a Marian user's script
 ]
 _PATTERNS = [re.compile(rf"(?:^|_)(?:{pattern})(?:_|$)") for pattern, _, _ in _RULES]
@@ -114,7 +122,9 @@ _SPLITS: dict[str, Split] = dict.fromkeys(("train", "training"), "train")
 _SPLITS |= dict.fromkeys(("val", "valid", "validation", "eval", "evaluation", "dev"), "valid")
 _SPLITS |= {"test": "test"}
 # A rate for one GPU, or of steps that all ranks take together, does not add up over ranks.
-_SHARED_RATE = re.compile(r"gpu|device|tgs|^tps$|(?:^|_)(?:it|iters?|iterations|steps|batches)_")
+_SHARED_RATE = re.compile(
+    r"gpu|device|tgs|^(?:throughput_)?tps$|(?:^|_)(?:it|iters?|iterations|steps|batches)_"
+)
 _LABELS = {
     "bleu": ("BLEU", ""),
     "chrf": ("chrF", ""),
@@ -141,9 +151,14 @@ _LABELS = {
 }
 _UNIT = re.compile(r"(.+?) [(\[]([^()\[\]]{1,20})[)\]]")  # Throughput (samples/s)
 
+# valAcc, BinaryAUROC, F1Score, valloss; but not chrF or mAP
+_WORD_JOINT = re.compile(
+    r"(?<=[a-z]{2}|[A-Z]\d)(?=[A-Z][a-z])|(?<=[a-z]{4})(?=[A-Z])|(?:(?<=val)|(?<=test)|(?<=train))(?=loss|acc)"
+)
+
 
 def words_of(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name[:300]).lower())
+    return re.findall(r"[^\W_]+", _WORD_JOINT.sub(" ", name[:300]).lower())
 
 
 def plain_words(name: str) -> list[str]:

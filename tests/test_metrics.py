@@ -7,11 +7,12 @@ METRICS = Metrics(Config())
 NAMES = {
     HIGHER: "val_accuracy|Top1 Accuracy|eval_f1|metrics/mAP50-95(B)|episode_reward_mean"
     "|rollout/ep_rew_mean|valAcc|mfu|coco/bbox_mAP"
+    "|aAcc|mDice|coco/AP|AP50|val_BinaryF1Score|BinaryAUROC|valacc|val_mean_io_u|rewards/accuracies"
     "|eval_rougeL|valid/bleu-detok|valid/translation|tokens_per_sec_per_gpu|Throughput (samples/s)",
     LOWER: "loss|lm loss|val/box_loss|eval_wer|valid/perplexity|val_ppl|valid/ce-mean-words|Correct Test RMSE"
-    "|Batch Time|test_class_error|train_loss_bbox",
+    "|Batch Time|test_class_error|train_loss_bbox|valloss|lossG|sec/step|val_smape",
     NO_DIRECTION: "lr/pg0|learning_rate|grad_norm|loss scale|reward_std|stalled/chrf|foo|eval_runtime"
-    "|memory_gb"
+    "|memory_gb|rewards/rejected|episode_reward_max|hd_free_memory_tb"
     "|eval_samples_per_second|system/cpu_utilization_percentage|cross_attention|heatmap",
 }
 

@@ -29,7 +29,10 @@ from sitegen.readers.input import InputFile
 # "text" is a log with no metrics in it. It can show how a run ended, and can be read on a group's page.
 Role: TypeAlias = Literal["curves", "scores", "config", "status", "gpu", "note", "text"]
 
-LOG_NAMES = ("*.log", "*.out", "*.err", "*.txt", "*.log.[0-9]*", "*.[oe][0-9]*", "log", "stdout", "stderr")
+LOG_NAMES = (
+    *("*.log", "*.out", "*.err", "*.txt", "*.log.[0-9]*", "*.log[0-9]", "*.[oe][0-9]*"),
+    *("*.stdout", "*.stderr", "log", "stdout", "stderr"),
+)
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ from datetime import UTC, datetime
 from sitegen.model import Params
 from sitegen.readers.params import typed
 
-# 9,982   1.213254E+01   21.02K   4.23GB   36.12%   169.20GiB(94.87%)   nan
+# 9,982   1.213254E+01   21.02K   85.8G   4.23GB   36.12%   169.20GiB(94.87%)   nan
 _NUMBER = re.compile(
     r"(?P<digits>[-+]?(?:(?:\d{1,3}(?:,\d{3})++|\d++)(?:\.\d*+)?|\.\d++))"
-    r"(?:(?P<exponent>[eE][-+]?\d++)|(?P<suffix>[KMBT])(?![A-Za-z]))?"
-    r"(?: ?(?:%|[KMGT]i?B|m?s))?(?:\([\d.]++%\))?"
+    r"(?:(?P<exponent>[eE][-+]?\d++)|(?P<suffix>[KMBGT])(?![A-Za-z]))?"
+    r"(?: ?(?:%|[KMGT]i?B|m?s|TFLOPS))?(?:\([\d.]++%\))?"
     r"|(?P<word>[-+]?(?i:nan|inf(?:inity)?))(?:%|T)?",
     re.ASCII,
 )
-_EXPONENTS = {"K": "e3", "M": "e6", "B": "e9", "T": "e12", None: ""}
+_EXPONENTS = {"K": "e3", "M": "e6", "B": "e9", "G": "e9", "T": "e12", None: ""}
 # 2026-05-19 19:35:09,501   2025-11-20T14:55:23+08:00
 _ISO_STAMP = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[-+]\d\d:?\d\d)?", re.ASCII)
 _US_STAMP = re.compile(r"(\d\d)/(\d\d)(?:/(\d{4}))? (\d\d:\d\d:\d\d)", re.ASCII)  # 08/31/2024 14:37:26

@@ -14,7 +14,7 @@ from sitegen.readers.input import InputFile
 from sitegen.readers.params import flatten
 from sitegen.readers.points import Points
 
-_CHECKPOINT = re.compile(r"(?:tmp-)?checkpoint-.+|(?:last|best)-checkpoint")
+_CHECKPOINT = re.compile(r"(?:tmp-)?checkpoint-.+|(?:last|best|final)[-_](?:checkpoint|model)")
 _HISTORY = re.compile(r'"log_history"\s*+:\s*+\[')
 _BETWEEN_ENTRIES = re.compile(r"[\s,]*+")
 _SETTINGS = ("max_steps", "num_train_epochs", "train_batch_size")

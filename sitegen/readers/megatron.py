@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import math
 import re
 
 from sitegen.model import Score
 from sitegen.readers.base import LOG_NAMES, Reader
 from sitegen.readers.console import ConsoleParser, Line, recogniser
-from sitegen.readers.console_fields import bar_fields
+from sitegen.readers.console_fields import bar_fields, number
 from sitegen.readers.input import InputFile
 from sitegen.readers.params import typed
 
 _ARGUMENT = re.compile(r"  ([A-Za-z]\w{0,99}) \.{1,99} (.*)")  #   adam_beta1 ................ 0.9
+_NEOX_ORIGIN = re.compile(r"(?:(?<!\.)\.++|(?<=[\]}]))(?:default|updated)$")  # 44..........updated
+_NEOX_RATE = re.compile(r"(samples/sec): (\S{1,30}) \| $")  # it stands before the iteration
 _WORLD_SIZE = re.compile(r"using world size: (\d{1,6})")
 # successfully loaded checkpoint from ckpt [ t 1/1, p 1/1 ] at iteration 2000
 _RESUME = re.compile(r"successfully loaded checkpoint from .{0,1000} at iteration (\d{1,15})")
@@ -32,7 +35,7 @@ class _Parser(ConsoleParser):
     #  validation loss at iteration 100 | lm loss value: 9.082474E+00 | lm loss PPL: 8.799707E+03 |
     record_mark = re.compile(
         r"iteration {1,9}(?P<step>\d{1,15})/ {0,9}(?P<total>\d{1,15}) \|"
-        r"|validation loss at (?P<when>[^|]{1,100})\|"
+        r"|(?:valid(?:ation)?|test) (?:loss|results) at (?P<when>(?:iteration|the) [^|]{1,100})\|"
     )
     start_mark = re.compile(r"using world size:|-- arguments --|\[before the start of training step\]")
 
@@ -45,10 +48,13 @@ class _Parser(ConsoleParser):
         # Every field ends in a bar. What follows the last one was printed by another process.
         whole, _, rest = fields.rpartition("|")
         last = [rest] if re.fullmatch(r" [^:\[]{1,100}: *+\S++ *", rest) else []
-        values = self.numbers(line, bar_fields("|".join([whole, *last])))
+        named = [_with_value(*field) for field in bar_fields("|".join([whole, *last]))]
+        values = self.numbers(line, named + _NEOX_RATE.findall(line.text, 0, min(mark.start(), 200)))
         if mark["when"]:
-            self._add_validation(line, mark["when"], values)
+            self._add_validation(line, mark[0], values)
             return
+        if _hides_nan_loss(values):
+            values["lm loss"] = math.nan
         self.add_point(line, float(mark["step"]), values, "lm loss")
         if int(mark["step"]) == int(mark["total"]):
             self.add_end(line, f"iteration {mark['step']} of {mark['total']}")
@@ -64,7 +70,7 @@ class _Parser(ConsoleParser):
             return
         # These are the names under which Megatron-LM sends the same values to TensorBoard.
         named = {
-            name.replace(" value", " validation").replace(" PPL", " validation ppl"): value
+            name.removesuffix(" value").removesuffix(" PPL") + " validation" + " ppl" * ("PPL" in name): value
             for name, value in values.items()
         }
         self.add_point(line, step, named, "lm loss validation")
@@ -74,7 +80,7 @@ class _Parser(ConsoleParser):
         if "arguments --" in text:
             self._is_in_arguments = "end of arguments" not in text
         elif self._is_in_arguments and (found := _ARGUMENT.search(text)):
-            self.add_settings(line, {found[1]: typed(found[2].strip())})
+            self.add_settings(line, {found[1]: typed(_NEOX_ORIGIN.sub("", found[2].strip()))})
         elif found := _WORLD_SIZE.search(text):
             self.found.facts["gpu_count"] = int(found[1])
         elif found := _RESUME.search(text):
@@ -84,6 +90,21 @@ class _Parser(ConsoleParser):
             self.add_end(line, found[1], "interrupted", cause)
         elif _DONE in text:
             self.add_end(line, _DONE)
+
+
+def _with_value(name: str, value: str) -> tuple[str, str]:
+    """Early versions print no colon: `lm loss 8.139E+00`."""
+    words, _, last = name.rpartition(" ")
+    return (words, last) if words and not value and number(last) is not None else (name, value)
+
+
+def _hides_nan_loss(values: dict[str, float]) -> bool:
+    """A loss is printed only if it is above 0, so a NaN one is left out, as is that of a skipped step."""
+    return (
+        math.isnan(values.get("grad norm", 0))
+        and values.get("number of skipped iterations") == 0
+        and not any(name.endswith("loss") for name in values)
+    )
 
 
 READER = Reader("megatron", LOG_NAMES, _recognise, parser=_Parser)

@@ -1,4 +1,4 @@
-"""sacreBLEU's output, as JSON or as signature lines."""
+"""sacreBLEU's output, as JSON, as lines or as a bare score, and the like line of multi-bleu.perl."""
 
 from __future__ import annotations
 
@@ -15,10 +15,13 @@ from sitegen.readers.input import InputFile
 # BLEU+case.mixed+numrefs.1+smooth.exp+tok.13a+version.1.4.2 = 25.1 56.3/31.7/19.9/13.1 (BP = 0.963 ...
 # chrF2++|nrefs:1|case:mixed|eff:yes|nc:6|nw:2|space:no|version:2.3.1 = 56.8
 _LINE = re.compile(
-    r"^ *(?P<name>BLEU|spBLEU|chrF\d?(?:\+\+(?=\|))?|TER)[+|](?P<signature>\S{1,500})"
+    r"^ *(?P<name>BLEU|spBLEU|chrF\d?(?:\+\+(?=[| ]))?|TER)(?:[+|](?P<signature>\S{1,500}))?"
     r" = (?P<score>\d{1,3}(?:\.\d+)?)",
     re.MULTILINE,
 )
+# Any program may print "BLEU = 25.1", so a file without signatures must have the n-gram precisions.
+_UNSIGNED_BLEU = re.compile(r"^BLEU = [\d.]++,? [\d.]++/", re.MULTILINE)  # BLEU = 25.10, 56.3/31.7/19.9/13.1
+_BARE_SCORE = re.compile(r"\s*+\d{1,3}\.\d++\s*+")  # from --score-only, where the file's suffix is the metric
 _OPENING = re.compile(r"^\s?(?:\{|\[(?=\s*+\{))", re.MULTILINE)  # of JSON, which warnings may come before
 _VERSION_ONE = re.compile(r"\bv(?:ersion)?\.1\.")
 _DIRECTION = re.compile(r"\bl(?:ang)?[.:](\w+-\w+)")
@@ -40,14 +43,21 @@ _SUFFIXES = (
 def _recognise(file: InputFile) -> Claim | None:
     head = file.head[:4096].decode(errors="replace")
     is_json = all(f'"{key}"' in head for key in ("name", "score", "signature")) and _OPENING.search(head)
-    return Claim("scores") if is_json or _LINE.search(head) else None
+    has_lines = any(found["signature"] for found in _LINE.finditer(head)) or _UNSIGNED_BLEU.search(head)
+    return Claim("scores") if is_json or has_lines or _is_bare(file, head) else None
+
+
+def _is_bare(file: InputFile, text: str) -> bool:
+    return file.name.endswith((".bleu", ".chrf", ".ter")) and bool(_BARE_SCORE.fullmatch(text))
 
 
 def _read(file: InputFile) -> Reading:
     text, reading = file.text(), Reading()
     dataset = _METRIC_SUFFIX.sub("", file.stem)
+    if _is_bare(file, text):
+        return Reading(scores=[Score(dataset, file.name.rpartition(".")[2], float(text), file.source())])
     results: list[tuple[int, Any]] = [
-        (found.start("name"), found.groupdict()) for found in _LINE.finditer(text)
+        (found.start("name"), found.groupdict("")) for found in _LINE.finditer(text)
     ]
     line, counted = 1, 0
     for offset, result in results or _json_results(text):

@@ -25,6 +25,8 @@ _WRAPPER_WORDS = frozenset(
         "job",
         "copy",
         "backup",
+        "live",  # Taskcluster's live_backing.log
+        "backing",
     }
 )
 _LOG_WORDS = frozenset(
@@ -35,12 +37,14 @@ _PLAIN_WORDS = (
     SPLIT_WORDS | _WRAPPER_WORDS | _LOG_WORDS | _CONFIG_WORDS | {"model", "run", "results", "result"}
 )
 
-_SUFFIX = re.compile(r"\.(?:log\.\d+|metrics\.json|[a-z]\w{0,7})$", re.IGNORECASE)  # train.log.1
+_SUFFIX = re.compile(r"\.(?:log\.\d+|(?:log|metrics)\.json|[a-z]\w{0,7})$", re.IGNORECASE)  # train.log.1
 # log_5021.out, slurm-5021_3.out, train.o77
 _JOB = re.compile(r"(?:[._-](\d{1,18})(?:_(?P<task>\d{1,6}))?\.(?:out|err)|\.[oe](\d{1,18}))$")
 # rank0, rank_0, node_0_losses
-_RANK = re.compile(r"(?<![a-z])(rank|node|gpu|worker|proc)[_.-]?(\d{1,6})(?![a-z\d])", re.IGNORECASE)
+_RANK = re.compile(r"(?<![a-z])(rank|node|gpu|worker|process|proc)[_.-]?(\d{1,6})(?![a-z\d])", re.IGNORECASE)
+_NODE_AND_RANK = re.compile(r"node[_.-]?(\d{1,6})[_./-](?:rank|gpu)[_.-]?(\d{1,6})(?![a-z\d])")  # node1_rank0
 _WORD = re.compile(r"[^\W_]+|(?<=[=_e])-(?=\d)")  # a sign tells 1e-3 from 1e3
+_NUMBERED_SPLIT = re.compile(r"(?<![a-z])(train|valid)(?=\d)")  # big.train1.log goes with big.valid1.log
 _NUMBERED = re.compile(r"()(?<![a-z\d])(\d{1,6})$", re.IGNORECASE)  # metrics_0
 
 
@@ -63,7 +67,9 @@ def _parse(name: str, has_rank: bool, has_task: bool) -> FileName:
         if found[3] or len(digits) >= 5 or not _subject(name[: found.start()]):
             telling, job = name[: found.start()] + (f" {found['task']}" if has_task else ""), int(digits)
     if has_rank:
-        telling = (_RANK if _RANK.search(telling) else _NUMBERED).sub("", telling)
+        rank = _RANK if _RANK.search(telling) else _NUMBERED
+        telling, stem = rank.sub("", telling), rank.sub("", stem).replace("__", "_").strip("_.-") or stem
+    telling = _NUMBERED_SPLIT.sub(r"\1 ", telling)
     words = _WORD.findall(telling.lower())
     split = next((word for word in words if word in SPLIT_WORDS), "")
     subject = _subject(telling)
@@ -108,8 +114,12 @@ def is_named_like(member: Member, other: Member) -> bool:
 def with_ranks(members: list[Member]) -> list[Member]:
     """Mark the files of one folder that are the ranks of one run."""
     families: dict[tuple[str, str], dict[int, list[int]]] = {}
+    places = {(int(node), int(rank)) for one in members for node, rank in _NODE_AND_RANK.findall(_path(one))}
+    numbers = {rank for _, rank in places}
+    node_size = max(numbers) + 1 if len(numbers) < len(places) else 0  # ranks may count from 0 on each node
     for position, member in enumerate(members):
-        if member.claim.role in ("curves", "text") and not member.claim.model and (found := _rank_in(member)):
+        is_log = member.claim.role in ("curves", "text") and not member.claim.model
+        if is_log and (found := _rank_in(member, node_size)):
             word, number, rest = found
             families.setdefault((word, rest), {}).setdefault(number, []).append(position)
     marked = list(members)
@@ -128,10 +138,15 @@ def are_ranks(word: str, numbers: set[int]) -> bool:
     return len(numbers) > 1 and max(numbers) == len(numbers) - 1
 
 
-def _rank_in(member: Member) -> tuple[str, int, str] | None:
+def _path(member: Member) -> str:
+    return "/".join([*member.inner, file_name(member).stem]).lower()
+
+
+def _rank_in(member: Member, node_size: int) -> tuple[str, int, str] | None:
     """The word before a possible rank, the rank, and the path without either."""
-    name = file_name(member)
-    path = "/".join([*member.inner, name.stem]).lower()
+    name, path = file_name(member), _path(member)
+    if place := _NODE_AND_RANK.search(path):
+        return "rank", int(place[1]) * node_size + int(place[2]), ""
     found = _RANK.search(path)
     if not found and name.job is None and (found := _NUMBERED.search(path)):
         words = set(re.findall(r"[^\W_]+", name.stem.lower())) - {found[2]}

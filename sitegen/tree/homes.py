@@ -156,10 +156,16 @@ class _Folding:
             return len(self._logged_below.get((*run, below[0]), ())) <= 1
         return below[0] in _SCORE_FOLDERS or not _has_role(files, "curves", "status", "scores", "note")
 
+    def _is_task(self, public: Folder) -> bool:
+        """Taskcluster's artifacts are in public/build and public/logs."""
+        return set(self._logged_below.get(public, ())) in ({"build"}, {"logs"}, {"build", "logs"})
+
     def _is_part(self, folder: Folder, files: list[Member]) -> bool:
         name, parent = folder[-1], folder[:-1]
         if (folder in self.owned and name != "dvclive") or folder in self._groups:
             return False
+        if "/".join(folder[-2:]) == "public/build" or (name == "public" and self._is_task(folder)):
+            return True
         # Beside other runs, a folder called "test" with a log in it is a run too.
         is_run = name.lower() in SPLIT_WORDS and _has_role(files, "curves") and self._holds_runs(parent)
         return self._is_named_as_part(parent, name) and not is_run

@@ -16,6 +16,7 @@ from sitegen.tree.file_names import file_name, independent_logs, is_named_like, 
 from sitegen.tree.homes import Homes, find_homes
 from sitegen.tree.members import Member
 from sitegen.tree.mozilla import Folder
+from sitegen.tree.opus_mt import scored_run
 
 GroupKey = tuple[str, str]
 _MAKES_A_RUN = ("curves", "scores", "status", "gpu")
@@ -140,6 +141,8 @@ def _runs_named_after_files(
             continue
         if role == "scores" and member.claim.model:
             named[shown_name(member.claim.model)].append(member)
+        elif role == "scores" and (scored := scored_run(name.stem, named)):
+            named[scored[0]].append(replace(member, dataset=scored[1]))
         elif name.subject in by_subject and (role == "scores" or (name.subject and role != "note")):
             named[by_subject[name.subject]].append(member)
         elif role == "text" and any(is_named_like(member, log) for log in logs):

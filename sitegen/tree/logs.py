@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from sitegen.metrics import plain_words, words_of
 from sitegen.model import Event, Flags, Floats
-from sitegen.readers.base import Reading, Rows, Settings
+from sitegen.readers.base import Reading, Rows, Settings, Tier
 from sitegen.readers.registry import readers
 from sitegen.tree.file_names import SPLIT_WORDS, file_name
 from sitegen.tree.members import Member
@@ -84,7 +85,9 @@ def logs_by_rank(readings: list[tuple[Member, Reading]]) -> dict[str, list[Log]]
         _mark_copies(logs)
         _prefix_splits(logs)
         for position, log in enumerate(logs):
-            others = [other for other in logs[:position] if not _is_alike(log, other)]
+            others = [
+                other for other in logs[:position] if not _is_alike(log, other) or _is_rival(log, other)
+            ]
             log.add_repeated(_repeated_in_other_formats(log, others))
     if len(ranks) <= 1:
         return {"": [*next(iter(ranks.values()), []), *silent]}
@@ -195,6 +198,14 @@ def _precedence(log: Log) -> tuple[bool, int, int, str]:
 
 def _is_alike(log: Log, other: Log) -> bool:
     return log.member.reader == other.member.reader
+
+
+def _is_rival(log: Log, other: Log) -> bool:
+    """history.csv is a second table beside metrics.csv, and not its next attempt as metrics_2.csv may be."""
+    if readers()[log.member.reader].tier is not Tier.GENERAL or log.is_copy:
+        return False
+    names = {re.sub(r"[\W\d_]", "", file_name(one.member).stem) for one in (log, other)}
+    return len(names) > 1 and not log.by_metric.keys().isdisjoint(other.by_metric)
 
 
 def _repeated_rows(log: Log, original: Log) -> dict[str, Flags]:

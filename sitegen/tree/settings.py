@@ -36,6 +36,9 @@ _PAIR = re.compile(
     r"|\[[^\]]*\]|[^,/;=]*(?![^,/;])"  # a list, or all up to a separator
     r"|[^,/;=]+(?=[_-][A-Za-z][A-Za-z\d.]*=))"  # a text, and the next key
 )
+_STAMP = re.compile(r"_\d{4}-\d\d-\d\d[_T]\d\d[-:]\d\d[-:]\d\d\w{0,8}$")  # lr=0.1_2026-03-02_10-00-00
+# Ray Tune rounds and shortens the settings in a trial's name: train_de9e9_00003_3_lr=0.0001
+_RAY_TRIAL = re.compile(r"_(?:[0-9a-f]{5}_\d{5}|[0-9a-f]{8})_\d{1,6}_(?=[A-Za-z][\w.]*+=)")
 
 
 def run_params(name: str, settings: list[Settings]) -> tuple[Params, list[Problem]]:
@@ -46,6 +49,8 @@ def run_params(name: str, settings: list[Settings]) -> tuple[Params, list[Proble
         values = _standardised(logged.values)
         params.update(values)
         sources.update(dict.fromkeys(values, logged.source))
+    if params and _RAY_TRIAL.search(name):
+        return params, []
     problems = []
     for key, value in _standardised(params_in_name(name)).items():
         twins = [key] if key in params else [other for other in sources if _is_long_form(other, key)]
@@ -58,10 +63,10 @@ def run_params(name: str, settings: list[Settings]) -> tuple[Params, list[Proble
 
 
 def params_in_name(name: str) -> Params:
-    pairs = {key: typed(value) for key, value in _PAIR.findall(name[:1000])}
+    name = _RAY_TRIAL.sub(",", _STAMP.sub("", name[:1000]))
+    pairs = {key: typed(value) for key, value in _PAIR.findall(name)}
     tokens = {
-        key: typed(value.lstrip("0") or "0")
-        for key, value in _TOKEN.findall(_PAIR.sub("", name[:1000]).lower())
+        key: typed(value.lstrip("0") or "0") for key, value in _TOKEN.findall(_PAIR.sub("", name).lower())
     }
     return {**tokens, **pairs}
 

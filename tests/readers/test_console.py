@@ -214,3 +214,40 @@ def test_each_failure_in_the_sweep_agrees_with_its_status_file(shared):
     for folder in folders:
         endings = turns(read(next(folder.glob("log_*.out"))))[1:]
         assert turns(read(folder / "status.txt")) == (endings[:1] or ["completed"])
+
+
+def test_nanotron_writes_a_billion_as_g(read_log):
+    reading = read_log("iteration: 7 / 9 | consumed_tokens: 1.5G | lm_loss: 2.5\n")
+    assert (points(reading, "consumed_tokens"), reading.problems) == ([(7, 1.5e9)], [])
+
+
+def test_megatron_leaves_out_a_nan_loss_and_that_of_a_skipped_step(read_log):
+    line = " iteration  {}/  9 | consumed samples: 8 | {}grad norm: {} | number of skipped iterations: {} |\n"
+    rows = [(1, "", "nan", 1), (2, "lm loss: 2.5E+00 | ", 1, 0), (3, "", "nan", 0)]
+    assert str(points(read_log("".join(line.format(*row) for row in rows)), "lm loss")) == (
+        "[(2.0, 2.5), (3.0, nan)]"
+    )
+
+
+@pytest.mark.parametrize(
+    ("fields", "validation", "loss"),
+    [
+        ("lm loss 2.5E+00 |", "validation loss at iteration 2 | lm loss: 3.5E+00", "lm loss"),
+        ("lm loss: 2.5E+00 |", "valid loss at iteration 2 | lm loss value: 3.5E+00 |", "lm loss"),
+        ("lm_loss: 2.5E+00 |", "validation results at iteration 2 | lm_loss value: 3.5E+00 |", "lm_loss"),
+    ],
+    ids=["early", "bigscience", "neox"],
+)
+def test_megatron_dialects(read_log, fields, validation, loss):
+    reading = read_log(f" iteration  2/  9 | elapsed time per iteration (ms): 5.0 | {fields}\n{validation}\n")
+    assert points(reading, loss) + points(reading, f"{loss} validation") == [(2, 2.5), (2, 3.5)]
+    assert not reading.problems
+
+
+def test_neox_arguments_and_rates(read_log):
+    reading = read_log(
+        "---- arguments ----\n  num_layers ...... 4......updated\n  init ...... default\n"
+        " samples/sec: 2.5 | iteration  2/  9 | learning rate: 1E-05 | approx flops per GPU: 4.5TFLOPS |\n"
+    )
+    assert reading.settings[0].values == {"num_layers": 4, "init": "default"}
+    assert points(reading, "samples/sec") + points(reading, "approx flops per GPU") == [(2, 2.5), (2, 4.5)]
