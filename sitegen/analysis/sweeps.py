@@ -110,25 +110,30 @@ def _effects(ranking: Ranking, settings: list[str], axes: dict[str, list[str]]) 
     is_relative = bool(ranking.objective and ranking.objective.metric.is_speed)
     effects = []
     for name in (name for name in axes if name in free):
-        alike: dict[tuple[str, ...], dict[str, Entry]] = defaultdict(dict)
+        alike: dict[tuple[str, ...], dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
         for values, entry in rows:
-            alike[tuple(value for other, value in values.items() if other != name)][values[name]] = entry
+            rest = tuple(value for other, value in values.items() if other != name)
+            alike[rest][values[name]].append(entry)
         cells = [cell for cell in alike.values() if len(cell) > 1]
         for before, after in pairwise(value for value in axes[name] if any(value in cell for cell in cells)):
             pairs = [(cell[before], cell[after]) for cell in cells if before in cell and after in cell]
-            values_of = [(old.value or 0, new.value or 0) for old, new in pairs]
+            values_of = [(_mean_of_repeats(old), _mean_of_repeats(new)) for old, new in pairs]
             changes = [
                 new / old - 1 if is_relative else new - old
                 for old, new in values_of
                 if old or not is_relative
             ]
             if changes:
-                settings_of = [(old.lead.params, new.lead.params) for old, new in pairs]
+                settings_of = [(old[0].lead.params, new[0].lead.params) for old, new in pairs]
                 moved = tuple(
                     other for other in followers if any(a.get(other) != b.get(other) for a, b in settings_of)
                 )
                 effects.append(Effect(name, before, after, median(changes), len(changes), moved))
     return effects
+
+
+def _mean_of_repeats(entries: list[Entry]) -> float:
+    return sum(entry.value or 0 for entry in entries) / len(entries)
 
 
 def _is_constant(entries: list[Entry], factors: list[str]) -> bool:
