@@ -71,11 +71,6 @@ class Ranking:
     def is_close(self, best: Entry, other: Entry) -> bool:
         return abs((best.value or 0) - (other.value or 0)) <= self.margin(best, other) * (1 + 1e-9)
 
-    def entry_named(self, name: str) -> Entry | None:
-        return next(
-            (one for one in self.entries if name in (one.name, *(run.name for run in one.runs))), None
-        )
-
 
 def rank(group: Group, objective: Objective | None, varying: Differences) -> Ranking:
     incomparable = incomparable_runs(group, objective) if objective else {}

@@ -41,7 +41,7 @@ def _request(
     rank_by: Annotated[str, _option(metavar="METRIC", help="Rank runs by this metric.")] = "",
     strict: Annotated[bool, _option("--strict", help="Fail if any input has a problem.")] = False,
     jobs: Annotated[
-        int | None, _option(min=1, metavar="N", help="Processes to read with. Default: one per core.")
+        int | None, _option(min=1, metavar="N", help="Processes to work with. Default: one per core.")
     ] = None,
     scheduler: Annotated[str, _option(metavar="ADDRESS", help="Read on this Dask cluster.")] = "",
     no_cache: Annotated[bool, _option("--no-cache", help="Neither read nor write the cache.")] = False,

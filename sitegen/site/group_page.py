@@ -181,6 +181,10 @@ def _failures(analysis: GroupAnalysis, links: Links) -> list[sections.Excerpt]:
             f"{wording.count(len(names), 'run')} {failure.what}:",
             sentence(wording.names(names, 40), addresses),
         )
-        if ending := failure.runs[0].ending:
-            excerpts.append(sections.excerpt(title, ending))
+        first = failure.runs[0]
+        if first.status == "diverged" and first.health:
+            # There is no line of the log's own to quote, but there is the one at which it happened.
+            excerpts.append(sections.Excerpt(title, first.health[0].evidence[0], ()))
+        elif first.ending:
+            excerpts.append(sections.excerpt(title, first.ending))
     return excerpts

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from sitegen import wording
+from sitegen.analysis.caveats import caveats
 from sitegen.analysis.comparability import are_comparable
 from sitegen.analysis.compute import add_accounts
 from sitegen.analysis.group import KIND_ORDER, GroupAnalysis
@@ -158,6 +159,10 @@ def _headline(analysis: GroupAnalysis, links: Links) -> Headline:
                 if analysis.verdict
                 else f"{best_result(analysis)}."
             )
+        if analysis.verdict and len(ranking.ranked) == 1:
+            text = f"{names} is the only run that did not fail, with {value} on {objective.phrase}."
+        elif analysis.verdict and any(caveats(ranking, objective, ranking.ranked[:2], analysis.baseline)):
+            text += " The group's page has a caveat."
     elif not objective:
         text = "No metric to rank by."
     failed = sum(run.status in FAILED for run in group.runs)

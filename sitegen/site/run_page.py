@@ -11,6 +11,7 @@ from sitegen import wording
 from sitegen.analysis.compute import active_seconds, gpu_count
 from sitegen.analysis.failures import what_happened
 from sitegen.analysis.group import GroupAnalysis
+from sitegen.analysis.ranking import Entry
 from sitegen.clock import format_time
 from sitegen.metrics import Metrics
 from sitegen.model import FAILED, Finding, Run
@@ -47,13 +48,14 @@ def standings_in(analysis: GroupAnalysis) -> list[Standing]:
     for finding in analysis.findings:
         for name in finding.runs if finding.kind != "failure" else ():  # the page shows the error itself
             findings[name].append(finding)
+
+    def place_of(run: Run, entry: Entry, place: int) -> str:
+        if entry.obstacle or run.status in FAILED:
+            return f"not ranked: {entry.obstacle or 'left out of its seeds'}"
+        return f"{'its seeds are ' * (len(entry.runs) > 1)}{place:,} of {len(ranking.ranked):,} ranked"
+
     return [
-        Standing(
-            run,
-            colours[run.name],
-            entry.obstacle or f"{place:,} of {len(ranking.ranked):,} ranked",
-            findings[run.name],
-        )
+        Standing(run, colours[run.name], place_of(run, entry, place), findings[run.name])
         for place, entry in enumerate(ranking.entries, 1)
         for run in entry.runs
     ]

@@ -91,8 +91,7 @@ def statement(
 
 def excerpt(title: Markup, ending: Event, attempt: Attempt | None = None) -> Excerpt:
     lines = attempt.context if attempt else [(ending.source.line, ending.text)]
-    # Divergence is read from the values, so there is no line of the log's own to quote.
-    return Excerpt(title, ending.source, () if ending.status == "diverged" else lines)
+    return Excerpt(title, ending.source, lines)
 
 
 def gpu_hours(hours: float) -> str:

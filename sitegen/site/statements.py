@@ -39,6 +39,10 @@ def group_statements(
             f"No run has test scores, validation or throughput. To rank them, set {wording.code('rank_by')}."
         )
         ordered.append((0, told("unranked", text, "leaderboard")))
+    elif ranking.objective and not ranking.ranked and not ranking.incomparable:
+        reasons = Counter(entry.obstacle for entry in ranking.entries)
+        text = "; ".join(f"{reason}: {number:,}" for reason, number in reasons.most_common())
+        ordered.append((0, told("unranked", f"No run can be ranked ({text}).", "leaderboard")))
     seen: Counter[str] = Counter()
     for finding in analysis.findings:
         turn = seen[finding.kind] // (3 if finding.kind == "failure" else 1)
@@ -71,7 +75,7 @@ def best_result(analysis: GroupAnalysis) -> str:
     objective, ranked = analysis.ranking.objective, analysis.ranking.ranked
     if objective is None or not ranked:
         return ""
-    return f"The {objective.phrase} of {wording.code(ranked[0].name)} is {result(ranked[0], objective)}"
+    return f"{wording.code(ranked[0].name)} has {result(ranked[0], objective)} on {objective.phrase}"
 
 
 def _section_with_reasons(analysis: GroupAnalysis) -> str:
