@@ -59,9 +59,9 @@ class GroupTables:
         columns += self._result_columns(objective) if objective else []
         columns.append((Column("Status"), [status_cell(entry.runs) for entry in entries]))
         settings = self._settings(self._analysis.varying.shown, 8 if self._analysis.sweep else 3)
-        others = [
-            self._metric_column(metric) for metric in self._other_metrics(objective)
-        ] + self._cost_columns()
+        is_benchmark = bool(objective and objective.metric.is_speed and self._analysis.sweep)
+        others = [self._metric_column(metric) for metric in self._other_metrics(objective, is_benchmark)]
+        others += [] if is_benchmark else self._cost_columns()
         columns += settings + others if self._analysis.sweep else others + settings
         return self._table("leaderboard", "Leaderboard", columns, "")
 
@@ -176,14 +176,14 @@ class GroupTables:
             columns.append((Column("Last", True), number_cells(self._statistic(metric, "last"))))
         return columns
 
-    def _other_metrics(self, objective: Objective | None) -> list[Metric]:
+    def _other_metrics(self, objective: Objective | None, is_benchmark: bool) -> list[Metric]:
         """The leading metric of each kind that tells something besides the ranking."""
         uses = Counter(name for entry in self._entries for name in entry.lead.summaries)
         logged = sorted(
             (self._metrics[name] for name in uses), key=lambda metric: (-uses[metric.name], metric.order)
         )
         kinds = [Kind.QUALITY, Kind.LOSS, Kind.THROUGHPUT, Kind.EFFICIENCY, Kind.MEMORY]
-        if objective and objective.metric.is_speed and self._analysis.sweep:
+        if is_benchmark:
             kinds = kinds[2:]  # a benchmark's few steps say nothing about quality
         if objective and objective.statistic != "scores":
             kinds = [kind for kind in kinds if kind is not objective.metric.kind]
