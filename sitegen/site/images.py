@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import json
 import re
 from collections.abc import Iterator
@@ -10,7 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sitegen.names import slug
+from markupsafe import Markup
+
+from sitegen.names import short_hash, slug
 from sitegen.report import Report
 from sitegen.request import Request
 from sitegen.site.curves import CurveSet
@@ -22,6 +23,7 @@ from sitegen.site.runtime import chart_specs
 from sitegen.site.still_curves import curve_figure
 
 _WIDTH = 560
+_ID = re.compile(r'( id="|="url\(#)((?:clip|gradient_)\d+)')  # clip-path="url(#clip12)"
 # Vega keys plain objects by titles and labels, and these words break that. An invisible joiner defuses them.
 _JAVASCRIPT_WORD = re.compile(
     r'"(__\w+__|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(?:Locale)?String|valueOf)"'
@@ -51,15 +53,17 @@ def write_images(report: Report, folder: Path, image_format: str, request: Reque
     return len(written)
 
 
-def headline_stills(page: Page, specs: dict[str, Any]) -> list[tuple[str, str]]:
-    """The title and SVG data address of a group's ranking and of its first curve."""
+def headline_stills(page: Page, specs: dict[str, Any]) -> list[tuple[str, Markup]]:
+    """The title and SVG of a group's ranking and of its first curve. Vega escapes the text in them."""
     if page.template != "group.html":
         return []
     figures = [chart for chart in page.charts if isinstance(chart, Figure)][:1]
     for curves in [chart for chart in page.charts if isinstance(chart, CurveSet)][:1]:
         figures.append(curve_figure(curves, curves.charts[0], _POINTS_IN_A_STILL))
-    images = [(figure.title, _svg(_spec(figure, specs, "")).encode(errors="replace")) for figure in figures]
-    return [(title, f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}") for title, svg in images]
+    return [
+        (figure.title, Markup(_svg(_spec(figure, specs, ""), f"{short_hash(page.links.page)}-{number}")))
+        for number, figure in enumerate(figures)
+    ]
 
 
 def _figures(page: Page) -> Iterator[Figure]:
@@ -79,10 +83,13 @@ def _file_stem(title: str) -> str:
     return slug(words or "chart")
 
 
-def _svg(spec: dict[str, Any]) -> str:
+def _svg(spec: dict[str, Any], name: str = "chart") -> str:
+    """Vega numbers its clip paths on from chart to chart. Here their ids depend on `name` alone."""
     import vl_convert
 
-    return vl_convert.vegalite_to_svg(spec, "6.4", allowed_base_urls=[])
+    numbers: dict[str, int] = {}
+    svg = vl_convert.vegalite_to_svg(spec, "6.4", allowed_base_urls=[])
+    return _ID.sub(lambda found: f"{found[1]}{name}-{numbers.setdefault(found[2], len(numbers))}", svg)
 
 
 def _spec(figure: Figure, specs: dict[str, Any], subject: str) -> dict[str, Any]:

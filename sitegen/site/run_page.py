@@ -83,6 +83,7 @@ def run_page(standing: Standing, analysis: GroupAnalysis, report: Report, links:
         "metrics": metrics_table(run, metrics, report.config.warmup_steps),
         "scores": scores_table(run, metrics),
         "attempts": attempts_table(run),
+        "stages": ", ".join(f"{one.text} from step {wording.step(one.step or 0)}" for one in run.stages),
         "curves": curves,
         "ranks": ranks_table(run, metrics),
         "gpus": gpus,

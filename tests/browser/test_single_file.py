@@ -38,6 +38,5 @@ def test_without_scripts_it_shows_findings_tables_and_headline_charts(visit, rep
     group = page.locator('[id="projects/xx-en/tuning"]')
     expect(group.locator(".findings").first).to_contain_text("too close to call")
     expect(group.locator('[data-name="leaderboard"]')).to_be_visible()
-    stills = group.locator("img.still").all()
-    assert [still.get_attribute("alt") for still in stills] == ["Mean chrF", "Validation chrF"]
-    assert all(still.bounding_box()["width"] > 500 for still in stills)
+    expect(group.locator(".still svg")).to_contain_text(["Mean chrF", "Validation chrF"])
+    assert group.locator(".still .mark-line path").last.bounding_box()["width"] > 300

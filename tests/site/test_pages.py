@@ -44,9 +44,13 @@ def all_text(path):
     return text + "".join(zlib.decompress(base64.b64decode(one)).decode("latin-1") for one in packed)
 
 
-def test_no_link_is_broken_in_the_demo_or_its_single_file(tmp_path):
+def test_the_demo_has_no_broken_link_and_its_single_file_is_the_same_however_built(tmp_path):
     assert api.build(REPOSITORY / "sample-runs", tmp_path / "site") == tmp_path / "site/index.html"
-    sitegen("build", REPOSITORY / "sample-runs", "--single-file", tmp_path / "one.html")
+    for jobs in (1, 2):
+        sitegen(
+            "build", REPOSITORY / "sample-runs", "--single-file", tmp_path / f"{jobs}.html", "--jobs", jobs
+        )
+    assert (tmp_path / "1.html").read_bytes() == (tmp_path / "2.html").read_bytes()
     assert list(broken_links(tmp_path.rglob("*.html"))) == []
 
 
@@ -145,3 +149,12 @@ def test_charts_are_exported_as_images(tmp_path, image_format, start):
     assert (folder / f"loss.{image_format}").read_bytes().startswith(start)
     image = (folder / f"ddp/throughput.{image_format}").read_bytes()
     assert image_format == "png" or all(label in image for label in (b">all ranks<", b">rank 3<"))
+
+
+def test_a_runs_page_names_its_training_stages(tmp_path):
+    point = "Ep. 1 : Up. {} : Sen. 1 : Cost 2.5 : Time 1.00s : 9.00 words/s\n"
+    stage = '[Trainer] [INFO] Starting stage: "{}"\n'
+    log = stage.format("start") + point.format(1000) + stage.format("mid") + point.format(2000)
+    api.build(write_tree(tmp_path / "tree", {"r/train.log": log}), tmp_path / "site")
+    page = (tmp_path / "site/projects/default/default/r/index.html").read_text()
+    assert "start from step 0, mid from step 1,000" in page

@@ -49,6 +49,7 @@ sitegen.pages = (() => {
 
   root.classList.add("js");
   addEventListener("DOMContentLoaded", () => {
+    for (const still of document.querySelectorAll(".still")) still.remove();
     show(true);
     sitegen.state.watch(["target"], () => show(false));
     sitegen.picks.addBar();
