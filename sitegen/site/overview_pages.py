@@ -176,7 +176,7 @@ def _headline(analysis: GroupAnalysis, links: Links) -> Headline:
 
 def _groups_table(groups: list[GroupAnalysis], links: Links) -> Table:
     bests = [next(iter(analysis.ranking.ranked), None) for analysis in groups]
-    names, runs, results, measures = [], [], [], []
+    names, runs, results = [], [], []
     for analysis, best in zip(groups, bests, strict=True):
         group, objective = analysis.group, analysis.ranking.objective
         names.append(
@@ -189,10 +189,10 @@ def _groups_table(groups: list[GroupAnalysis], links: Links) -> Table:
         if best and objective:
             aside = "too close to call" * (len(analysis.ranking.leaders) > 1)
             runs.append(Cell(best.name, href=links.to(run_page(best.lead.key)), style="name", aside=aside))
-            results.append(Cell(wording.plain(result(best, objective)), best.value))
-            measures.append(Cell(wording.plain(objective.phrase), style="wrap"))
+            value, measure = wording.plain(result(best, objective)), wording.plain(objective.phrase)
+            results.append(Cell(value, best.value, aside=measure))
         else:
-            for cells in (runs, results, measures):
+            for cells in (runs, results):
                 cells.append(missing("no run is ranked"))
     starts = [_started(analysis) for analysis in groups]
     failed = [sum(run.status in FAILED for run in analysis.group.runs) for analysis in groups]
@@ -209,7 +209,6 @@ def _groups_table(groups: list[GroupAnalysis], links: Links) -> Table:
             (Column("Best run"), runs),
             (Column("Result", True), results),
             (Column("Change", True), [_change(groups[at:]) for at in range(len(groups))]),
-            (Column("Measured as"), measures),
             (
                 Column("GPU-hours", True),
                 [Cell(sections.gpu_hours(one), one) if one else missing("unknown") for one in hours],

@@ -34,6 +34,8 @@ def test_a_group_leads_to_its_winner_against_the_runner_up_and_runs_can_be_added
     page.locator("dialog li a").click()
     expect(chosen(page)).to_have_count(3)
     expect(page.locator(".comparison .warning")).to_contain_text("differ in direction")
+    expect(page.locator('[data-name="results"] td:nth-child(3) small').first).to_be_visible()
+    expect(page.locator('[data-name="results"] td:nth-child(4) small')).to_have_count(0)
 
 
 def test_slash_searches_by_name_status_and_setting(visit, demo_site):

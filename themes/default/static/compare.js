@@ -71,9 +71,20 @@ sitegen.compare = (() => {
       make(
         "p",
         { class: "status warning" },
-        `These runs differ in ${text}, so not all their results are comparable.`,
+        `These runs differ in ${text}, so results that depend on that are not compared.`,
       )
     );
+  }
+
+  // Whether a difference between two runs in this metric would mean anything.
+  function isComparable(run, base, metric) {
+    const matters = {
+      direction: true,
+      "validation set": metric.name.startsWith("valid/"),
+      "cost type": metric.name === "train/cost",
+    };
+    const theirs = new Map(base.basis);
+    return run.basis.every(([name, value]) => !matters[name] || (theirs.get(name) ?? value) === value);
   }
 
   function resultCell(value, base, metric) {
@@ -98,7 +109,9 @@ sitegen.compare = (() => {
     const rows = [];
     const add = (label, aside, metric, read) => {
       const values = runs.map(read);
-      const cells = values.map((value, at) => resultCell(value, at ? values[0] : undefined, metric));
+      const cells = values.map((value, at) =>
+        resultCell(value, at && isComparable(runs[at], runs[0], metric) ? values[0] : undefined, metric),
+      );
       if (values.some((value) => value !== undefined))
         rows.push([make("td", {}, `${label} `, make("small", {}, aside)), ...cells]);
     };
