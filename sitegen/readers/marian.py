@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, compress, groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from sitegen.errors import ReadError
-from sitegen.model import Floats, Ints
+from sitegen.model import Ints
 from sitegen.readers.base import LOG_NAMES, Claim, Reader, Reading, Rows
 from sitegen.readers.input import InputFile
 from sitegen.readers.marian_events import MarianEvents
-from sitegen.readers.marian_lines import FIELDS, STAMP_FIELDS, TRAIN_METRICS, Record, classify
+from sitegen.readers.marian_lines import FIELDS, STAMP_FIELDS, TRAIN_METRICS, LineKind, Record, classify
 from sitegen.readers.shapes import ShapedBlock, seconds_from_calendar
 
 _COLUMN = {name: column for column, name in enumerate(FIELDS)}
@@ -40,35 +43,44 @@ def _is_training(text: bytes) -> bool:
     return b"[config] " not in text and bool(_TRAINING_COMMAND.search(text))
 
 
-@dataclass
-class _Table:
-    """The records of one kind in a block, gathered shape by shape."""
+class _Part(NamedTuple):
+    """Lines of one shape that hold a record of one validator. Training records have the validator ""."""
 
-    parts: list[tuple[Ints, Record, Floats]] = field(default_factory=list)
+    lines: Ints
+    record: Record
+    validator: str
 
-    def rows(self, first_line: int, metrics: dict[str, str]) -> list[Rows]:
-        lines = np.concatenate([lines for lines, _, _ in self.parts])
-        numbers = np.zeros((len(FIELDS), len(lines)))
-        present = np.zeros(numbers.shape, bool)
-        start = 0
-        for _, record, values in self.parts:
-            end = start + len(values)
-            numbers[record.columns, start:end] = values.T
-            present[record.columns, start:end] = True
-            if record.is_new_best:
-                present[_COLUMN["stalled"], start:end] = True
-            start = end
-        order = np.argsort(lines, kind="stable")
-        numbers, present = numbers.take(order, axis=1), present.take(order, axis=1)
-        has_epoch = present[_COLUMN["epoch"]]
+
+def _tables(shaped: ShapedBlock, parts: list[_Part], first_line: int) -> Iterator[Rows]:
+    """The records of each validator in file order. `parts` has those of one validator side by side."""
+    sizes = [len(part.lines) for part in parts]
+    lines = np.concatenate([part.lines for part in parts])
+    numbers = shaped.numbers([(part.lines, part.record.numbers) for part in parts])
+    has_stamp = any(part.record.present[0] for part in parts)
+    time = seconds_from_calendar(numbers[: len(STAMP_FIELDS)].T) if has_stamp else None
+    edges, done = np.cumsum([0, *sizes]).tolist(), 0
+    for validator, group in groupby(parts, lambda part: part.validator):
+        present = [part.record.present for part in group]
+        start, own_sizes = edges[done], sizes[done : done + len(present)]
+        done += len(present)
+        order = lines[start : edges[done]].argsort(kind="stable")
+        chosen = start + order
+        anywhere = set(compress(FIELDS, map(any, zip(*set(present), strict=True))))
+        names = {name: metric for name, metric in _metric_names(validator).items() if name in anywhere}
         rows = Rows(
-            lines[order] + first_line,
-            numbers[_COLUMN["step"]],
-            {metric: numbers[_COLUMN[name]] for name, metric in metrics.items()},
-            np.where(has_epoch, numbers[_COLUMN["epoch"]], np.nan) if has_epoch.any() else None,
-            seconds_from_calendar(numbers[: len(STAMP_FIELDS)].T) if present[0].any() else None,
+            lines[chosen] + first_line,
+            numbers[_COLUMN["step"]][chosen],
+            {metric: numbers[_COLUMN[name]][chosen] for name, metric in names.items()},
+            numbers[_COLUMN["epoch"]][chosen] if "epoch" in anywhere else None,
+            time[chosen] if time is not None and "year" in anywhere else None,
         )
-        return rows.split_sparse({metric: present[_COLUMN[name]] for name, metric in metrics.items()})
+        if len(set(present)) == 1:
+            yield rows
+            continue
+        has = np.repeat(present, own_sizes, axis=0)[order].T
+        if rows.epoch is not None:
+            rows.epoch[~has[_COLUMN["epoch"]]] = np.nan
+        yield from rows.split_sparse({metric: has[_COLUMN[name]] for name, metric in names.items()})
 
 
 class MarianParser:
@@ -84,64 +96,71 @@ class MarianParser:
             reading.extend(self.feed(block[end:], first_line + block.count(b"\n")))
             return reading
         shaped, found = ShapedBlock(block), self._events.found
-        tables: dict[str, _Table] = {}  # by validator; training records are under ""
-        others: list[tuple[int, int]] = []  # lines to follow in order, and where their YAML begins
-        for shape, lines in shaped:
-            kind = classify(shape, end > 0)
+        kinds = [classify(shape, end > 0) for shape in shaped.shapes]
+        parts: defaultdict[str, list[_Part]] = defaultdict(list)  # by validator
+        for number, kind in enumerate(kinds):
             for record in kind.records:
-                for validator, chosen in _by_validator(shaped, shape, lines, record):
-                    part = (chosen, record, shaped.numbers(chosen, record.numbers))
-                    tables.setdefault(validator, _Table()).parts.append(part)
-            if kind.is_notable or kind.config_at >= 0:
-                others += [(index, kind.config_at) for index in lines.tolist()]
+                for part in _by_validator(shaped, number, record):
+                    parts[part.validator].append(part)
             if kind.is_damaged:
                 message = "this line is cut off or damaged; its whole fields were kept"
-                found.problems += [self._file.problem("bad-line", message, first_line + at) for at in lines]
-        if len(tables) > _MOST_VALIDATORS + 1:
+                lines = first_line + shaped.lines_of(number)
+                found.problems += [self._file.problem("bad-line", message, line) for line in lines]
+        training = parts.pop("", [])
+        if len(parts) > _MOST_VALIDATORS:
             raise ReadError("too-large", f"has more than {_MOST_VALIDATORS} validators", first_line)
-        for validator, table in tables.items():
-            found.rows += table.rows(first_line, _metric_names(validator))
-        self._follow(shaped, first_line, sorted(others))
+        for alike in filter(None, [training, list(chain(*parts.values()))]):
+            found.rows += _tables(shaped, alike, first_line)
+        self._follow(shaped, kinds, first_line)
         return self._hand_over()
 
     def close(self) -> Reading:
         self._events.finish_config()
         return self._hand_over()
 
-    def _follow(self, shaped: ShapedBlock, first_line: int, others: list[tuple[int, int]]) -> None:
-        """Show the other lines to the events in order, and tell them where points lay in between."""
+    def _follow(self, shaped: ShapedBlock, kinds: list[LineKind], first_line: int) -> None:
+        """Show the events the other lines in order, and tell them where points lay in between."""
         events, tables = self._events, self._events.found.rows
-        numbers = [first_line + index for index, _ in others] + [np.iinfo(np.int64).max]
-        points_before = [np.searchsorted(rows.line, numbers) for rows in tables]
-        is_after_points = np.diff(sum(points_before, np.zeros(len(numbers))), prepend=0).tolist()
-        for position, number in enumerate(numbers):
+        is_wanted = np.array([kind.is_notable or kind.config_at >= 0 for kind in kinds], bool)
+        lines = np.flatnonzero(is_wanted[shaped.shape_of_line])
+        numbers = np.append(first_line + lines, np.iinfo(np.int64).max)
+        points_before = np.array([rows.line.searchsorted(numbers) for rows in tables] or [numbers * 0])
+        is_after_points = np.diff(points_before.sum(axis=0), prepend=0).tolist()
+        stalls = [
+            (metric, values, counts)
+            for rows, counts in zip(tables, points_before, strict=False)
+            for metric, values in rows.values.items()
+            if metric.startswith("stalled/")
+        ]
+        others = zip(
+            numbers.tolist(), shaped.whole_lines(lines), shaped.shape_of_line[lines].tolist(), strict=False
+        )
+        for position, other in enumerate([*others, None]):
             if is_after_points[position]:
                 events.saw_points()
-                for rows, counts in zip(tables, points_before, strict=True):
-                    for metric, values in rows.values.items():
-                        if counts[position] and metric.startswith("stalled/"):
-                            events.stalled[metric] = values[counts[position] - 1]
-            if position < len(others):
-                index, yaml_at = others[position]
-                if yaml_at >= 0:
-                    events.config_line(number, shaped.line(index), yaml_at)
+                for metric, values, counts in stalls:
+                    if counts[position]:
+                        events.stalled[metric] = values[counts[position] - 1]
+            if other:
+                number, line, shape = other
+                if (yaml_at := kinds[shape].config_at) >= 0:
+                    events.config_line(number, line, yaml_at)
                 else:
-                    events.notable_line(number, shaped.line(index))
+                    events.notable_line(number, line)
 
     def _hand_over(self) -> Reading:
         found, self._events.found = self._events.found, Reading()
         return found
 
 
-def _by_validator(shaped: ShapedBlock, shape: bytes, lines: Ints, record: Record) -> list[tuple[str, Ints]]:
-    if record.validator is None:
-        return [("", lines)]
-    name = shape[slice(*record.validator)]
-    if b"0" not in name:
-        return [(name.decode(), lines)]
-    names = np.array(shaped.texts(lines, record.validator))  # the shape hides the digits of a name
-    distinct = list(dict.fromkeys(names.tolist()))[: _MOST_VALIDATORS + 2]  # enough to be refused
-    return [(name.decode(), lines[names == name]) for name in distinct]
+def _by_validator(shaped: ShapedBlock, shape_number: int, record: Record) -> list[_Part]:
+    lines = shaped.lines_of(shape_number)
+    name = shaped.shapes[shape_number][slice(*record.validator)] if record.validator else b""
+    if not record.validator or b"0" not in name:
+        return [_Part(lines, record, name.decode())]
+    names = shaped.windows(lines, record.validator)  # the shape hides the digits of a name
+    distinct = list(dict.fromkeys(names.tolist()))[: _MOST_VALIDATORS + 1]  # enough to be refused
+    return [_Part(lines[names == name], record, name.decode()) for name in distinct]
 
 
 def _metric_names(validator: str) -> dict[str, str]:

@@ -60,12 +60,11 @@ _MOST_GLUED_LINES = 100  # any further records on a line count as damage
 
 @dataclass(frozen=True)
 class Record:
-    """One training or validation record. `columns` says where in FIELDS each of its numbers goes."""
+    """One training or validation record, with a place for each of FIELDS."""
 
     numbers: NumberFields
-    columns: list[int]
+    present: tuple[bool, ...]
     validator: Span | None = None
-    is_new_best: bool = False
 
 
 @dataclass(frozen=True)
@@ -137,6 +136,5 @@ def _record(shape: bytes, start: int, end: int, stamp: re.Match[bytes] | None) -
 def _planned(
     shape: bytes, spans: dict[str, Span], validator: Span | None = None, best: bool = False
 ) -> Record:
-    return Record(
-        NumberFields(shape, list(spans.values())), [FIELDS.index(name) for name in spans], validator, best
-    )
+    present = tuple(name in spans or (best and name == "stalled") for name in FIELDS)
+    return Record(NumberFields(shape, [spans.get(name) for name in FIELDS]), present, validator)

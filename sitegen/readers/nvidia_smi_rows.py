@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -66,12 +65,9 @@ class _Quantity:
 class RowBlock(ShapedBlock):
     def distinct(self, lines: Ints, span: Span) -> tuple[list[bytes], Ints]:
         """The texts that a cell has in these lines, and which one each line has. They are few."""
-        width = span[1] - span[0]
-        if not width:
+        if span[0] == span[1]:
             return [b""], np.zeros(len(lines), np.int64)
-        # A text of this width begins at every byte.
-        windows: Any = np.ndarray(len(self.data) - width + 1, f"S{width}", self.data, strides=1)
-        cells = windows[self._starts[lines] + span[0]]
+        cells = self.windows(lines, span)
         texts = sorted(set(cells.tolist()))
         return texts, np.searchsorted(texts, cells)
 
@@ -98,13 +94,13 @@ class RowForm:
         if not (self._time or self._quantities or any(_ABSENT.fullmatch(shape, *at) for at in self._cells)):
             raise BadRowError("it has no numbers")
         self._numbers = self._number_fields()
-        digits = [shape[slice(*span)] for span in self._numbers.spans]
+        digits = [shape[slice(*span)] for span in self._numbers.spans if span]
         names = (self._host, self._gpu, self.model)
         self.plan = repr((digits, self._quantities, self._time, self._mask, self._flags, *names))
 
     def numbers(self, block: RowBlock, lines: Ints) -> Floats:
         """A row for each line, and a column for each of COLUMNS."""
-        found = block.numbers(lines, self._numbers)
+        found = block.numbers([(lines, self._numbers)]).T
         result = np.full((len(lines), len(COLUMNS)), np.nan)
         count = len(self._quantities)
         scales = [quantity.scale for quantity in self._quantities]

@@ -12,13 +12,15 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
+from io import BytesIO
+from itertools import count, pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sitegen.model import Floats, Ints
 
-_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _PLAIN_NUMBER = re.compile(rb"([-+]?)([0,]*)\.?(0*)(?:[eE]([-+]?)(0{1,3}))?")  # -0,000.00e-00
 _EXACT_DIGITS = 15
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
@@ -26,93 +28,149 @@ _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
 Span = tuple[int, int]
 
 
+class NumberFields:
+    """Where the digits of one shape's fields lie. Each span must suit `float` once commas are removed.
+
+    A field with no span is not in this shape, and reads as 0.
+    """
+
+    def __init__(self, shape: bytes, spans: Sequence[Span | None]) -> None:
+        self.spans = tuple(spans)
+        self.width = max((span[1] for span in spans if span), default=1)
+        # For each field's mantissa and then each field's exponent: the offset of the units, the tens...
+        self.offsets = np.full((2 * len(spans), _EXACT_DIGITS), -1)
+        self.scales = np.ones((3, len(spans)))  # each field's divisor, exponent's sign, and decimals
+        self.scales[2] = 0
+        self.irregular: list[tuple[int, Span]] = []  # nan, inf and very long numbers
+        for field, span in enumerate(spans):
+            if span and not self._place(field, _PLAIN_NUMBER.fullmatch(shape, *span)):
+                self.irregular.append((field, span))
+
+    def _place(self, field: int, number: re.Match[bytes] | None) -> bool:
+        if not number:
+            return False
+        digits = [at for at in range(number.start(), number.end(3)) if number.string[at] == ord("0")]
+        if not 0 < len(digits) <= _EXACT_DIGITS:
+            return False
+        self.offsets[field, : len(digits)] = digits[::-1]
+        sign, decimals = -1 if number[1] == b"-" else 1, len(number[3])
+        if number[5]:
+            self.offsets[len(self.spans) + field, : len(number[5])] = range(*number.span(5))[::-1]
+            self.scales[:, field] = sign, -1 if number[4] == b"-" else 1, decimals
+        else:
+            self.scales[0, field] = sign * 10**decimals
+        return True
+
+
+# Lines of one shape, and where their fields lie.
+Part = tuple[Ints, NumberFields]
+
+
 class ShapedBlock:
     """The lines of a block, grouped by shape. A line is known by its index in the block."""
 
     def __init__(self, block: bytes) -> None:
         self.data = block
-        shapes = block.translate(_DIGITS_TO_ZERO).split(b"\n")
-        if block.endswith(b"\n"):
-            shapes.pop()
         numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
-        self._shape_of_line = np.fromiter(map(numbers.__getitem__, shapes), np.int64, len(shapes))
-        self._shapes = list(numbers)
-        self._lengths = np.array([len(shape) for shape in self._shapes])[self._shape_of_line]
+        # BytesIO finds line ends three times as fast as `split`.
+        self.shape_of_line = np.fromiter(map(numbers.__getitem__, BytesIO(_zeroed(block))), np.int64)
+        self.shapes = [shape.removesuffix(b"\n") for shape in numbers]
+        self._lengths = np.array(list(map(len, self.shapes)), np.int64)[self.shape_of_line]
         self._starts = np.cumsum(self._lengths + 1) - self._lengths - 1
+        # The smallest type that fits lets numpy sort by radix.
+        self._by_shape = self.shape_of_line.astype(np.min_scalar_type(len(numbers))).argsort(kind="stable")
+        self._edges = [0, *np.bincount(self.shape_of_line).cumsum().tolist()]
 
     def __iter__(self) -> Iterator[tuple[bytes, Ints]]:
-        """Each shape, with the indices of its lines in order."""
-        # The smallest type that fits lets numpy sort by radix.
-        order = np.argsort(self._shape_of_line.astype(np.min_scalar_type(len(self._shapes))), kind="stable")
-        start = 0
-        for shape, size in zip(self._shapes, np.bincount(self._shape_of_line).tolist(), strict=True):
-            yield shape, order[start : start + size]
-            start += size
+        """Each shape, with its lines."""
+        return ((shape, self.lines_of(number)) for number, shape in enumerate(self.shapes))
+
+    def lines_of(self, shape_number: int) -> Ints:
+        return self._by_shape[self._edges[shape_number] : self._edges[shape_number + 1]]
 
     def line(self, index: int) -> bytes:
         start = self._starts.item(index)
         return self.data[start : start + self._lengths.item(index)]
 
+    def whole_lines(self, lines: Ints) -> list[bytes]:
+        spans = zip(self._starts[lines].tolist(), self._lengths[lines].tolist(), strict=True)
+        return [self.data[start : start + length] for start, length in spans]
+
     def texts(self, lines: Ints, span: Span) -> list[bytes]:
         """One field of the given lines, as text."""
         return [self.data[start + span[0] : start + span[1]] for start in self._starts[lines].tolist()]
 
-    def numbers(self, lines: Ints, fields: NumberFields) -> Floats:
-        """A row for each of the given lines, which share one shape, and a column for each field."""
-        if fields.offsets.size:
-            size = (len(self.data) - fields.width + 1, fields.width)
-            windows = np.ndarray(size, np.uint8, self.data, strides=(1, 1))
-            digits = windows[self._starts[lines]].take(fields.offsets, axis=1) - ord("0")
-            whole: Floats = np.add.reduceat(digits * fields.weights, fields.cuts, axis=1)
-            result = whole[:, : len(fields.spans)] / fields.divisors
-        else:
-            whole = result = np.empty((len(lines), len(fields.spans)))
-        for position, (column, decimals) in enumerate(fields.scientific, len(fields.spans)):
-            power = whole[:, position].astype(np.int64) - decimals
-            scale = _POWERS_OF_TEN.take(np.abs(power), mode="clip")
-            result[:, column] = np.where(power < 0, result[:, column] / scale, result[:, column] * scale)
-            if (inexact := np.abs(power) >= len(_POWERS_OF_TEN)).any():
-                result[inexact, column] = self._floats(lines[inexact], fields.spans[column])
-        for column in fields.irregular:
-            result[:, column] = self._floats(lines, fields.spans[column])
+    def windows(self, lines: Ints, span: Span) -> NDArray[Any]:
+        """One field of the given lines, as an array of fixed width."""
+        width = span[1] - span[0]
+        size = len(self.data) - span[1] + 1
+        return np.ndarray(size, f"S{width}", self.data, span[0], (1,))[self._starts[lines]]
+
+    def numbers(self, parts: Sequence[Part]) -> Floats:
+        """A row for each field, and a column for each line of each part in turn.
+
+        A short log has dozens of shapes with a few lines each, so all but copying digits is done at once.
+        """
+        sizes = [len(lines) for lines, _ in parts]
+        edges = list(pairwise(np.cumsum([0, *sizes]).tolist()))
+        whole = self._whole_numbers(parts, edges)
+        scales = np.array([fields.scales for _, fields in parts]).transpose(1, 2, 0)
+        field_count = len(scales[0])
+        result = np.zeros((field_count, sum(sizes)))
+        for field, (divisors, signs, decimals) in enumerate(zip(*scales, strict=True)):
+            if field in whole:
+                np.divide(whole[field], divisors.repeat(sizes), out=result[field])
+            if (exponents := whole.get(field_count + field)) is not None:
+                power = (exponents * signs.repeat(sizes) - decimals.repeat(sizes)).astype(np.int64)
+                result[field] = _times_ten_to(power, result[field])
+                if np.isnan(result[field]).any():
+                    self._convert_the_rest(parts, edges, field, result[field])
+        for (lines, fields), (start, end) in zip(parts, edges, strict=True):
+            for field, span in fields.irregular:
+                result[field, start:end] = self._floats(lines, span)
         return result
+
+    def _whole_numbers(self, parts: Sequence[Part], edges: list[Span]) -> dict[int, Floats]:
+        """The digits of each row of `offsets` that any part has, read as one number."""
+        offsets = np.array([fields.offsets for _, fields in parts])
+        is_used = offsets.max(axis=0) >= 0
+        offsets = offsets[:, is_used]
+        masks = np.where(offsets < 0, 0, 0x0F).astype(np.uint8)[:, :, None]
+        digits = np.empty((offsets.shape[1], edges[-1][1]), np.uint8)
+        for (lines, fields), (start, end), own, mask in zip(parts, edges, offsets, masks, strict=True):
+            text = self.windows(lines, (0, fields.width)).view(np.uint8).reshape(-1, fields.width)
+            np.bitwise_and(text.T[own], mask, out=digits[:, start:end])
+        rows = enumerate(pairwise([0, *is_used.sum(axis=1).cumsum().tolist()]))
+        return {
+            row: np.einsum("d,dn->n", _POWERS_OF_TEN[: end - start], digits[start:end])
+            for row, (start, end) in rows
+            if end > start
+        }
+
+    def _convert_the_rest(self, parts: Sequence[Part], edges: list[Span], field: int, values: Floats) -> None:
+        for (lines, fields), (start, end) in zip(parts, edges, strict=True):
+            if span := fields.spans[field]:
+                missing = np.isnan(values[start:end])
+                values[start:end][missing] = self._floats(lines[missing], span)
 
     def _floats(self, lines: Ints, span: Span) -> list[float]:
         return [float(text.replace(b",", b"")) for text in self.texts(lines, span)]
 
 
-class NumberFields:
-    """How to compute the fields of one shape. Each span must suit `float` once commas are removed."""
-
-    def __init__(self, shape: bytes, spans: Sequence[Span]) -> None:
-        self.spans = tuple(spans)
-        self.width = max((end for _, end in spans), default=0)
-        self.divisors = np.ones(len(spans))
-        self.scientific: list[tuple[int, int]] = []  # a field, and the decimals of its mantissa
-        self.irregular: list[int] = []  # nan, inf and very long numbers
-        mantissas: list[dict[int, float]] = []  # the weight of the digit at each offset
-        exponents: list[dict[int, float]] = []
-        for column, (start, end) in enumerate(spans):
-            number = _PLAIN_NUMBER.fullmatch(shape, start, end)
-            digits = [at for at in range(start, number.end(3)) if shape[at] == ord("0")] if number else []
-            if not number or not 0 < len(digits) <= _EXACT_DIGITS:
-                self.irregular.append(column)
-                mantissas.append({start: 0.0})
-                continue
-            mantissas.append(_place_values(digits, 1))
-            sign = -1 if number[1] == b"-" else 1
-            self.divisors[column] = sign if number[5] else sign * 10 ** len(number[3])
-            if number[5]:
-                self.scientific.append((column, len(number[3])))
-                exponents.append(_place_values(range(*number.span(5)), -1 if number[4] == b"-" else 1))
-        parts = mantissas + exponents
-        self.offsets = np.array([offset for part in parts for offset in part], np.int64)
-        self.weights = np.array([weight for part in parts for weight in part.values()])
-        self.cuts = np.cumsum([0] + [len(part) for part in parts[:-1]])
+def _zeroed(block: bytes) -> bytes:
+    """Five times as fast as `translate`."""
+    data = np.frombuffer(block, np.uint8)
+    excess = data - np.uint8(ord("0"))
+    excess *= (excess < 10).view(np.uint8)
+    np.subtract(data, excess, out=excess)
+    return bytes(excess)
 
 
-def _place_values(offsets: Sequence[int], sign: int) -> dict[int, float]:
-    return {offset: float(sign * 10**place) for place, offset in enumerate(reversed(offsets))}
+def _times_ten_to(power: Ints, values: Floats) -> Floats:
+    """NaN where the power of ten is not exact."""
+    scale = np.append(_POWERS_OF_TEN, np.nan).take(np.abs(power), mode="clip")
+    scaled: Floats = np.where(power < 0, values / scale, values * scale)
+    return scaled
 
 
 def seconds_from_calendar(fields: Floats) -> Floats:

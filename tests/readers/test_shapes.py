@@ -1,4 +1,5 @@
 import calendar
+import re
 
 import numpy as np
 from hypothesis import given, settings
@@ -18,14 +19,15 @@ NUMBERS = st.one_of(
 def test_numbers_equal_float_bit_for_bit(rows):
     lines = [" ".join(row) for row in rows]
     lines += [line.translate(str.maketrans("0123456789", "9876543210")) for line in lines]  # of equal shape
-    block, seen = ShapedBlock("\n".join(lines).encode()), []
+    block, parts = ShapedBlock("\n".join(lines).encode()), []
     for shape, indices in block:
-        ends = np.cumsum([len(field) + 1 for field in shape.split()]).tolist()
-        fields = NumberFields(shape, [(start, end - 1) for start, end in zip([0, *ends], ends, strict=False)])
-        for index, numbers in zip(indices, block.numbers(indices, fields).tolist(), strict=True):
-            assert repr(numbers) == repr([float(text.replace(",", "")) for text in lines[index].split()])
-            seen.append(index)
-    assert sorted(seen) == list(range(len(lines)))
+        spans = [found.span() for found in re.finditer(rb"\S+", shape)]
+        parts.append((indices, NumberFields(shape, [*spans, None, None, None][:4])))
+    order = np.concatenate([indices for indices, _ in parts]).tolist()
+    assert sorted(order) == list(range(len(lines)))
+    for index, numbers in zip(order, block.numbers(parts).T.tolist(), strict=True):
+        texts = [*lines[index].replace(",", "").split(), "0", "0", "0"][:4]
+        assert repr(numbers) == repr([float(text) for text in texts])
 
 
 @given(st.datetimes().filter(lambda moment: 1970 <= moment.year < 2262))
