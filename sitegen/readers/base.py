@@ -48,6 +48,7 @@ class Claim:
     # is called: 0 for Ultralytics' train/results.csv, 2 for MLflow's metrics/system/cpu.
     run_depth: int | None = None
     owns: tuple[str, ...] = ()  # globs of paths below that run folder which are part of the run
+    likely_run_depth: int | None = None  # as run_depth, but only where the files around it bear it out
     run_name: str = ""  # replaces the name of that run folder
     group_name: str = ""  # replaces the name of the folder above it
     model: str = ""  # the path or name of the model that the file is about, if it says

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 
 import numpy as np
@@ -23,6 +24,9 @@ from sitegen.readers.tensorboard_records import (
 )
 
 _BARE_FILE_BYTES = 256  # a writer that logged nothing leaves one short record, with its version
+_TRAINER_ARGUMENTS = b"args/text_summary"
+# Older versions of Hugging Face's Trainer log to runs/ in the working folder, which experiments share.
+_SHARED_LOGGING_DIR = re.compile(rb'"logging_dir": "(?:\./)?runs[/\\]')
 
 
 def _recognise(file: InputFile) -> Claim | Refusal | None:
@@ -32,7 +36,10 @@ def _recognise(file: InputFile) -> Claim | Refusal | None:
         return Refusal("the first record is cut off or damaged", is_problem=True) if is_damaged else None
     if size == len(head) < _BARE_FILE_BYTES and b"brain.Event" in head:
         return Refusal("an event file in which nothing was logged")
-    return Claim("curves")
+    if _TRAINER_ARGUMENTS not in head:
+        return Claim("curves")
+    is_in_output = file.path.parent.parent.name == "runs" and not _SHARED_LOGGING_DIR.search(head)
+    return Claim("curves", likely_run_depth=2 if is_in_output else None)
 
 
 class _Events:

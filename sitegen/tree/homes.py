@@ -13,6 +13,7 @@ from sitegen.tree.file_names import SPLIT_WORDS, are_ranks, file_name
 from sitegen.tree.members import Member
 from sitegen.tree.mozilla import Folder, Views, evaluated_model, is_groups_log
 
+MAKES_A_RUN = ("curves", "scores", "status", "gpu")
 _PART = re.compile(
     r"(?:checkpoint|ckpt|global_step)[-_]?\d+|checkpoints?|\.hydra|dvclive|wandb|logs?|artifacts"
     rf"|tensorboard|tb|tb_logs|vis_data|metrics|scores|evaluation|{'|'.join(sorted(SPLIT_WORDS))}",
@@ -61,6 +62,11 @@ def find_homes(members: list[Member], config: Config) -> Homes:
                 replace(member, inner=inner, dataset=dataset)
             )
     return homes
+
+
+def is_loggers_folder(name: str) -> bool:
+    """Whether it is named for what is in it, and not for whose it is."""
+    return name in _MIRROR_FOLDERS or bool(_NAMELESS.fullmatch(name))
 
 
 def _fold_side_writers(lying: dict[Folder, list[Member]]) -> None:

@@ -13,13 +13,13 @@ from sitegen.names import short_hash
 from sitegen.readers.input import plain_name
 from sitegen.tree.crawl import shown_name
 from sitegen.tree.file_names import file_name, independent_logs, is_named_like, with_array_tasks, with_ranks
-from sitegen.tree.homes import Homes, find_homes
+from sitegen.tree.homes import MAKES_A_RUN, Homes, find_homes
 from sitegen.tree.members import Member
 from sitegen.tree.mozilla import Folder
 from sitegen.tree.opus_mt import scored_run
+from sitegen.tree.unmarked import fold_unmarked_runs
 
 GroupKey = tuple[str, str]
-_MAKES_A_RUN = ("curves", "scores", "status", "gpu")
 
 
 @dataclass
@@ -36,6 +36,7 @@ def lay_out(members: list[Member], config: Config, root_name: str, is_one_file: 
     if is_one_file and members:
         root_name = file_name(members[0]).stem
     homes = find_homes(members, config)
+    fold_unmarked_runs(homes)
     runs, others = _runs_by_folder(homes)
     renamed = _renamed_folders(runs)
     layout = Layout()
@@ -69,7 +70,7 @@ def _runs_by_folder(homes: Homes) -> tuple[dict[Folder, list[Member]], dict[Fold
     certain = {
         folder
         for folder, files in homes.members.items()
-        if folder in homes.pinned or any(member.claim.role in _MAKES_A_RUN for member in files)
+        if folder in homes.pinned or any(member.claim.role in MAKES_A_RUN for member in files)
     }
     holders = homes.groups | {folder[:depth] for folder in certain for depth in range(len(folder))}
     # A run that died early may have left only a config or a log without metrics, named as its siblings' are.
@@ -105,7 +106,7 @@ def _is_several(files: list[Member]) -> bool:
 
 
 def _is_gpu_only(files: list[Member]) -> bool:
-    return {member.claim.role for member in files}.intersection(_MAKES_A_RUN) == {"gpu"}
+    return {member.claim.role for member in files}.intersection(MAKES_A_RUN) == {"gpu"}
 
 
 def _gpu_kind(member: Member) -> object:

@@ -9,7 +9,7 @@ from sitegen.report import finish_run
 from sitegen.request import Request
 from sitegen.tree.crawl import crawl
 from sitegen.tree.load import load_tree
-from tests.support import write_tree
+from tests.support import read_csv, read_report, sitegen, write_tree
 
 GPU_HEADER = "timestamp, index, utilization.gpu [%], power.draw [W]\n"
 
@@ -26,6 +26,20 @@ def tree_of(root, files, **options):
 def run_of(root, files):
     (run,) = tree_of(root, {f"run/{name}": content for name, content in files.items()}).runs
     return run
+
+
+def exported(root, files):
+    """The runs of report.json by name, and the rows of series.csv, from the real command."""
+    sitegen("export", write_tree(root / "tree", files), "-o", root / "out")
+    runs = {
+        "/".join([run["project"], run["group"], run["run"]]).replace("default/", ""): run
+        for run in read_report(root / "out")["runs"]
+    }
+    return runs, read_csv(root / "out/series.csv")
+
+
+def endings(runs):
+    return {name: (run["status"], run["attempts"]) for name, run in runs.items()}
 
 
 def names(tree):
@@ -96,16 +110,26 @@ def ray_result(steps=(1, 2, 3), scale=1):
     return "".join(json.dumps(row) + "\n" for row in rows)
 
 
-def events(steps=(1, 2, 3), scale=1, tag="loss", start_s=1.7e9):
-    """The bytes of an event file, from a real writer."""
+def events(steps=(1, 2, 3), scale=1, tag="loss", start_s=1.7e9, arguments=None):
+    """The bytes of an event file, from a real writer. Hugging Face's Trainer logs its `arguments` first."""
+    points = [(step, tag, scale / (step + 1)) for step in steps]
+    return events_of(points, start_s, arguments)
+
+
+def events_of(points, start_s=1.7e9, arguments=None):
     from tensorboardX.proto.event_pb2 import Event
     from tensorboardX.proto.summary_pb2 import Summary
     from tensorboardX.record_writer import RecordWriter
 
     with tempfile.TemporaryDirectory() as folder:
         writer = RecordWriter(str(Path(folder, "events")))
-        for step in steps:
-            summary = Summary(value=[Summary.Value(tag=tag, simple_value=scale / (step + 1))])
+        if arguments is not None:
+            text = Summary.Value(tag="args/text_summary")
+            text.tensor.dtype = 7  # a string
+            text.tensor.string_val.append(json.dumps(arguments, indent=2).encode())
+            writer.write(Event(wall_time=start_s, summary=Summary(value=[text])).SerializeToString())
+        for step, tag, value in points:
+            summary = Summary(value=[Summary.Value(tag=tag, simple_value=value)])
             writer.write(Event(wall_time=start_s + step, step=step, summary=summary).SerializeToString())
         writer.close()
         return Path(folder, "events").read_bytes()
