@@ -12,7 +12,6 @@ from sitegen.config import CONFIG_NAME, Config
 from sitegen.errors import SitegenError, UsageError
 from sitegen.metrics import Metrics
 from sitegen.model import Finding, Problem, Run, Source, Tree
-from sitegen.redaction import redacted
 from sitegen.request import Request
 from sitegen.site.drawings import run_drawing
 from sitegen.tree.crawl import Crawl, crawl
@@ -50,7 +49,11 @@ def read_tree(request: Request, found: Crawl | None = None) -> Tree:
 
 
 def analysed(tree: Tree, request: Request) -> Report:
-    tree, config = redacted(tree, request.config) if request.redact else (tree, request.config)
+    config = request.config
+    if request.redact:
+        from sitegen.redaction import redacted
+
+        tree, config = redacted(tree, config)
     metrics = Metrics(config)
     _check_rank_by(tree, config, metrics)
     groups = [analyse_group(group, config, metrics) for group in tree.groups]

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
+from typing import Any
 
 import numpy as np
 
@@ -115,11 +116,11 @@ def _level_before_blow_up(loss: Floats) -> float | None:
     if not 0 < 2 * lowest < last:
         return None
     width = max(3, len(loss) // 50)
-    levels = np.median(loss[: len(loss) // width * width].reshape(-1, width), axis=1)
+    levels = _median(loss[: len(loss) // width * width].reshape(-1, width))
     low = float(levels.min())
     if last - low <= max(low, (levels[0] - low) / 2):
         return None
-    noise = 1.4826 * np.median(np.abs(np.diff(loss))) / math.sqrt(2)
+    noise = 1.4826 * _median(np.abs(np.diff(loss))) / math.sqrt(2)
     return low if last - low > 10 * noise else None
 
 
@@ -135,9 +136,9 @@ def _peaks(loss: Floats) -> list[tuple[int, float]]:
     if not len(suspects):
         return []
     windows = padded[suspects[:, None] + np.arange(2 * _SPIKE_REACH + 1)]
-    before, level = np.median(windows[:, :_SPIKE_REACH], axis=1), np.median(windows, axis=1)
+    before, level = _median(windows[:, :_SPIKE_REACH]), _median(windows)
     rise = loss[suspects] - np.maximum(level, before)
-    noise = 1.4826 * np.median(np.abs(np.diff(windows, axis=1)), axis=1) / math.sqrt(2)
+    noise = 1.4826 * _median(np.abs(np.diff(windows, axis=1))) / math.sqrt(2)
     is_spike = (rise > 10 * noise) & (rise > 0.25 * np.abs(level)) & (rise > 0.1 * (high - low))
     points, levels = suspects[is_spike], level[is_spike]
     runs = np.split(np.arange(len(points)), np.flatnonzero(np.diff(points) > 1) + 1) if len(points) else []
@@ -174,9 +175,9 @@ def _has_fallen(merit: Floats, metric: Metric) -> bool:
     if len(merit) >= 16:
         # The best of many noisy points stands well above the rest by luck alone.
         wobble = np.diff(merit[len(merit) // 2 :], 2)
-        return bool(drop > 6 * 1.4826 * np.median(np.abs(wobble)) / math.sqrt(6))
+        return bool(drop > 6 * 1.4826 * _median(np.abs(wobble)) / math.sqrt(6))
     # Too few points to measure their noise, so only a steady fall or a collapse counts.
-    earlier = np.median(merit[:-3])
+    earlier = _median(merit[:-3])
     has_collapsed = len(merit) > 5 and merit[-3:].max() < earlier - abs(earlier) / 2
     falls = np.diff(merit) < 0
     is_one_arch = best < len(merit) - 2 and not falls[:best].any() and falls[best:].all()
@@ -190,7 +191,7 @@ def _stragglers(run: Run, metrics: Metrics) -> Iterator[Finding]:
     )
     # A rank with a few batches has logged little but its warm-up.
     medians = {
-        one: float(np.median(values))
+        one: float(_median(values))
         for one in ranked
         if one.metric == name and len(values := one.value[~one.axis.superseded & np.isfinite(one.value)]) >= 5
     }
@@ -213,3 +214,9 @@ def _stragglers(run: Run, metrics: Metrics) -> Iterator[Finding]:
         text += f" ({wording.number(own)} against {wording.number(usual)})."
         key, sources = run.key, tuple(one[1].axis.source(0) for one in slow[:50])
         yield Finding("straggler", key.project, key.group, (run.name,), text, sources, name)
+
+
+def _median(values: Floats) -> Any:
+    """Along the last axis. numpy's own takes ten times as long on the few values that are usual here."""
+    ordered, size = np.sort(values), values.shape[-1]
+    return ordered[..., (size - 1) // 2] / 2 + ordered[..., size // 2] / 2

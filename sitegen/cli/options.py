@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -61,6 +62,7 @@ def reads_tree(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_request(**values: Any) -> None:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's threads would spin, and we use none
         request = _request(**{parameter.name: values.pop(parameter.name) for parameter in (tree, *shared)})
         with progress_bar(request.quiet) as progress:
             command(replace(request, progress=progress), **values)

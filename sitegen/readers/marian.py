@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, compress, groupby
+from itertools import chain, compress, groupby, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -125,28 +125,30 @@ class MarianParser:
         lines = np.flatnonzero(is_wanted[shaped.shape_of_line])
         numbers = np.append(first_line + lines, np.iinfo(np.int64).max)
         points_before = np.array([rows.line.searchsorted(numbers) for rows in tables] or [numbers * 0])
-        is_after_points = np.diff(points_before.sum(axis=0), prepend=0).tolist()
+        is_after_points = np.diff(points_before.sum(axis=0), prepend=0) > 0
         stalls = [
             (metric, values, counts)
             for rows, counts in zip(tables, points_before, strict=False)
             for metric, values in rows.values.items()
             if metric.startswith("stalled/")
         ]
-        others = zip(
-            numbers.tolist(), shaped.whole_lines(lines), shaped.shape_of_line[lines].tolist(), strict=False
-        )
-        for position, other in enumerate([*others, None]):
-            if is_after_points[position]:
+        yaml_at = np.array([kind.config_at for kind in kinds], np.int64)[shaped.shape_of_line[lines]]
+        texts = shaped.line_ends(lines, yaml_at.clip(0))
+        # A stretch of config lines goes in one piece. The last piece is the block's end.
+        is_config = np.concatenate([[False], yaml_at >= 0, [False]])
+        pieces = np.flatnonzero(is_after_points | ~(is_config[1:] & is_config[:-1])).tolist()
+        for start, end in zip_longest(pieces, pieces[1:]):
+            if is_after_points[start]:
                 events.saw_points()
                 for metric, values, counts in stalls:
-                    if counts[position]:
-                        events.stalled[metric] = values[counts[position] - 1]
-            if other:
-                number, line, shape = other
-                if (yaml_at := kinds[shape].config_at) >= 0:
-                    events.config_line(number, line, yaml_at)
-                else:
-                    events.notable_line(number, line)
+                    if counts[start]:
+                        events.stalled[metric] = values[counts[start] - 1]
+            if is_config[start + 1]:
+                events.config_lines(
+                    shaped.line(lines.item(start)), numbers[start:end].tolist(), texts[start:end]
+                )
+            elif end:
+                events.notable_line(numbers.item(start), texts[start])
 
     def _hand_over(self) -> Reading:
         found, self._events.found = self._events.found, Reading()

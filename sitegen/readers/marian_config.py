@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import accumulate, chain
 from typing import Any
 
 from sitegen.errors import ReadError
@@ -11,37 +12,32 @@ from sitegen.model import Param, Params
 from sitegen.readers.params import flatten, load_yaml
 
 _NOT_YAML = (b"Model is being created", b"Loaded model has been created")
+_NEXT_KEY = re.compile(rb"\n(?=[^ \n-])")
 _LANGUAGE = re.compile(r"\.([a-z]{2,3})(?:\.(?:gz|zst|bpe|spm|sp|tok|tc|txt))*$")  # corpus.nl.gz
 _NOT_LANGUAGES = frozenset(
     {"src", "trg", "tgt", "ref", "txt", "tsv", "gz", "zst", "bpe", "spm", "tok", "in", "out"}
 )
 
 
-def parse_config(lines: list[tuple[int, bytes]]) -> tuple[Params, list[int]]:
+def parse_config(numbers: list[int], lines: list[bytes]) -> tuple[Params, list[int]]:
     """The settings in numbered lines, and the lines that are damaged.
 
     Each key is parsed alone. A damaged line then costs one setting, and since runs share most of their
     settings, nearly every key is answered from memory.
     """
-    entries: list[tuple[int, list[bytes]]] = []
-    for number, text in lines:
-        if text[:1] in b" -" and entries:
-            entries[-1][1].append(text)
-        elif not text.startswith(_NOT_YAML):
-            entries.append((number, [text]))
-    params: Params = {}
-    damaged = []
-    for number, texts in entries:
-        entry = _entry(b"\n".join(texts))
-        if entry is None:
-            damaged.append(number)
-        else:
-            params.update(entry)
-    return params, damaged
+    texts = _NEXT_KEY.split(b"\n".join(lines))
+    entries = list(map(_entry, texts))
+    params = dict(chain.from_iterable(filter(None, entries)))
+    if None not in entries:
+        return params, []
+    firsts = accumulate((text.count(b"\n") + 1 for text in texts), initial=0)
+    return params, [numbers[first] for entry, first in zip(entries, firsts, strict=False) if entry is None]
 
 
 @lru_cache(maxsize=8192)
 def _entry(text: bytes) -> tuple[tuple[str, Param], ...] | None:
+    if text.startswith(_NOT_YAML) and b"\n" not in text.rstrip():
+        return ()
     try:
         table = load_yaml(text.decode(errors="replace"))
         return tuple(flatten(table).items()) if isinstance(table, dict) else None

@@ -51,7 +51,8 @@ class MarianEvents:
         self._file = file
         self._start: _Start | None = None
         self._has_points = False
-        self._config_lines: list[tuple[int, bytes]] = []
+        self._config_numbers: list[int] = []
+        self._config_lines: list[bytes] = []
         self._params: Params = {}
         self._has_gpu_line = False
         self._version = ""
@@ -62,22 +63,23 @@ class MarianEvents:
         self._start = self._start or _Start(None)
         self._start.is_training = True
 
-    def config_line(self, number: int, line: bytes, yaml_at: int) -> None:
+    def config_lines(self, first_line: bytes, numbers: list[int], yaml_lines: list[bytes]) -> None:
         if not self._config_lines:
             start = self._start
             # Before 1.7 there is no header, and the config is the first sign of a start.
             if start is None or start.is_spent or (start.has_config and not start.uses_mpi):
-                start = self._begin(number, _stamp(line)[0])
+                start = self._begin(numbers[0], _stamp(first_line)[0])
             start.has_config = True
-        self._config_lines.append((number, line[yaml_at:]))
+        self._config_numbers += numbers
+        self._config_lines += yaml_lines
 
     def finish_config(self) -> None:
         if not self._config_lines:
             return
-        params, damaged = parse_config(self._config_lines)
+        params, damaged = parse_config(self._config_numbers, self._config_lines)
         if params:
             self._params = params
-            self.found.settings.append(Settings(self._file.source(self._config_lines[0][0]), params))
+            self.found.settings.append(Settings(self._file.source(self._config_numbers[0]), params))
             facts = config_facts(params)
             if self._has_gpu_line:
                 facts.pop("gpu_count", None)
@@ -86,7 +88,7 @@ class MarianEvents:
             self.found.problems.append(
                 self._file.problem("bad-line", "this setting is not valid YAML", number)
             )
-        self._config_lines = []
+        self._config_numbers, self._config_lines = [], []
 
     def notable_line(self, number: int, line: bytes) -> None:
         text = line[:20_000].decode(errors="replace")

@@ -57,7 +57,7 @@ def _without_header(file: InputFile, lines: list[bytes]) -> Survey | Refusal | N
     opening = [line for line in lines[:_HEADER_WITHIN_LINES] if line.strip()]
     glob = next((glob for glob in file.config.gpu_columns if _matches(file, glob)), None)
     has_gpu_name = bool(_GPU_NAME.search(file.name))
-    units = {unit for line in opening for unit in _OWN_UNIT.findall(line)}
+    units = {unit for line in opening if b" " in line for unit in _OWN_UNIT.findall(line)}
     has_stamp = any(_OWN_STAMP.match(line) for line in opening)
     is_bare = all(_BARE_ROW.fullmatch(line) or date_line(line) for line in opening)
     is_likely = has_stamp or len(units) > 1 or b"MiB" in units or (has_gpu_name and (is_bare or bool(units)))

@@ -56,6 +56,7 @@ _OTHER_NAME = re.compile(
 _UNIT = re.compile(r"[\[(]([^\])]{0,20})[\])]$|(%)$|[ _](pct|percent|[mg]i?b|m?w|watts|c|mhz|[mn]?s|sec)$")
 # Columns that make a file a table of training metrics, or of processes.
 FOREIGN_WORD = re.compile(r"(?<![a-z])(?:steps?|iter(?:ation)?|loss|acc(?:uracy)?|lr|batch|pid)(?![a-z])")
+_HEADER_WORD = re.compile(r"gpu|util|memory\.|power\.|ecc\.")
 _LONGEST_NAME = 100
 
 Span = tuple[int, int]
@@ -96,7 +97,7 @@ def is_known(name: str) -> bool:
 def query_header(line: bytes) -> Layout | None:
     """The columns of a CSV header, if it is the header of a GPU log."""
     text = decode(line).lower().lstrip("# ")
-    if not any(word in text for word in ("gpu", "util", "memory.", "power.", "ecc.")):
+    if not _HEADER_WORD.search(text):
         return None
     separator = separator_of(line)
     cells = [cell.strip(' "') for cell in text.rstrip(",;\t ").split(separator.decode())]

@@ -37,7 +37,7 @@ class NumberFields:
     def __init__(self, shape: bytes, spans: Sequence[Span | None]) -> None:
         self.spans = tuple(spans)
         self.width = max((span[1] for span in spans if span), default=1)
-        # For each field's mantissa and then each field's exponent: the offset of the units, the tens...
+        # For each field's mantissa and then each field's exponent: the offset of the units, the tens... or -1
         self.offsets = np.full((2 * len(spans), _EXACT_DIGITS), -1)
         self.scales = np.ones((3, len(spans)))  # each field's divisor, exponent's sign, and decimals
         self.scales[2] = 0
@@ -71,9 +71,12 @@ class ShapedBlock:
 
     def __init__(self, block: bytes) -> None:
         self.data = block
+        data = np.frombuffer(block, np.uint8)
+        self._digits = _digit_values(data)
+        zeroed = bytes(data - self._digits[1:])
         numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
         # BytesIO finds line ends three times as fast as `split`.
-        self.shape_of_line = np.fromiter(map(numbers.__getitem__, BytesIO(_zeroed(block))), np.int64)
+        self.shape_of_line = np.fromiter(map(numbers.__getitem__, BytesIO(zeroed)), np.int64)
         self.shapes = [shape.removesuffix(b"\n") for shape in numbers]
         self._lengths = np.array(list(map(len, self.shapes)), np.int64)[self.shape_of_line]
         self._starts = np.cumsum(self._lengths + 1) - self._lengths - 1
@@ -92,9 +95,11 @@ class ShapedBlock:
         start = self._starts.item(index)
         return self.data[start : start + self._lengths.item(index)]
 
-    def whole_lines(self, lines: Ints) -> list[bytes]:
-        spans = zip(self._starts[lines].tolist(), self._lengths[lines].tolist(), strict=True)
-        return [self.data[start : start + length] for start, length in spans]
+    def line_ends(self, lines: Ints, offsets: Ints) -> list[bytes]:
+        """Each line from its offset on."""
+        starts = self._starts[lines]
+        spans = zip((starts + offsets).tolist(), (starts + self._lengths[lines]).tolist(), strict=True)
+        return [self.data[start:end] for start, end in spans]
 
     def texts(self, lines: Ints, span: Span) -> list[bytes]:
         """One field of the given lines, as text."""
@@ -109,14 +114,14 @@ class ShapedBlock:
     def numbers(self, parts: Sequence[Part]) -> Floats:
         """A row for each field, and a column for each line of each part in turn.
 
-        A short log has dozens of shapes with a few lines each, so all but copying digits is done at once.
+        A short log has dozens of shapes with a few lines each, so all shapes are done at once.
         """
-        sizes = [len(lines) for lines, _ in parts]
-        edges = list(pairwise(np.cumsum([0, *sizes]).tolist()))
-        whole = self._whole_numbers(parts, edges)
+        sizes = np.array([len(lines) for lines, _ in parts])
+        edges = list(pairwise([0, *sizes.cumsum().tolist()]))
+        whole = self._whole_numbers(parts, sizes)
         scales = np.array([fields.scales for _, fields in parts]).transpose(1, 2, 0)
         field_count = len(scales[0])
-        result = np.zeros((field_count, sum(sizes)))
+        result = np.zeros((field_count, edges[-1][1]))
         for field, (divisors, signs, decimals) in enumerate(zip(*scales, strict=True)):
             if field in whole:
                 np.divide(whole[field], divisors.repeat(sizes), out=result[field])
@@ -130,22 +135,17 @@ class ShapedBlock:
                 result[field, start:end] = self._floats(lines, span)
         return result
 
-    def _whole_numbers(self, parts: Sequence[Part], edges: list[Span]) -> dict[int, Floats]:
+    def _whole_numbers(self, parts: Sequence[Part], sizes: Ints) -> dict[int, Floats]:
         """The digits of each row of `offsets` that any part has, read as one number."""
-        offsets = np.array([fields.offsets for _, fields in parts])
-        is_used = offsets.max(axis=0) >= 0
-        offsets = offsets[:, is_used]
-        masks = np.where(offsets < 0, 0, 0x0F).astype(np.uint8)[:, :, None]
-        digits = np.empty((offsets.shape[1], edges[-1][1]), np.uint8)
-        for (lines, fields), (start, end), own, mask in zip(parts, edges, offsets, masks, strict=True):
-            text = self.windows(lines, (0, fields.width)).view(np.uint8).reshape(-1, fields.width)
-            np.bitwise_and(text.T[own], mask, out=digits[:, start:end])
-        rows = enumerate(pairwise([0, *is_used.sum(axis=1).cumsum().tolist()]))
-        return {
-            row: np.einsum("d,dn->n", _POWERS_OF_TEN[: end - start], digits[start:end])
-            for row, (start, end) in rows
-            if end > start
-        }
+        offsets = np.array([fields.offsets for _, fields in parts]).transpose(1, 2, 0)
+        starts = self._starts[np.concatenate([lines for lines, _ in parts])] + 1
+        whole = {}
+        for row, length in enumerate((offsets.max(axis=2) >= 0).sum(axis=1).tolist()):
+            if length:
+                at = offsets[row, :length].repeat(sizes, axis=1)
+                at += starts
+                whole[row] = np.einsum("d,dn->n", _POWERS_OF_TEN[:length], self._digits.take(at, mode="clip"))
+        return whole
 
     def _convert_the_rest(self, parts: Sequence[Part], edges: list[Span], field: int, values: Floats) -> None:
         for (lines, fields), (start, end) in zip(parts, edges, strict=True):
@@ -157,13 +157,13 @@ class ShapedBlock:
         return [float(text.replace(b",", b"")) for text in self.texts(lines, span)]
 
 
-def _zeroed(block: bytes) -> bytes:
-    """Five times as fast as `translate`."""
-    data = np.frombuffer(block, np.uint8)
-    excess = data - np.uint8(ord("0"))
-    excess *= (excess < 10).view(np.uint8)
-    np.subtract(data, excess, out=excess)
-    return bytes(excess)
+def _digit_values(data: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """0 for any other byte, after one more 0. So what lies just before a line is always 0."""
+    values = np.empty(len(data) + 1, np.uint8)
+    np.subtract(data, ord("0"), out=values[1:])
+    values[0] = 0
+    values *= (values < 10).view(np.uint8)
+    return values
 
 
 def _times_ten_to(power: Ints, values: Floats) -> Floats:

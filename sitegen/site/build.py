@@ -81,11 +81,14 @@ def build_site(request: Request, output: Path) -> Built:
 
 
 def build_single_file(request: Request, path: Path, max_bytes: int) -> Built:
-    from sitegen.report import make_report
-    from sitegen.site.single_file import single_file
+    from sitegen.site.painter import warm_painter
 
-    report = make_report(replace(request, ignore=(*request.ignore, path)))
-    content, remark = single_file(report, Theme(request.config.theme), request, max_bytes)
+    with warm_painter(request.jobs) as paint:
+        from sitegen.report import make_report
+        from sitegen.site.single_file import single_file
+
+        report = make_report(replace(request, ignore=(*request.ignore, path)))
+        content, remark = single_file(report, Theme(request.config.theme), request, max_bytes, paint)
     write_file(path, content)
     return _built(path, report.tree, remark)
 

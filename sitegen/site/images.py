@@ -19,6 +19,7 @@ from sitegen.site.figures import Figure
 from sitegen.site.links import data_id
 from sitegen.site.page import Page
 from sitegen.site.pages import Pages
+from sitegen.site.painter import Paint, paint_here
 from sitegen.site.runtime import chart_specs
 from sitegen.site.still_curves import curve_figure
 
@@ -47,21 +48,22 @@ def write_images(report: Report, folder: Path, image_format: str, request: Reque
             if image_format == "png":
                 path.write_bytes(vl_convert.vegalite_to_png(spec, "6.4", scale=2, allowed_base_urls=[]))
             else:
-                path.write_text(_svg(spec), encoding="utf-8")
+                path.write_text(_with_own_ids(paint_here(spec), "chart"), encoding="utf-8")
             written.add(path)
         request.progress("Drawing charts", done, len(pages))
     return len(written)
 
 
-def headline_stills(page: Page, specs: dict[str, Any]) -> list[tuple[str, Markup]]:
+def headline_stills(page: Page, specs: dict[str, Any], paint: Paint) -> list[tuple[str, Markup]]:
     """The title and SVG of a group's ranking and of its first curve. Vega escapes the text in them."""
     if page.template != "group.html":
         return []
     figures = [chart for chart in page.charts if isinstance(chart, Figure)][:1]
     for curves in [chart for chart in page.charts if isinstance(chart, CurveSet)][:1]:
         figures.append(curve_figure(curves, curves.charts[0], _POINTS_IN_A_STILL))
+    name = short_hash(page.links.page)
     return [
-        (figure.title, Markup(_svg(_spec(figure, specs, ""), f"{short_hash(page.links.page)}-{number}")))
+        (figure.title, Markup(_with_own_ids(paint(_spec(figure, specs, "")), f"{name}-{number}")))
         for number, figure in enumerate(figures)
     ]
 
@@ -83,12 +85,9 @@ def _file_stem(title: str) -> str:
     return slug(words or "chart")
 
 
-def _svg(spec: dict[str, Any], name: str = "chart") -> str:
+def _with_own_ids(svg: str, name: str) -> str:
     """Vega numbers its clip paths on from chart to chart. Here their ids depend on `name` alone."""
-    import vl_convert
-
     numbers: dict[str, int] = {}
-    svg = vl_convert.vegalite_to_svg(spec, "6.4", allowed_base_urls=[])
     return _ID.sub(lambda found: f"{found[1]}{name}-{numbers.setdefault(found[2], len(numbers))}", svg)
 
 

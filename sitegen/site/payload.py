@@ -15,6 +15,7 @@ so that smoothing is not biased towards the extremes that thinning keeps.
 from __future__ import annotations
 
 import json
+import math
 import struct
 import zlib
 from collections.abc import Sequence
@@ -57,6 +58,7 @@ def thin(value: Floats, breaks: Ints, most: int) -> tuple[Ints, Ints, Floats]:
     return kept, np.where(is_first, counts[bucket[kept]], 0), means[bucket[kept]]
 
 
+@np.errstate(over="ignore")
 def pack(series: Sequence[Series], origins: dict[bool, float], points: int = POINTS_PER_RUN) -> Drawing:
     """`origins` is the time that counts as zero, for zoned and for zoneless clocks."""
     most = max(points // 30, min(points // max(1, len(series)), points * _MOST_PER_SERIES // POINTS_PER_RUN))
@@ -112,22 +114,21 @@ class _Packer:
 
     def _positions(self, column: NDArray[Any], scale: int = 1) -> object:
         """Steps and times need all their digits, but their differences seldom do."""
+        if not np.count_nonzero(column != column[0]) and math.isfinite(column[0]):
+            return float(column[0]) / scale
         values = column.astype(np.float64)
         differences = values.copy()
         differences[1:] -= values[:-1]
-        if not differences[1:].any() and np.isfinite(values[0]):
-            return float(values[0]) / scale
-        with np.errstate(over="ignore"):
-            short = differences.astype("<f4")
-        if (short == differences).all() and (differences == np.floor(differences)).all():
+        short = differences.astype("<f4")
+        if not np.count_nonzero(np.floor(short) != differences):
             return self._store(short, scale)
         return self._store((values / scale).astype("<f8"), 0)
 
     def values(self, values: Floats) -> object:
-        with np.errstate(over="ignore"):
-            short = values.astype("<f4")
-        fits = (np.isinf(short) == np.isinf(values)).all()
-        return self._store(short if fits else values.astype("<f8"), 0)
+        short = values.astype("<f4")
+        is_infinite = np.isinf(short)
+        overflows = np.count_nonzero(is_infinite) and np.isfinite(values[is_infinite]).any()
+        return self._store(values.astype("<f8") if overflows else short, 0)
 
     def _store(self, column: NDArray[Any], scale: int) -> list[int]:
         self.columns.append(column.view(np.uint8).reshape(len(column), -1).T.tobytes())

@@ -19,6 +19,7 @@ from sitegen.site.links import INDEX, Links
 from sitegen.site.markup import script_json
 from sitegen.site.page import Page
 from sitegen.site.pages import Pages, drawing_data, render
+from sitegen.site.painter import Paint
 from sitegen.site.payload import POINTS_PER_RUN
 from sitegen.site.runtime import chart_specs, vega_script
 from sitegen.site.theme import Theme
@@ -27,13 +28,15 @@ _FEWEST_POINTS = 600  # of one run, over all its curves
 _Data = list[tuple[str, Markup]]  # JSON by its id
 
 
-def single_file(report: Report, theme: Theme, request: Request, max_bytes: int) -> tuple[bytes, str]:
+def single_file(
+    report: Report, theme: Theme, request: Request, max_bytes: int, paint: Paint
+) -> tuple[bytes, str]:
     """The file, and a remark if its curves had to be thinned to fit."""
     specs = chart_specs(request.use_cache)
 
     def rendered(make: Callable[[], Iterable[Page]]) -> tuple[str, _Data]:
         pages = list(make())
-        bodies = [render(page, report, theme, stills=headline_stills(page, specs)) for page in pages]
+        bodies = [render(page, report, theme, stills=headline_stills(page, specs, paint)) for page in pages]
         return "\n".join(bodies), _drawings(pages)
 
     tasks: list[Callable[[], tuple[str, _Data]]] = [lambda: (vega_script(request.use_cache).decode(), [])]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import replace
@@ -90,8 +91,9 @@ def attempts_of(timeline: Timeline) -> list[Attempt]:
         resumed_at = next(iter(told), _go_on(surviving, steps))
         times = [event.time for event in events if event.time is not None]
         for column, bounds in timed:
-            known = column[bounds[index] : bounds[index + 1]]
-            times += [] if np.isnan(known).all() else [float(np.nanmin(known)), float(np.nanmax(known))]
+            own = column[bounds[index] : bounds[index + 1]]
+            if not math.isnan(first := np.fmin.reduce(own, initial=np.nan)):
+                times += [float(first), float(np.fmax.reduce(own))]
         attempts.append(
             Attempt(
                 index + 1,

@@ -79,7 +79,7 @@ class _Encoder:
         return ["o", type(value).__name__, *fields]
 
     def _array(self, array: NDArray[Any]) -> list[Any]:
-        if array.dtype.kind != "f" and len(array) and (array == array[0]).all():
+        if array.dtype.kind != "f" and len(array) and not np.count_nonzero(array != array[0]):
             return ["c", array.dtype.str, array[0].item(), len(array)]
         return [
             "a",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sitegen import limits, model
@@ -17,13 +17,14 @@ from sitegen.request import Request
 from sitegen.tree.assemble import assemble_run
 from sitegen.tree.codec import decode, encode
 from sitegen.tree.members import Member
-from sitegen.tree.reading import own_fault, read_members, secrets_in
+from sitegen.tree.reading import Readings, Secrets, own_fault, read_members, secrets_in
 from sitegen.tree.workers import core_count, run_batches
 
 # Work that depends on one run alone. It is done where the run is read, and cached with it.
 Finisher = Callable[[Run, Config, Metrics], Run]
 
 _JOBS_PER_BATCH = 25
+_BYTES_PER_BATCH = 8 * limits.MIB  # a batch is in memory all at once
 _BYTES_WORTH_A_POOL = 4 * limits.MIB
 
 
@@ -32,6 +33,10 @@ class Job:
     owner: RunKey | str  # a run, or the name of a higher level
     members: list[Member]
     with_secrets: list[Member]  # files of other levels, whose secrets must be masked here too
+
+    @property
+    def size(self) -> int:
+        return sum(member.entry.size for member in self.members)
 
 
 @dataclass(frozen=True)
@@ -68,12 +73,10 @@ def read_all(jobs: list[Job], request: Request, finish: Finisher) -> Iterator[tu
             entries[job.owner] = entry
         else:
             yield job.owner, replace(result, version=entry[1])
-    size = sum(member.entry.size for job in stale for member in job.members)
+    size = sum(job.size for job in stale)
     processes = request.jobs or (core_count() if size > _BYTES_WORTH_A_POOL else 1)
     length = max(1, min(_JOBS_PER_BATCH, len(stale) // (4 * processes)))
-    batches = [
-        _Batch(stale[start : start + length], config, finish) for start in range(0, len(stale), length)
-    ]
+    batches = [_Batch(part, config, finish) for part in _parted(stale, length)]
     done = 0
     for index, encoded in run_batches(_read_batch, batches, processes, request.scheduler):
         for job, data in zip(batches[index].jobs, encoded, strict=True):
@@ -84,6 +87,18 @@ def read_all(jobs: list[Job], request: Request, finish: Finisher) -> Iterator[tu
             yield job.owner, result
         done += len(encoded)
         request.progress("Reading", done, len(stale))
+
+
+def _parted(jobs: list[Job], length: int) -> list[list[Job]]:
+    parts: list[list[Job]] = []
+    size = 0
+    for job in jobs:
+        size += job.size
+        if not parts or len(parts[-1]) == length or size > _BYTES_PER_BATCH:
+            parts.append([])
+            size = job.size
+        parts[-1].append(job)
+    return parts
 
 
 def _version(members: list[Member]) -> str:
@@ -108,24 +123,45 @@ def _stamp(path: str) -> tuple[int, ...]:
 
 
 def _read_batch(batch: _Batch) -> list[bytearray]:
-    """Fresh results come back as the cache holds them, so that the two cannot differ."""
-    metrics = Metrics(batch.config)
-    return [encode(_read(job, batch, metrics)) for job in batch.jobs]
+    """Fresh results come back as the cache holds them, so that the two cannot differ.
+
+    Each stage is done for all jobs in turn, which keeps its code in the processor's cache and saves a tenth.
+    """
+    config, metrics = batch.config, Metrics(batch.config)
+    found = [_read(job, config) for job in batch.jobs][::-1]
+    results = [_assembled(job, *found.pop(), config, metrics) for job in batch.jobs]
+    results = [_finished(result, batch, metrics) for result in reversed(results)]
+    return [encode(results.pop()) for _ in batch.jobs]  # popped, so that the memory is freed on the way
 
 
-def _read(job: Job, batch: _Batch, metrics: Metrics) -> Result:
-    owner, members = job.owner, job.members
-    known = set().union(*secrets_in(job.with_secrets, batch.config).values())
-    readings, secrets = read_members(members, batch.config, known)
-    if isinstance(owner, str):
+def _read(job: Job, config: Config) -> tuple[Readings, Secrets, set[str]]:
+    known = set().union(*secrets_in(job.with_secrets, config).values())
+    readings, secrets = read_members(job.members, config, known)
+    return readings, secrets, known.union(*secrets.values())
+
+
+def _assembled(
+    job: Job, readings: Readings, own: Secrets, secrets: set[str], config: Config, metrics: Metrics
+) -> Result:
+    if isinstance(job.owner, str):
         whole = Reading()
         for _, reading in readings:
             whole.extend(reading)
-        return Result(whole, tuple(secrets))
+        return Result(whole, tuple(own))
     try:
-        run = assemble_run(owner, readings, known.union(*secrets.values()), batch.config, metrics)
-        run = batch.finish(run, batch.config, metrics)
+        return Result(assemble_run(job.owner, readings, secrets, config, metrics), tuple(own))
     except Exception as error:  # a fault of ours must cost one run, not the build
-        files = tuple(sorted(member.file for member in members))
-        run = Run(owner, "unknown", files=files, problems=(own_fault(files[0], error),))
-    return Result(run, tuple(secrets))
+        return Result(_lost(job.owner, [member.file for member in job.members], error), tuple(own))
+
+
+def _finished(result: Result, batch: _Batch, metrics: Metrics) -> Result:
+    if not isinstance(run := result.value, Run):
+        return result
+    try:
+        return replace(result, value=batch.finish(run, batch.config, metrics))
+    except Exception as error:
+        return replace(result, value=_lost(run.key, run.files, error))
+
+
+def _lost(key: RunKey, files: Sequence[str], error: Exception) -> Run:
+    return Run(key, "unknown", files=tuple(sorted(files)), problems=(own_fault(min(files), error),))

@@ -9,6 +9,7 @@ from __future__ import annotations
 from bisect import bisect_right, insort
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -31,6 +32,10 @@ class Track:
     file: Ints
     files: tuple[str, ...]
 
+    @cached_property
+    def has_moving_steps(self) -> bool:
+        return bool(np.count_nonzero(self.rows.step[:1000] != self.rows.step[:1]))
+
     def source(self, index: int) -> Source:
         return Source(self.files[self.file[index]], int(self.rows.line[index]))
 
@@ -52,9 +57,7 @@ class Timeline:
     @property
     def leader(self) -> Track:
         """The track whose steps stand for the run's."""
-        return max(
-            self.tracks, key=lambda track: (len(np.unique(track.rows.step[:1000])) > 1, len(track.position))
-        )
+        return max(self.tracks, key=lambda track: (track.has_moving_steps, len(track.position)))
 
     def attempt_at(self, position: Floats) -> Ints:
         return np.searchsorted(self.starts, position, "right").astype(np.int64) + 1

@@ -54,14 +54,14 @@ def run_batches(
 @contextmanager
 def _pool(jobs: int) -> Iterator[Executor]:
     method = "fork" if can_fork() else "spawn"
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(method), _end_with_parent, (os.getpid(),))
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(method), end_with_parent, (os.getpid(),))
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _end_with_parent(parent: int) -> None:
+def end_with_parent(parent: int) -> None:
     """The workers of a build that was killed would otherwise wait for work for ever."""
 
     def watch() -> None:
