@@ -35,7 +35,10 @@ class Cache:
 
     def get(self, name: str, version: str) -> bytes | None:
         if self._enabled:
-            with contextlib.suppress(OSError), (self._folder / digest(name)).open("rb") as stream:
+            with (
+                contextlib.suppress(OSError),
+                (self._folder / digest(name)).open("rb", buffering=0) as stream,
+            ):
                 if stream.read(64) == digest(version).encode():
                     return stream.read()
         return None

@@ -11,6 +11,7 @@ from sitegen.analysis.objective import Objective
 from sitegen.model import Group, Run
 
 _REVERSE = "reverse"
+_JOB_FOLDER = re.compile(r"(task|job|tmp)[-_.]?\w{6,}")
 _BACKWARD = re.compile(r"backwards?\d*(?:[-_]\w+)?")
 # Where other tools than Marian name their validation set.
 _VALIDATION_SETTINGS = tuple(
@@ -114,7 +115,7 @@ def _validation_sets(run: Run) -> tuple[str, ...]:
 def _plain_path(path: str, run: Run) -> str:
     """Without what only says where the job ran: its own folder, a task's number, dots and .gz."""
     parts = [part for part in path.removesuffix(".gz").split("/") if part not in ("", ".", "..", run.name)]
-    return "/".join(re.sub(r"^(task|job|tmp)[-_.]?\w{6,}$", r"\1", part) for part in parts)
+    return "/".join(found[1] if (found := _JOB_FOLDER.fullmatch(part)) else part for part in parts)
 
 
 def _difference(basis: _Basis, usual: _Basis) -> str:

@@ -45,8 +45,8 @@ def differences(runs: Sequence[Run]) -> Differences:
     varying: dict[str, None] = {}
     for run in runs[1:]:
         first, own = runs[0].params, run.params
-        varying |= dict.fromkeys(name for name, value in own.items() if first.get(name, ...) != value)
-        varying |= dict.fromkeys(name for name in first if name not in own)
+        varying |= {name: None for name, value in own.items() if first.get(name, ...) != value}
+        varying |= dict.fromkeys(first.keys() - own.keys())
     shown: list[tuple[tuple[bool, ...], str]] = []
     folded: list[tuple[tuple[bool, ...], str]] = []
     for name in varying:

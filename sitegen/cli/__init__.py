@@ -57,7 +57,6 @@ _register_commands()
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # a report is many small objects that live to the end and form no cycles
     try:
         app(prog_name="sitegen")
     except BrokenPipeError:
@@ -66,3 +65,5 @@ def main() -> None:
     except (SitegenError, OSError) as error:
         say(f"error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        gc.freeze()  # or Python would search every object for cycles on its way out

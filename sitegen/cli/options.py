@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import inspect
 import os
 from collections.abc import Callable
@@ -62,6 +63,7 @@ def reads_tree(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_request(**values: Any) -> None:
+        gc.set_threshold(1_000_000)  # a report is many small objects that live to the end and form no cycles
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's threads would spin, and we use none
         request = _request(**{parameter.name: values.pop(parameter.name) for parameter in (tree, *shared)})
         with progress_bar(request.quiet) as progress:

@@ -40,12 +40,16 @@ def shortened(name: str, width: int = 40) -> str:
 
 def param_rows(params: Params) -> Markup:
     """The rows of a config table. A thousand runs have the same few hundred, so each is made once."""
-    return Markup("".join([_param_row(name, wording.setting(value)) for name, value in params.items()]))
+    rows = [
+        _param_row(name, wording.setting(value) if isinstance(value, (list, float)) else value)
+        for name, value in params.items()
+    ]
+    return Markup("".join(rows))
 
 
-@lru_cache(maxsize=8192)
-def _param_row(name: str, value: str) -> str:
-    return f"<tr><td>{escape(name)}<td>{escape(value)}"
+@lru_cache(maxsize=8192, typed=True)
+def _param_row(name: str, value: str | int | None) -> str:
+    return f"<tr><td>{escape(name)}<td>{escape(wording.setting(value))}"
 
 
 def script_json(value: object) -> Markup:

@@ -17,7 +17,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from sitegen.cache import digest
 from sitegen.errors import SitegenError
@@ -154,10 +154,8 @@ def _is_only_ours(output: Path, old: list[str]) -> bool:
 
 def _folders_of(names: Iterable[str]) -> set[str]:
     folders = {name.rpartition("/")[0] for name in names}
-    return (folders | {str(parent) for folder in folders for parent in PurePosixPath(folder).parents}) - {
-        "",
-        ".",
-    }
+    folders.discard("")
+    return folders | _folders_of(folders) if folders else folders
 
 
 def _trade_places(draft: Path, output: Path) -> bool:

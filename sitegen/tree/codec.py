@@ -3,9 +3,13 @@
 Layout: the length of the JSON and the CRC-32 of all that follows, as little-endian u64 and u32, then 4
 spare bytes, the JSON, and the arrays, each on an 8-byte boundary. In the JSON a list is [TAG, ...]:
 
-    ["l", item...]  list       ["d", {key: item}]      dict     ["b", offset, size]         bytes
-    ["t", item...]  tuple      ["o", class, field...]  object   ["a", dtype, offset, size]  array
-    ["p", value]    plain JSON ["r", n]  the nth object again   ["c", dtype, value, size]   constant array
+    ["l", item...]           list      ["p", keys, [item...]]      dict of plain JSON
+    ["t", item...]           tuple     ["d", keys, [item...]]      any other dict
+    ["o", class, field...]   object    ["a", dtype, offset, size]  array
+    ["r", n]   the nth object again    ["c", dtype, value, size]   constant array
+    ["b", offset, size]      bytes
+
+`keys` is a text that holds a JSON list. Runs have mostly the same keys, which are then parsed and held once.
 """
 
 from __future__ import annotations
@@ -14,6 +18,7 @@ import json
 import struct
 import zlib
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -64,7 +69,8 @@ class _Encoder:
             return ["l" if isinstance(value, list) else "t", *map(self.node, value)]
         if isinstance(value, dict):
             is_plain = all(_is_plain(item) for item in value.values() if type(item) not in _SCALARS)
-            return ["p", value] if is_plain else ["d", {key: self.node(item) for key, item in value.items()}]
+            plain_items = list(value.values() if is_plain else map(self.node, value.values()))
+            return ["p" if is_plain else "d", _keys_text(tuple(value)), plain_items]
         if isinstance(value, np.ndarray):
             return self._array(value)
         if isinstance(value, bytes):
@@ -98,23 +104,42 @@ class _Encoder:
 class _Decoder:
     def __init__(self, buffer: memoryview, classes: Iterable[type]) -> None:
         self._buffer = buffer
-        self._classes = {cls.__name__: cls for cls in classes}
+        self._classes: dict[str, Any] = {cls.__name__: cls for cls in classes}
         self._objects: list[Any] = []
 
     def value(self, node: Any) -> Any:
         tag = node[0]
-        if tag in "otl":
+        if tag == "o":
+            # A frozen dataclass's __init__ does nothing else, and takes three times as long.
+            cls, fields = self._classes[node[1]], node[2:]
+            made = object.__new__(cls)
+            fields = [self.value(item) if type(item) is list else item for item in fields]
+            made.__dict__.update(zip(cls.__dataclass_fields__, fields, strict=True))
+            self._objects.append(made)
+            return made
+        if tag in "tl":
             items = [self.value(item) if type(item) is list else item for item in node[1:]]
-            if tag != "o":
-                return tuple(items) if tag == "t" else items
-            self._objects.append(self._classes[items[0]](*items[1:]))
-            return self._objects[-1]
-        if tag == "d":
-            return {key: self.value(item) if type(item) is list else item for key, item in node[1].items()}
+            return tuple(items) if tag == "t" else items
+        if tag in "pd":
+            items = (
+                node[2]
+                if tag == "p"
+                else [self.value(item) if type(item) is list else item for item in node[2]]
+            )
+            return dict(zip(_keys(node[1]), items, strict=True))
         if tag == "a":
             return np.frombuffer(self._buffer, node[1], node[3], node[2])
         if tag == "c":
-            return np.ndarray(node[3], node[1], np.array(node[2], node[1]).tobytes(), strides=(0,))
+            return _constant(*node[1:])
         if tag == "b":
             return bytes(self._buffer[node[1] : node[1] + node[2]])
-        return self._objects[node[1]] if tag == "r" else node[1]
+        return self._objects[node[1]]
+
+
+_keys_text = lru_cache(maxsize=256)(json.dumps)
+_keys = lru_cache(maxsize=256)(json.loads)
+
+
+@lru_cache(maxsize=256)
+def _constant(dtype: str, value: int, size: int) -> NDArray[Any]:
+    return np.ndarray(size, dtype, np.array(value, dtype).tobytes(), strides=(0,))
