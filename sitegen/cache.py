@@ -43,7 +43,7 @@ class Cache:
                     return stream.read()
         return None
 
-    def put(self, name: str, version: str, data: bytes | bytearray) -> None:
+    def put(self, name: str, version: str, *pieces: bytes | bytearray) -> None:
         if not self._enabled:
             return
         path = self._folder / digest(name)
@@ -51,8 +51,7 @@ class Cache:
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with draft.open("wb") as stream:
-                stream.write(digest(version).encode())
-                stream.write(data)
+                stream.writelines([digest(version).encode(), *pieces])
             draft.replace(path)
         except OSError:  # a full or read-only cache makes builds slower and nothing else
             with contextlib.suppress(OSError):

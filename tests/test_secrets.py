@@ -76,5 +76,5 @@ def test_a_secret_named_in_one_file_is_masked_in_all_and_never_cached(tmp_path, 
     for _ in ("fresh", "cached"):
         tree = tree_of(tmp_path / "tree", files, use_cache=True)
         assert tree.groups[0].attachments[0].head == f"sent with {MASK}"
-        assert SECRET.encode() not in encode(tree)
+        assert SECRET.encode() not in b"".join(encode(tree))
     assert not any(SECRET.encode() in path.read_bytes() for path in tmp_path.glob("cache/*/*"))

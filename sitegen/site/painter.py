@@ -16,11 +16,7 @@ from typing import Any
 from sitegen.tree.workers import can_fork, end_with_parent
 
 Paint = Callable[[dict[str, Any]], str]
-_WARM_UP = {
-    "data": {"values": [{"x": 1}]},
-    "mark": "line",
-    "encoding": {"x": {"field": "x", "type": "quantitative"}, "color": {"field": "x"}},
-}
+_WARM_UP = {"data": {"values": [{}]}, "mark": "point"}
 
 
 def paint_here(spec: dict[str, Any]) -> str:

@@ -30,15 +30,22 @@ POINTS_PER_RUN = 60_000
 _MOST_PER_SERIES = 20_000
 
 
+def attempt_breaks(axis: Axis) -> Ints:
+    """Where an attempt begins, or its superseded part."""
+    changes = (axis.attempt[1:] != axis.attempt[:-1]) | (axis.superseded[1:] != axis.superseded[:-1])
+    return np.flatnonzero(changes) + 1
+
+
 def thin(value: Floats, breaks: Ints, most: int) -> tuple[Ints, Ints, Floats]:
     """About `most` points: both ends, and the least, greatest and first non-finite point of each bucket.
 
     Returns their indices, weights and means. No bucket reaches across one of `breaks`.
     """
     size = len(value)
-    starts = np.union1d(
-        np.linspace(0, size, max(1, most // 2), endpoint=False).astype(np.int64), breaks[:most]
-    )
+    is_start = np.zeros(size, bool)
+    is_start[np.linspace(0, size, max(1, most // 2), endpoint=False).astype(np.int64)] = True
+    is_start[breaks[:most]] = True
+    starts = np.flatnonzero(is_start)
     lengths = np.diff(starts, append=size)
     bucket = np.repeat(np.arange(len(starts)), lengths)
     finite = np.isfinite(value)
@@ -70,8 +77,7 @@ def pack(series: Sequence[Series], origins: dict[bool, float], points: int = POI
         if len(one.value) <= most:
             entry |= {"axis": packer.whole_axis(one.axis), "value": packer.values(one.value)}
         else:
-            changes = (np.diff(one.axis.attempt) != 0) | (one.axis.superseded[1:] != one.axis.superseded[:-1])
-            kept, weights, means = thin(one.value, np.flatnonzero(changes) + 1, most)
+            kept, weights, means = thin(one.value, attempt_breaks(one.axis), most)
             entry["axis"] = packer.axis(one.axis, kept, weights)
             entry |= {"value": packer.values(one.value[kept]), "mean": packer.values(means)}
         entries.append(entry)

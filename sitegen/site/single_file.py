@@ -39,9 +39,13 @@ def single_file(
         bodies = [render(page, report, theme, stills=headline_stills(page, specs, paint)) for page in pages]
         return "\n".join(bodies), _drawings(pages)
 
-    tasks: list[Callable[[], tuple[str, _Data]]] = [lambda: (vega_script(request.use_cache).decode(), [])]
+    def common() -> tuple[str, _Data]:
+        data = [("specs", script_json(specs)), ("catalog", script_json(catalog(report)))]
+        return vega_script(request.use_cache).decode(), data
+
+    tasks = [common]
     tasks += [partial(rendered, make) for make, _ in Pages(report, is_single_file=True).batches()]
-    (vega, _), *batches = share(tasks, request)
+    (vega, fixed), *batches = share(tasks, request)
     scripts = [theme.joined(".js"), vega.encode()]
     context = {
         "site_title": report.config.title,
@@ -51,7 +55,6 @@ def single_file(
         "scripts": [Markup(script.decode()) for script in scripts],
         "hashes": [base64.b64encode(hashlib.sha256(script).digest()).decode() for script in scripts],
     }
-    fixed = [("specs", script_json(specs)), ("catalog", script_json(catalog(report)))]
     drawings = [drawing for _, own in batches for drawing in own]
     points, remark = POINTS_PER_RUN, ""
     while True:

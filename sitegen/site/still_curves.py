@@ -14,7 +14,7 @@ from sitegen.site.curves import CurveChart, CurveSet, Player
 from sitegen.site.figures import Figure, Rows
 from sitegen.site.gpu_view import time_unit
 from sitegen.site.markup import shortened
-from sitegen.site.payload import thin
+from sitegen.site.payload import attempt_breaks, thin
 
 _MOST_PLAYERS = 60
 _DASHES = (([1, 0], ""), ([6, 3], "Dashed"), ([2, 2], "Dotted"), ([8, 3, 2, 3], "Dash and dot"))
@@ -101,7 +101,7 @@ class _Still:
         if self._curves.marks_restarts and len(restarts):
             self._data["rules"] += [{"x": float(x[at]), "text": ""} for at in restarts[:50]]
             self._notes["Dotted lines are restarts."] = None
-        breaks = np.union1d(restarts, np.flatnonzero(np.diff(axis.superseded)) + 1)
+        breaks = attempt_breaks(axis)
         kept = thin(series.value, breaks, self._points)[0] if len(x) > self._points else np.arange(len(x))
         for part in np.split(kept, np.searchsorted(kept, breaks[:200])):
             if len(part):

@@ -17,39 +17,53 @@ from __future__ import annotations
 import json
 import struct
 import zlib
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 _HEADER = struct.Struct("<QI4x")
+_PIECE_BYTES = 2**20
 _SCALARS = frozenset({type(None), bool, int, float, str})
 
 
-def encode(value: object) -> bytearray:
+def encode(value: object) -> list[bytearray]:
+    """In pieces, which reuse the memory of the columns before if the caller has let go of the value."""
     encoder = _Encoder()
     text = json.dumps(encoder.node(value), separators=(",", ":")).encode()
-    del value  # if the caller has let go of it too, each column is freed once it is copied
-    data = bytearray(b"".join([bytes(_HEADER.size), text, bytes(-len(text) % 8)]))
+    del value
+    pieces = [bytearray(b"".join([bytes(_HEADER.size), text, bytes(-len(text) % 8)]))]
     encoder.buffers.reverse()
     while encoder.buffers:
-        data += encoder.buffers.pop()
-    _HEADER.pack_into(data, 0, len(text), zlib.crc32(memoryview(data)[_HEADER.size :]))
-    return data
+        if len(pieces[-1]) > _PIECE_BYTES:
+            pieces.append(bytearray())
+        pieces[-1] += encoder.buffers.pop()
+        pieces[-1] += bytes(-len(pieces[-1]) % 8)
+    _HEADER.pack_into(pieces[0], 0, len(text), _checksum(pieces))
+    return pieces
 
 
-def decode(data: bytes | bytearray, classes: Iterable[type]) -> Any:
-    """Raises ValueError for anything but the output of `encode`, with objects of the given classes."""
+def decode(pieces: Sequence[bytes | bytearray], classes: Iterable[type]) -> Any:
+    """Raises ValueError for anything but the output of `encode`, joined or not, with the given classes."""
     try:
-        size, checksum = _HEADER.unpack_from(data)
-        body = memoryview(data).toreadonly()[_HEADER.size :]
-        if zlib.crc32(body) != checksum:
+        size, checksum = _HEADER.unpack_from(pieces[0])
+        if _checksum(pieces) != checksum:
             raise ValueError("wrong checksum")
-        return _Decoder(body[size + -size % 8 :], classes).value(json.loads(bytes(body[:size])))
+        tree = json.loads(pieces[0][_HEADER.size : _HEADER.size + size])
+        return _Decoder(pieces, _HEADER.size + size + -size % 8, classes).value(tree)
     except (struct.error, LookupError, TypeError) as error:
         raise ValueError("not an encoded value") from error
+
+
+def _checksum(pieces: Sequence[bytes | bytearray]) -> int:
+    checksum = zlib.crc32(memoryview(pieces[0])[_HEADER.size :])
+    for piece in pieces[1:]:
+        checksum = zlib.crc32(piece, checksum)
+    return checksum
 
 
 def _is_plain(value: object) -> bool:
@@ -95,15 +109,16 @@ class _Encoder:
         ]
 
     def _store(self, data: bytes | memoryview) -> int:
-        offset, padding = self._size, -len(data) % 8
-        self.buffers += [data, bytes(padding)]
-        self._size += len(data) + padding
+        offset = self._size
+        self.buffers.append(data)
+        self._size += len(data) + -len(data) % 8
         return offset
 
 
 class _Decoder:
-    def __init__(self, buffer: memoryview, classes: Iterable[type]) -> None:
-        self._buffer = buffer
+    def __init__(self, pieces: Sequence[bytes | bytearray], origin: int, classes: Iterable[type]) -> None:
+        self._pieces = [memoryview(piece).toreadonly() for piece in pieces]
+        self._starts = list(accumulate(map(len, pieces[:-1]), initial=-origin))
         self._classes: dict[str, Any] = {cls.__name__: cls for cls in classes}
         self._objects: list[Any] = []
 
@@ -128,12 +143,16 @@ class _Decoder:
             )
             return dict(zip(_keys(node[1]), items, strict=True))
         if tag == "a":
-            return np.frombuffer(self._buffer, node[1], node[3], node[2])
+            return np.frombuffer(self._from(node[2]), node[1], node[3])
         if tag == "c":
             return _constant(*node[1:])
         if tag == "b":
-            return bytes(self._buffer[node[1] : node[1] + node[2]])
+            return bytes(self._from(node[1])[: node[2]])
         return self._objects[node[1]]
+
+    def _from(self, offset: int) -> memoryview:
+        at = bisect_right(self._starts, offset) - 1
+        return self._pieces[at][offset - self._starts[at] :]
 
 
 _keys_text = lru_cache(maxsize=256)(json.dumps)

@@ -67,7 +67,7 @@ def read_all(jobs: list[Job], request: Request, finish: Finisher) -> Iterator[tu
     for job in jobs:
         entry = f"{tree} {job.owner!r}", digest(rules, _version(job.members), _version(job.with_secrets))
         try:
-            result = decode(cache.get(*entry) or b"", _CLASSES)
+            result = decode([cache.get(*entry) or b""], _CLASSES)
         except ValueError:
             stale.append(job)
             entries[job.owner] = entry
@@ -79,10 +79,10 @@ def read_all(jobs: list[Job], request: Request, finish: Finisher) -> Iterator[tu
     batches = [_Batch(part, config, finish) for part in _parted(stale, length)]
     done = 0
     for index, encoded in run_batches(_read_batch, batches, processes, request.scheduler):
-        for job, data in zip(batches[index].jobs, encoded, strict=True):
-            result = decode(data, _CLASSES)
+        for job, pieces in zip(batches[index].jobs, encoded, strict=True):
+            result = decode(pieces, _CLASSES)
             if not any(problem.code in PASSING_FAULTS for problem in result.value.problems):
-                cache.put(*entries[job.owner], data)
+                cache.put(*entries[job.owner], *pieces)
                 result = replace(result, version=entries[job.owner][1])
             yield job.owner, result
         done += len(encoded)
@@ -122,7 +122,7 @@ def _stamp(path: str) -> tuple[int, ...]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
-def _read_batch(batch: _Batch) -> list[bytearray]:
+def _read_batch(batch: _Batch) -> list[list[bytearray]]:
     """Fresh results come back as the cache holds them, so that the two cannot differ.
 
     Each stage is done for all jobs in turn, which keeps its code in the processor's cache and saves a tenth.
