@@ -22,8 +22,8 @@ from numpy.typing import NDArray
 from sitegen.model import Floats, Ints
 
 _PLAIN_NUMBER = re.compile(rb"([-+]?)([0,]*)\.?(0*)(?:[eE]([-+]?)(0{1,3}))?")  # -0,000.00e-00
-_EXACT_DIGITS = 15
-_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
+EXACT_DIGITS = 15
+POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
 
 Span = tuple[int, int]
 
@@ -38,7 +38,7 @@ class NumberFields:
         self.spans = tuple(spans)
         self.width = max((span[1] for span in spans if span), default=1)
         # For each field's mantissa and then each field's exponent: the offset of the units, the tens... or -1
-        self.offsets = np.full((2 * len(spans), _EXACT_DIGITS), -1)
+        self.offsets = np.full((2 * len(spans), EXACT_DIGITS), -1)
         self.scales = np.ones((3, len(spans)))  # each field's divisor, exponent's sign, and decimals
         self.scales[2] = 0
         self.irregular: list[tuple[int, Span]] = []  # nan, inf and very long numbers
@@ -50,7 +50,7 @@ class NumberFields:
         if not number:
             return False
         digits = [at for at in range(number.start(), number.end(3)) if number.string[at] == ord("0")]
-        if not 0 < len(digits) <= _EXACT_DIGITS:
+        if not 0 < len(digits) <= EXACT_DIGITS:
             return False
         self.offsets[field, : len(digits)] = digits[::-1]
         sign, decimals = -1 if number[1] == b"-" else 1, len(number[3])
@@ -144,7 +144,7 @@ class ShapedBlock:
             if length:
                 at = offsets[row, :length].repeat(sizes, axis=1)
                 at += starts
-                whole[row] = np.einsum("d,dn->n", _POWERS_OF_TEN[:length], self._digits.take(at, mode="clip"))
+                whole[row] = np.einsum("d,dn->n", POWERS_OF_TEN[:length], self._digits.take(at, mode="clip"))
         return whole
 
     def _convert_the_rest(self, parts: Sequence[Part], edges: list[Span], field: int, values: Floats) -> None:
@@ -168,7 +168,7 @@ def _digit_values(data: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 def _times_ten_to(power: Ints, values: Floats) -> Floats:
     """NaN where the power of ten is not exact."""
-    scale = np.append(_POWERS_OF_TEN, np.nan).take(np.abs(power), mode="clip")
+    scale = np.append(POWERS_OF_TEN, np.nan).take(np.abs(power), mode="clip")
     scaled: Floats = np.where(power < 0, values / scale, values * scale)
     return scaled
 

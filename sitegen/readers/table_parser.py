@@ -16,6 +16,7 @@ from sitegen.model import Ints, Severity
 from sitegen.readers.base import Reader, Reading, read_file
 from sitegen.readers.cells import MISSING, CellError, converted
 from sitegen.readers.columns import count_in
+from sitegen.readers.decimals import short_decimals
 from sitegen.readers.input import InputFile, decode
 from sitegen.readers.series_builder import Column, SeriesBuilder
 from sitegen.readers.table_layout import (
@@ -97,10 +98,10 @@ class TableParser:
             or structure != f"{delimiter * (width - 1)}\n".encode() * count
         ):
             return False
-        text, lines = block[:-1].decode(), np.arange(first_line, first_line + count)
-        if self._take_numbers(text, lines):
+        lines = np.arange(first_line, first_line + count)
+        if self._take_numbers(block, lines):
             return True
-        cells = text.replace("\n", delimiter).split(delimiter)
+        cells = block[:-1].decode().replace("\n", delimiter).split(delimiter)
         columns = [cells[at::width] for at in range(width)]
         keys = columns[self._key]
         if not (all(keys) and _NUMERALS.fullmatch("".join(keys))):
@@ -108,16 +109,20 @@ class TableParser:
         self._convert(lines, columns)
         return True
 
-    def _take_numbers(self, text: str, lines: Ints) -> bool:
+    def _take_numbers(self, block: bytes, lines: Ints) -> bool:
         roles, layout, positions = self._roles, self._layout, self._numeric
         # numpy would pass over the blank lines of a table with one column.
         if roles.clock or roles.labels or layout.notation.decimal != "." or len(positions) < 2:
             return False
-        try:
-            rows, wanted = text.split("\n"), list(positions.values())
-            table = np.loadtxt(rows, delimiter=layout.delimiter, comments=None, usecols=wanted, ndmin=2)
-        except ValueError:
-            return False
+        wanted = list(positions.values())
+        if (cells := short_decimals(block, layout.delimiter.encode())) is not None:
+            table = cells.reshape(len(lines), -1)[:, wanted]
+        else:
+            try:
+                rows = block[:-1].decode().split("\n")
+                table = np.loadtxt(rows, delimiter=layout.delimiter, comments=None, usecols=wanted, ndmin=2)
+            except ValueError:
+                return False
         every = np.arange(len(lines))
         numbers = {
             name: Column(every, values) for name, values in zip(positions, table.T.copy(), strict=True)
