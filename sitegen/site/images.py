@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -54,18 +54,19 @@ def write_images(report: Report, folder: Path, image_format: str, request: Reque
     return len(written)
 
 
-def headline_stills(page: Page, specs: dict[str, Any], paint: Paint) -> list[tuple[str, Markup]]:
-    """The title and SVG of a group's ranking and of its first curve. Vega escapes the text in them."""
-    if page.template != "group.html":
-        return []
-    figures = [chart for chart in page.charts if isinstance(chart, Figure)][:1]
-    for curves in [chart for chart in page.charts if isinstance(chart, CurveSet)][:1]:
+def with_stills(page: Page, specs: dict[str, Any], paint: Paint, render: Callable[..., str]) -> str:
+    """The page, with a group's ranking and first curve as SVG. It is rendered while those are painted."""
+    charts = page.charts if page.template == "group.html" else []
+    figures = [chart for chart in charts if isinstance(chart, Figure)][:1]
+    for curves in [chart for chart in charts if isinstance(chart, CurveSet)][:1]:
         figures.append(curve_figure(curves, curves.charts[0], _POINTS_IN_A_STILL))
-    name = short_hash(page.links.page)
-    return [
-        (figure.title, Markup(_with_own_ids(paint(_spec(figure, specs, "")), f"{name}-{number}")))
-        for number, figure in enumerate(figures)
-    ]
+    collect = paint([_spec(figure, specs, "") for figure in figures])
+    # No input can spell a place: a note holds no NUL, and in other text the bracket is escaped.
+    places = [Markup(f"\0<still {number}>") for number in range(len(figures))]
+    text = render(stills=[(figure.title, place) for figure, place in zip(figures, places, strict=True)])
+    for number, svg in enumerate(collect()):  # Vega escapes the text in them
+        text = text.replace(places[number], _with_own_ids(svg, f"{short_hash(page.links.page)}-{number}"))
+    return text
 
 
 def _figures(page: Page) -> Iterator[Figure]:

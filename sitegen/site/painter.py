@@ -15,11 +15,12 @@ from typing import Any
 
 from sitegen.tree.workers import can_fork, end_with_parent
 
-Paint = Callable[[dict[str, Any]], str]
+Spec = dict[str, Any]
+Paint = Callable[[list[Spec]], Callable[[], list[str]]]  # takes an order, and gives what waits for its SVGs
 _WARM_UP = {"data": {"values": [{}]}, "mark": "point"}
 
 
-def paint_here(spec: dict[str, Any]) -> str:
+def paint_here(spec: Spec) -> str:
     import vl_convert
 
     return vl_convert.vegalite_to_svg(spec, "6.4", allowed_base_urls=[])
@@ -29,7 +30,7 @@ def paint_here(spec: dict[str, Any]) -> str:
 def warm_painter(jobs: int) -> Iterator[Paint]:
     """Later forks may paint with it too. Whoever finds the helper busy or dead starts an engine itself."""
     with contextlib.ExitStack() as stack:
-        paint: Paint = paint_here
+        paint: Paint = _order_here
         if jobs != 1 and can_fork():
             with contextlib.suppress(OSError):  # no shared memory or no more processes
                 paint = _start_helper(stack)
@@ -45,7 +46,7 @@ def _start_helper(stack: contextlib.ExitStack) -> Paint:
         helper.start()
     stack.callback(helper.join)
     stack.callback(helper.kill)
-    return partial(_ask, ours, turn)
+    return partial(_order, ours, turn)
 
 
 def _serve(pipe: Connection, parent: int) -> None:
@@ -53,14 +54,24 @@ def _serve(pipe: Connection, parent: int) -> None:
     with contextlib.suppress(BaseException):  # the asker paints it again, and meets the error itself
         paint_here(_WARM_UP)
         while True:
-            pipe.send(paint_here(pipe.recv()))
+            pipe.send(list(map(paint_here, pipe.recv())))
 
 
-def _ask(pipe: Connection, turn: Lock, spec: dict[str, Any]) -> str:
-    if turn.acquire(block=False):
-        with contextlib.suppress(EOFError, OSError):
-            pipe.send(spec)
-            svg: str = pipe.recv()
-            turn.release()  # only now: after any failure the pipe may hold another's answer
-            return svg
-    return paint_here(spec)
+def _order_here(specs: list[Spec]) -> Callable[[], list[str]]:
+    return lambda: list(map(paint_here, specs))
+
+
+def _order(pipe: Connection, turn: Lock, specs: list[Spec]) -> Callable[[], list[str]]:
+    def collect() -> list[str]:
+        try:
+            svgs: list[str] = pipe.recv()
+        except (EOFError, OSError):
+            return _order_here(specs)()
+        turn.release()  # only now: after any failure the pipe may hold another's answer
+        return svgs
+
+    if specs and turn.acquire(block=False):
+        with contextlib.suppress(OSError):
+            pipe.send(specs)
+            return collect
+    return _order_here(specs)

@@ -14,7 +14,7 @@ from sitegen.report import Report
 from sitegen.request import Request
 from sitegen.site.catalog import catalog
 from sitegen.site.forks import share
-from sitegen.site.images import headline_stills
+from sitegen.site.images import with_stills
 from sitegen.site.links import INDEX, Links
 from sitegen.site.markup import script_json
 from sitegen.site.page import Page
@@ -36,7 +36,7 @@ def single_file(
 
     def rendered(make: Callable[[], Iterable[Page]]) -> tuple[str, _Data]:
         pages = list(make())
-        bodies = [render(page, report, theme, stills=headline_stills(page, specs, paint)) for page in pages]
+        bodies = [with_stills(page, specs, paint, partial(render, page, report, theme)) for page in pages]
         return "\n".join(bodies), _drawings(pages)
 
     def common() -> tuple[str, _Data]:
@@ -58,8 +58,8 @@ def single_file(
     drawings = [drawing for _, own in batches for drawing in own]
     points, remark = POINTS_PER_RUN, ""
     while True:
-        text = theme.render("single.html", {**context, "data": fixed + drawings, "remark": remark})
-        content = text.encode(errors="replace")
+        pieces = theme.pieces("single.html", {**context, "data": fixed + drawings, "remark": remark})
+        content = b"".join(piece.encode(errors="replace") for piece in pieces)
         if len(content) <= max_bytes:
             return content, remark
         points = _fewer_points(

@@ -42,10 +42,13 @@ class Theme:
         return b"\n".join(content for name, content in self.static.items() if name.endswith(suffix))
 
     def render(self, template: str, context: Mapping[str, object]) -> str:
+        return "".join(self.pieces(template, context))
+
+    def pieces(self, template: str, context: Mapping[str, object]) -> list[str]:
         import jinja2
 
         try:
-            return self._environment.get_template(template).render(context)
+            return list(self._environment.get_template(template).generate(context))
         except jinja2.TemplateSyntaxError as error:
             raise SitegenError(f"{error.filename}:{error.lineno}: {error.message}") from error
         except (jinja2.TemplateError, RecursionError) as error:

@@ -15,19 +15,22 @@ with warm_painter(0) as paint:
         helper.kill()
     if sys.argv[1] == "failed":
         try:
-            paint({"mark": "no such mark"})
+            paint([{"mark": "no such mark"}])()
         except ValueError:
             print("refused")
-    svg = paint(spec)
+    first = paint([spec])
+    second = paint([spec, spec]) if sys.argv[1] == "busy" else lambda: []
+    svgs = second() + first()
     print("here" if "vl_convert" in sys.modules else "helper")
-assert ">hello<" in svg and svg == paint_here(spec)
+assert ">hello<" in svgs[0] and set(svgs) == {paint_here(spec)}
 assert not multiprocessing.active_children()
 """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a helper")
 @pytest.mark.parametrize(
-    ("fate", "said"), [("well", ["helper"]), ("killed", ["here"]), ("failed", ["refused", "here"])]
+    ("fate", "said"),
+    [("well", ["helper"]), ("busy", ["here"]), ("killed", ["here"]), ("failed", ["refused", "here"])],
 )
 def test_a_chart_is_the_same_whoever_paints_it(fate, said):
     done = subprocess.run([sys.executable, "-c", SCRIPT, fate], capture_output=True, text=True, timeout=60)
