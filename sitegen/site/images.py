@@ -44,7 +44,7 @@ def write_images(report: Report, folder: Path, image_format: str, request: Reque
             path = folder / data_id(page.links.page) / f"{_file_stem(figure.title)}.{image_format}"
             path = path.with_stem(f"{path.stem}-{len(written)}") if path in written else path
             path.parent.mkdir(parents=True, exist_ok=True)
-            spec = _spec(figure, specs, page.title)
+            spec = _spec(figure, specs, title=_title(figure, page.title))
             if image_format == "png":
                 path.write_bytes(vl_convert.vegalite_to_png(spec, "6.4", scale=2, allowed_base_urls=[]))
             else:
@@ -60,10 +60,11 @@ def with_stills(page: Page, specs: dict[str, Any], paint: Paint, render: Callabl
     figures = [chart for chart in charts if isinstance(chart, Figure)][:1]
     for curves in [chart for chart in charts if isinstance(chart, CurveSet)][:1]:
         figures.append(curve_figure(curves, curves.charts[0], _POINTS_IN_A_STILL))
-    collect = paint([_spec(figure, specs, "") for figure in figures])
+    collect = paint([_spec(figure, specs) for figure in figures])
     # No input can spell a place: a note holds no NUL, and in other text the bracket is escaped.
     places = [Markup(f"\0<still {number}>") for number in range(len(figures))]
-    text = render(stills=[(figure.title, place) for figure, place in zip(figures, places, strict=True)])
+    stills = [(figure.title, place) for figure, place in zip(figures, places, strict=True)]
+    text = render(stills=stills, still_figures=figures)
     for number, svg in enumerate(collect()):  # Vega escapes the text in them
         text = text.replace(places[number], _with_own_ids(svg, f"{short_hash(page.links.page)}-{number}"))
     return text
@@ -92,14 +93,18 @@ def _with_own_ids(svg: str, name: str) -> str:
     return _ID.sub(lambda found: f"{found[1]}{name}-{numbers.setdefault(found[2], len(numbers))}", svg)
 
 
-def _spec(figure: Figure, specs: dict[str, Any], subject: str) -> dict[str, Any]:
+def _title(figure: Figure, subject: str) -> dict[str, Any]:
+    subtitle = [line for line in (subject, figure.note if figure.kind != "parallel" else "") if line]
+    return {"text": figure.title + f" ({figure.unit})" * bool(figure.unit), "subtitle": subtitle}
+
+
+def _spec(figure: Figure, specs: dict[str, Any], **more: object) -> dict[str, Any]:
     spec = specs[figure.kind]
     layers = [
         layer for layer in spec["layer"] if figure.data.get(layer.get("data", spec.get("data"))["name"])
     ]
-    subtitle = [line for line in (subject, figure.note if figure.kind != "parallel" else "") if line]
     patch = {
-        "title": {"text": figure.title + f" ({figure.unit})" * bool(figure.unit), "subtitle": subtitle},
+        **more,
         "width": _WIDTH,
         "height": figure.height - 36,
         "padding": 12,
