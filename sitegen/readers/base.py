@@ -158,8 +158,8 @@ class Reader:
     read: Callable[[InputFile], Reading] | None = None
     tier: Tier = Tier.TOOL
     # Where a run is logged twice, a "mirror" gives way to the other log's names and values, and a
-    # "summary" counts only if there is no other log.
-    standing: Literal["log", "mirror", "summary"] = "log"
+    # "summary" counts only if there is no other log. An "echo" is read as text if any other log is near it.
+    standing: Literal["log", "mirror", "summary", "echo"] = "log"
 
 
 def read_file(reader: Reader, file: InputFile) -> Reading:

@@ -11,6 +11,7 @@ from sitegen.readers.nvidia_smi_survey import COMMAND, Survey, gpu_log_reader, s
 
 # "# gpu    pwr  gtemp  mtemp     sm    mem"    "#Date       Time        gpu     fb   bar1"
 _HEADER = re.compile(rb"# ?(?:Date[ ,\t]++)?(?:Time[ ,\t]++)?gpu(?:[ ,\t]++\w++){1,200}+[ ,\t]*+")
+_UNITS = re.compile(rb"# ?(?:YYYYMMDD[ ,]++)?(?:HH:MM:SS[ ,]++)?Idx[ ,]")  # "#Idx, W, C, C, %, %"
 _QUERY_NAMES = {
     "Date": "timestamp",
     "Time": "timestamp",
@@ -20,8 +21,8 @@ _QUERY_NAMES = {
     "temp": "temperature.gpu",  # in old drivers, which have no mtemp
     "sm": "utilization.gpu",
     "fb": "memory.used",
-    "sbecc": "ecc.errors.corrected.aggregate.total",
-    "dbecc": "ecc.errors.uncorrected.aggregate.total",
+    "sbecc": "ecc.errors.corrected.volatile.total",
+    "dbecc": "ecc.errors.uncorrected.volatile.total",
 }
 
 
@@ -36,6 +37,8 @@ def _examine(file: InputFile) -> Survey | Refusal | None:
     # The header recurs, so a file that was cut at the front has one further down.
     found = _HEADER.search(file.head)
     layout = _header(found[0]) if found else None
+    if not found and _UNITS.match(file.head):
+        return Refusal("the output of nvidia-smi dmon names no columns; record it without noheader", True)
     if layout is None or layout.find("power.draw", "utilization.gpu", "memory.used", "pid") is None:
         return None
     surveyed = survey(file, layout, _header)

@@ -12,6 +12,7 @@ from sitegen.model import DEFAULT, RunKey
 from sitegen.names import short_hash
 from sitegen.readers.input import plain_name
 from sitegen.tree.crawl import shown_name
+from sitegen.tree.echoes import with_echoes_as_text
 from sitegen.tree.file_names import file_name, independent_logs, is_named_like, with_array_tasks, with_ranks
 from sitegen.tree.homes import MAKES_A_RUN, Homes, find_homes
 from sitegen.tree.members import Member
@@ -35,7 +36,7 @@ class Layout:
 def lay_out(members: list[Member], config: Config, root_name: str, is_one_file: bool = False) -> Layout:
     if is_one_file and members:
         root_name = file_name(members[0]).stem
-    homes = find_homes(members, config)
+    homes = find_homes(with_echoes_as_text(members), config)
     fold_unmarked_runs(homes)
     runs, others = _runs_by_folder(homes)
     renamed = _renamed_folders(runs)
