@@ -13,6 +13,9 @@ from sitegen.errors import ReadError
 from sitegen.readers.base import Claim, Reader, Refusal
 from sitegen.readers.input import InputFile
 
+# Where all is well, or only another rank prints: job.err, stderr.log, attempt_0/3/stdout.log
+_MAY_BE_EMPTY = re.compile(r"(?:\.err|stderr(?:\.log)?|/\d+/stdout\.log)(?:\.gz|\.zst)?$", re.IGNORECASE)
+
 
 @cache
 def readers() -> dict[str, Reader]:
@@ -40,7 +43,7 @@ def recognise(file: InputFile) -> tuple[Reader, Claim] | Refusal:
         if all("*" in reader.file_names for reader in by_name):
             return Refusal("not a known kind of file")
         if not file.head.strip():
-            return Refusal("the file is empty", is_problem=not file.name.endswith((".err", "stderr")))
+            return Refusal("the file is empty", is_problem=not _MAY_BE_EMPTY.search(file.relative))
         if file.is_binary:
             return Refusal("the file is binary, or in an encoding that is not known", is_problem=True)
     except ReadError as error:

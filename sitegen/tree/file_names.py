@@ -45,7 +45,8 @@ _RANK = re.compile(r"(?<![a-z])(rank|node|gpu|worker|process|proc)[_.-]?(\d{1,6}
 _NODE_AND_RANK = re.compile(r"node[_.-]?(\d{1,6})[_./-](?:rank|gpu)[_.-]?(\d{1,6})(?![a-z\d])")  # node1_rank0
 _WORD = re.compile(r"[^\W_]+|(?<=[=_e])-(?=\d)")  # a sign tells 1e-3 from 1e3
 _NUMBERED_SPLIT = re.compile(r"(?<![a-z])(train|valid)(?=\d)")  # big.train1.log goes with big.valid1.log
-_NUMBERED = re.compile(r"()(?<![a-z\d])(\d{1,6})$", re.IGNORECASE)  # metrics_0
+_NUMBERED = re.compile(r"()(?<![a-z\d])r?(\d{1,6})$", re.IGNORECASE)  # metrics_0, log_r0
+TORCHRUN_LOG = re.compile(r"(?:^|/)attempt_(\d{1,6})/(\d{1,6})/std(?:out|err)\.log$")  # the attempt and rank
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,9 @@ def _parse(name: str, has_rank: bool, has_task: bool) -> FileName:
 
 
 def file_name(member: Member) -> FileName:
-    return _parse(plain_name(member.file), bool(member.rank), member.is_array_task)
+    name = _parse(plain_name(member.file), bool(member.rank), member.is_array_task)
+    found = name.is_companion and TORCHRUN_LOG.search(member.file)
+    return replace(name, job=int(found[1]) + 1) if found else name
 
 
 def _subject(text: str) -> tuple[str, ...]:
@@ -147,9 +150,11 @@ def _rank_in(member: Member, node_size: int) -> tuple[str, int, str] | None:
     name, path = file_name(member), _path(member)
     if place := _NODE_AND_RANK.search(path):
         return "rank", int(place[1]) * node_size + int(place[2]), ""
+    if found := TORCHRUN_LOG.search(member.file):
+        return "rank", int(found[2]), ""
     found = _RANK.search(path)
     if not found and name.job is None and (found := _NUMBERED.search(path)):
-        words = set(re.findall(r"[^\W_]+", name.stem.lower())) - {found[2]}
+        words = set(re.findall(r"[^\W_]+", name.stem.lower())) - {found[0]}
         if not words or not words <= _LOG_WORDS | SPLIT_WORDS | {"loss"}:
             return None  # seed_0.csv and fold_0.csv are runs
     if not found:

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 
 from sitegen.config import Config
 from sitegen.tree.crawl import shown_name
-from sitegen.tree.file_names import SPLIT_WORDS, are_ranks, file_name
+from sitegen.tree.file_names import SPLIT_WORDS, TORCHRUN_LOG, are_ranks, file_name
 from sitegen.tree.members import Member
 from sitegen.tree.mozilla import Folder, Views, evaluated_model, is_groups_log
 
@@ -99,6 +99,12 @@ class _Folding:
             for depth, part in enumerate(folder):
                 if found := _RANK.fullmatch(part):
                     self._ranks[folder[:depth], found[1]].add(int(found[2]))
+        self._launched = {  # torchrun's attempt_0/ and attempt_0/3/
+            part
+            for folder, files in lying.items()
+            if any(TORCHRUN_LOG.search(member.file) for member in files)
+            for part in (folder, folder[:-1])
+        }
         self.owned: dict[Folder, set[str]] = defaultdict(set)
         for folder, files in lying.items():
             for claim in (member.claim for member in files):
@@ -119,7 +125,7 @@ class _Folding:
     def _is_named_as_part(self, parent: Folder, name: str) -> bool:
         if found := _RANK.fullmatch(name):
             return are_ranks(found[1].lower(), self._ranks[parent, found[1]])
-        return bool(_PART.fullmatch(name))
+        return bool(_PART.fullmatch(name)) or (*parent, name) in self._launched
 
     def _has_only_nameless(self, folder: Folder) -> bool:
         """Whether all logs below it are in folders that cannot be the names of several runs."""

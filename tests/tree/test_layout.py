@@ -65,11 +65,35 @@ def test_a_folder_called_default_does_not_merge_with_the_missing_level(tmp_path)
 
 
 @pytest.mark.parametrize(
-    "name", ["metrics_{}.csv", "rank{}.csv", "rank_{}/metrics.csv", "node_{}_losses.csv", "node{}/log.csv"]
+    "name",
+    [
+        "metrics_{}.csv",
+        "log_r{}.csv",
+        "rank{}.csv",
+        "rank_{}/metrics.csv",
+        "node_{}_losses.csv",
+        "node{}/log.csv",
+    ],
 )
 def test_ranks_are_one_run(tmp_path, name):
     run = run_of(tmp_path, tables(name.format(0), name.format(1)))
     assert [series.rank for series in run.series] == ["0", "1", "all"]
+
+
+@pytest.mark.parametrize(("last_words", "status"), [("", "unknown"), (OUT_OF_MEMORY, "oom")])
+def test_torchruns_folders_are_the_attempts_and_ranks_of_one_run(tmp_path, last_words, status):
+    files = {
+        "job/attempt_0/0/stdout.log": picotron([1, 2, 3, 4]),
+        "job/attempt_0/1/stdout.log": "",
+        "job/attempt_0/1/stderr.log": OUT_OF_MEMORY,
+        "job/attempt_1/0/stdout.log": picotron([3, 4, 5], rate=11),
+        "job/attempt_1/1/stderr.log": last_words,
+    }
+    tree = tree_of(tmp_path, files)
+    [run] = tree.runs
+    assert (run.name, run.status, tree.problems) == ("job", status, ())
+    assert [attempt.first_step for attempt in run.attempts] == [1, 3]
+    assert run.attempts[0].ending.status == "oom"
 
 
 @pytest.mark.parametrize(
