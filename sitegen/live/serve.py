@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import heapq
 import os
 from collections.abc import Callable
@@ -62,6 +63,7 @@ class Rebuilder:
         # Beside the server's threads, workers must be spawned, which takes longer than most rebuilds.
         jobs = request.jobs or int(self._inputs is not None)
         self._inputs = inputs
+        gc.collect()  # the last build's templates; the command has told Python to seldom look
         return build_site(replace(request, jobs=jobs), self._output)
 
     def _config(self) -> Config:
