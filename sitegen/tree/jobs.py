@@ -25,6 +25,7 @@ Finisher = Callable[[Run, Config, Metrics], Run]
 
 _JOBS_PER_BATCH = 25
 _BYTES_PER_BATCH = 8 * limits.MIB  # a batch is in memory all at once
+_BYTES_WORTH_NO_COPY = 64 * limits.MIB  # a worker holds its result twice as it hands it over
 _BYTES_WORTH_A_POOL = 4 * limits.MIB
 
 
@@ -77,8 +78,11 @@ def read_all(jobs: list[Job], request: Request, finish: Finisher) -> Iterator[tu
     processes = request.jobs or (core_count() if size > _BYTES_WORTH_A_POOL else 1)
     length = max(1, min(_JOBS_PER_BATCH, len(stale) // (4 * processes)))
     batches = [_Batch(part, config, finish) for part in _parted(stale, length)]
+    sizes = [sum(job.size for job in batch.jobs) for batch in batches]
+    largest = max(sizes, default=0)
+    own = sizes.index(largest) if largest > _BYTES_WORTH_NO_COPY and not request.scheduler else -1
     done = 0
-    for index, encoded in run_batches(_read_batch, batches, processes, request.scheduler):
+    for index, encoded in run_batches(_read_batch, batches, processes, request.scheduler, own):
         for job, pieces in zip(batches[index].jobs, encoded, strict=True):
             result = decode(pieces, _CLASSES)
             if not any(problem.code in PASSING_FAULTS for problem in result.value.problems):

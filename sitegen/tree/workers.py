@@ -30,9 +30,12 @@ def can_fork() -> bool:
 
 
 def run_batches(
-    work: Callable[[Batch], Result], batches: Sequence[Batch], jobs: int, scheduler: str = ""
+    work: Callable[[Batch], Result], batches: Sequence[Batch], jobs: int, scheduler: str = "", own: int = -1
 ) -> Iterator[tuple[int, Result]]:
-    """The index and result of each batch, in any order. A pool that loses a worker is tried once more."""
+    """The index and result of each batch, in any order. A pool that loses a worker is tried once more.
+
+    The batch at `own` is done in this process meanwhile.
+    """
     if not batches or (not scheduler and min(jobs, len(batches)) <= 1):
         yield from enumerate(map(work, batches))
         return
@@ -40,7 +43,10 @@ def run_batches(
     for _ in range(2):
         try:
             with _cluster(scheduler) if scheduler else _pool(min(jobs, len(waiting))) as executor:
-                futures = {executor.submit(work, batches[index]): index for index in sorted(waiting)}
+                futures = {executor.submit(work, batches[index]): index for index in sorted(waiting - {own})}
+                if own in waiting:
+                    yield own, work(batches[own])
+                    waiting.remove(own)
                 for future in as_completed(futures):
                     index = futures.pop(future)
                     yield index, future.result()

@@ -162,6 +162,16 @@ def test_a_dead_worker_is_replaced(tree):
     assert encode(load_fatally(tree, jobs=2)) == encode(load(tree))
 
 
+def test_the_largest_of_the_large_runs_is_read_here_beside_the_workers(tree, monkeypatch):
+    expected, read_here, read = encode(load(tree)), [], jobs.read_members
+    monkeypatch.setattr(jobs, "_BYTES_WORTH_NO_COPY", 300)
+    monkeypatch.setattr(
+        jobs, "read_members", lambda members, *rest: read_here.append(members[0].file) or read(members, *rest)
+    )
+    assert encode(load(tree, jobs=2)) == expected
+    assert [file for file in read_here if file != "g/gpu.csv"] == ["g/a/train.log"]
+
+
 def test_workers_that_keep_dying_give_a_clear_message(tree):
     with pytest.raises(SitegenError, match="--jobs 1"):
         load_fatally(tree, is_once=False, jobs=2)
