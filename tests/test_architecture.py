@@ -10,7 +10,7 @@ from tests.support import REPOSITORY
 
 # From the bottom. A part may import those on its own line and above it in this list.
 LAYERS = [
-    "errors limits model names resources cache",
+    "errors limits model names resources cache batching",
     "config clock wording secrets ordinary_words request metrics summarise",
     "readers gpu",
     "tree analysis identities redaction",

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sitegen.batching import batched
 from sitegen.clock import iso_times
 from sitegen.model import Floats, GpuTrace, Run, Series, Tree
 
@@ -165,7 +166,7 @@ def _frame(parts: list[_Columns], columns: list[str]) -> pd.DataFrame:
 def _write_in_parts(path: Path, parts: Iterable[_Columns], columns: list[str]) -> None:
     with path.open("w", encoding="utf-8", errors="replace", newline="") as stream:
         stream.write(",".join(columns) + "\r\n")
-        for batch in _batches(parts):
+        for batch in batched(parts, _size, _ROWS_PER_WRITE):
             table = _frame([{name: _cell(value) for name, value in part.items()} for part in batch], columns)
             if "value" in table and table["value"].isna().any():
                 table["value"] = table["value"].astype(object).fillna("NaN")
@@ -180,15 +181,3 @@ def _without_zero_fractions(values: Floats) -> Any:
     is_whole = (np.floor(values) == values) & (abs(values) <= 2**53)
     cells[is_whole] = values[is_whole].astype(np.int64)
     return cells
-
-
-def _batches(parts: Iterable[_Columns]) -> Iterator[list[_Columns]]:
-    batch, size = [], 0
-    for part in parts:
-        batch.append(part)
-        size += _size(part)
-        if size >= _ROWS_PER_WRITE:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from typing import IO
 
+from sitegen.batching import batched
 from sitegen.limits import MIB
 
 LIMIT_BYTES = 1024 * MIB
@@ -81,12 +82,4 @@ class Backlog:
                 pile, self._pile = self._pile, _Pile()
             if not pile.size:
                 return
-            batch, size = [], 0
-            for item in pile:
-                batch.append(item)
-                size += len(item)
-                if size >= _BATCH_BYTES:
-                    yield batch
-                    batch, size = [], 0
-            if batch:
-                yield batch
+            yield from batched(pile, len, _BATCH_BYTES)
