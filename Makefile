@@ -8,7 +8,9 @@ demo: .venv/.installed
 	$(BIN)/sitegen demo
 
 # Tests that need Node, Chromium, gcc or ../shared skip, and say why, where those are missing.
+# They start the command hundreds of times, so it is compiled first, even under PYTHONDONTWRITEBYTECODE.
 test: .venv/.installed node_modules/.installed
+	$(BIN)/python -m compileall -q sitegen
 	$(BIN)/pytest -m alone
 	$(BIN)/pytest -m "not alone" -n auto --dist worksteal
 
