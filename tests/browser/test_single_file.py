@@ -39,4 +39,5 @@ def test_without_scripts_it_shows_findings_tables_and_headline_charts(visit, rep
     expect(group.locator(".findings").first).to_contain_text("too close to call")
     expect(group.locator('[data-name="leaderboard"]')).to_be_visible()
     expect(group.locator(".still:has(svg) figcaption")).to_contain_text(["Mean chrF", "Validation chrF"])
+    expect(group.get_by_text("These curves need JavaScript.").first).to_be_visible()
     assert group.locator(".still .mark-line path").last.bounding_box()["width"] > 300
