@@ -102,7 +102,6 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         _paired,
     ),
 ]
-_COMPILED = [(marked(pattern), replacement) for pattern, replacement in _RULES]
 
 
 def message_of(skeleton: str) -> tuple[str, str]:
@@ -114,6 +113,6 @@ def message_of(skeleton: str) -> tuple[str, str]:
 
 
 def rewritten(text: str) -> str:
-    for pattern, replacement in _COMPILED:
-        text = pattern.sub(replacement, text)
+    for pattern, replacement in _RULES:
+        text = marked(pattern).sub(replacement, text)
     return text

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from sitegen.parsing.line_templates import Span
 
@@ -38,6 +39,7 @@ _YEAR_FIRST = ((0, 4), (5, 7), (8, 10))
 _MONTH_FIRST = ((6, 10), (0, 2), (3, 5))
 
 
+@cache  # these are slow to compile, so a rule waits for its first use
 def marked(pattern: str) -> re.Pattern[str]:
     """Return a pattern for skeletons, in which # stands for any number's mark and § for a whole number's."""
     pattern = pattern.replace("[^#", "[^\ue000-\uf8ff").replace("[/#", "[/\ue000-\uf8ff")
