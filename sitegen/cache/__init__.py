@@ -1,5 +1,7 @@
 """A disposable store of results. Any entry may be missing, stale or damaged, and that is only a miss."""
 
+# ruff: noqa: PTH103, PTH105, PTH108, PTH123 - pathlib takes longer than these calls themselves
+
 from __future__ import annotations
 
 import contextlib
@@ -63,14 +65,14 @@ class Cache:
     """An entry has a name and a version. A new version replaces the old, so a growing log leaves one."""
 
     def __init__(self, kind: str, enabled: bool = True) -> None:
-        self._folder = cache_folder() / kind
+        self._folder = f"{cache_folder()}/{kind}"
         self._enabled = enabled
         self._has_folder = False
 
     def load(self, name: str, version: str, known: Sequence[object] = ()) -> Any:
         """Return the value that was saved, or None."""
         try:
-            return decode([self.get(name, version) or b""], known)
+            return decode([stored], known) if (stored := self.get(name, version)) else None
         except ValueError:
             return None
 
@@ -92,7 +94,7 @@ class Cache:
         if self._enabled:
             with (
                 contextlib.suppress(OSError),
-                (self._folder / digest(name)).open("rb", buffering=0) as stream,
+                open(f"{self._folder}/{digest(name)}", "rb", buffering=0) as stream,
             ):
                 if stream.read(64) == digest(version).encode():
                     return stream.read()
@@ -101,15 +103,15 @@ class Cache:
     def put(self, name: str, version: str, *pieces: bytes | bytearray) -> None:
         if not self._enabled:
             return
-        path = self._folder / digest(name)
-        draft = path.with_suffix(f".{os.getpid()}")
+        path = f"{self._folder}/{digest(name)}"
+        draft = f"{path}.{os.getpid()}"
         try:
             if not self._has_folder:
-                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                os.makedirs(self._folder, 0o700, exist_ok=True)
                 self._has_folder = True
-            with draft.open("wb") as stream:
+            with open(draft, "wb") as stream:
                 stream.writelines([digest(version).encode(), *pieces])
-            draft.replace(path)
+            os.replace(draft, path)
         except OSError:  # a full or read-only cache makes builds slower and nothing else
             with contextlib.suppress(OSError):
-                draft.unlink()
+                os.unlink(draft)

@@ -1,11 +1,12 @@
-"""Stores sitegen's dataclasses and their numpy columns as JSON and raw bytes. Nothing in it is executed.
+"""Stores sitegen's dataclasses and their numpy columns as plain data and raw bytes. None of it is executed.
 
-Pickle would run code from a shared cache, and msgspec would copy the axis that many series share.
+Pickle would run code from a shared cache, and msgspec alone would copy the axis that many series share.
 
-Layout: the length of the JSON and the CRC-32 of all that follows, as little-endian u64 and u32, then 4
-spare bytes, the JSON, and the arrays, each on an 8-byte boundary. In the JSON a list is [TAG, ...]:
+Layout: the length of the outline and the CRC-32 of all that follows, as little-endian u64 and u32, then 4
+spare bytes, the outline, and the arrays, each on an 8-byte boundary. The outline is MessagePack, or JSON if
+it holds what that cannot: a huge integer, or a name that is not Unicode. In it a list is [TAG, ...]:
 
-    ["l", item...]           list      ["p", keys, [item...]]      dict of plain JSON
+    ["l", item...]           list      ["p", keys, [item...]]      dict of plain values
     ["t", item...]           tuple     ["d", keys, [item...]]      any other dict
     ["o", class, field...]   object    ["a", dtype, offset, size]  array
     ["r", n]   the nth object again    ["c", dtype, value, size]   constant array
@@ -21,14 +22,15 @@ import json
 import struct
 import zlib
 from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import is_dataclass
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from importlib import import_module
 from itertools import accumulate, count
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
+from msgspec import msgpack
 
 if TYPE_CHECKING:  # a build with nothing to do never needs numpy
     from numpy.typing import NDArray
@@ -44,7 +46,7 @@ def encode(value: object, known: Sequence[object] = ()) -> list[bytearray]:
     The `known` objects are only referred to, and `decode` puts those that it is given in their places.
     """
     encoder = _Encoder(known)
-    text = json.dumps(encoder.node([value]), separators=(",", ":")).encode()
+    text = _outline_bytes(encoder.node([value]))
     del value
     pieces = [bytearray(b"".join([bytes(_HEADER.size), text, bytes(-len(text) % 8)]))]
     encoder.buffers.reverse()
@@ -63,10 +65,18 @@ def decode(pieces: Sequence[bytes | bytearray], known: Sequence[object] = ()) ->
         size, checksum = _HEADER.unpack_from(pieces[0])
         if _checksum(pieces) != checksum:
             raise ValueError("wrong checksum")
-        tree = json.loads(pieces[0][_HEADER.size : _HEADER.size + size])
+        text = pieces[0][_HEADER.size : _HEADER.size + size]
+        tree = json.loads(text) if text.startswith(b"[") else msgpack.decode(text)
         return _Decoder(pieces, _HEADER.size + size + -size % 8, known).value(tree)[0]
     except (struct.error, LookupError, TypeError, ImportError) as error:
         raise ValueError("not an encoded value") from error
+
+
+def _outline_bytes(outline: object) -> bytes:
+    try:
+        return msgpack.encode(outline)
+    except (OverflowError, UnicodeEncodeError):
+        return json.dumps(outline).encode()
 
 
 def _checksum(pieces: Sequence[bytes | bytearray]) -> int:
@@ -76,8 +86,18 @@ def _checksum(pieces: Sequence[bytes | bytearray]) -> int:
     return checksum
 
 
-def _is_plain(value: object) -> bool:
-    return type(value) in _SCALARS or (isinstance(value, list) and all(map(_is_plain, value)))
+def _are_plain(items: list[object]) -> bool:
+    return all(isinstance(item, list) and _are_plain(item) for item in items if type(item) not in _SCALARS)
+
+
+@cache
+def _record_kind(cls: type) -> tuple[str, Callable[[object], Sequence[object]]] | None:
+    """Return the name of a dataclass, and what gets its fields. Other classes have neither."""
+    names = getattr(cls, "__dataclass_fields__", None)
+    if not names:
+        return None
+    get = attrgetter(*names)
+    return f"{cls.__module__}:{cls.__name__}", get if len(names) > 1 else lambda value: [get(value)]
 
 
 class _Encoder:
@@ -92,17 +112,16 @@ class _Encoder:
             return value
         if id(value) in self._numbers:
             return ["r", self._numbers[id(value)]]
-        if hasattr(value, "__dataclass_fields__"):
-            items = map(value.__getattribute__, value.__dataclass_fields__)
-            fields = [item if type(item) in _SCALARS else self.node(item) for item in items]
+        if record := _record_kind(value.__class__):
+            name, fields_of = record
+            fields = self._nodes(fields_of(value))
             self._numbers[id(value)] = next(self._next_numbers)
-            return ["o", f"{value.__module__}:{type(value).__name__}", *fields]
-        if isinstance(value, list | tuple):
-            return ["l" if isinstance(value, list) else "t", *map(self.node, value)]
+            return ["o", name, *fields]
+        if isinstance(value, (list, tuple)):
+            return ["l" if isinstance(value, list) else "t", *self._nodes(value)]
         if isinstance(value, dict):
-            is_plain = all(_is_plain(item) for item in value.values() if type(item) not in _SCALARS)
-            plain_items = list(value.values() if is_plain else map(self.node, value.values()))
-            return ["p" if is_plain else "d", _keys_text(tuple(value)), plain_items]
+            keys, items = _keys_text(tuple(value)), list(value.values())
+            return ["p", keys, items] if _are_plain(items) else ["d", keys, self._nodes(items)]
         if isinstance(value, frozenset):
             return ["s", *sorted(value)]
         if isinstance(value, Markup):
@@ -113,8 +132,11 @@ class _Encoder:
             return ["b", self._store(value), len(value)]
         raise TypeError(f"cannot store {type(value)}")
 
+    def _nodes(self, items: Sequence[object]) -> list[Any]:
+        return [item if type(item) in _SCALARS else self.node(item) for item in items]
+
     def _array(self, array: NDArray[Any]) -> list[Any]:
-        if array.dtype.kind != "f" and len(array) and not (array != array[0]).any():
+        if array.dtype.kind != "f" and len(array) and _is_constant(array):
             return ["c", array.dtype.str, array[0].item(), len(array)]
         return ["a", array.dtype.str, self._store(array.ravel().view("u1").data), len(array)]
 
@@ -123,6 +145,10 @@ class _Encoder:
         self.buffers.append(data)
         self._size += len(data) + -len(data) % 8
         return offset
+
+
+def _is_constant(array: NDArray[Any]) -> bool:
+    return array.strides == (0,) or (array.item(0) == array.item(-1) and not (array != array[0]).any())
 
 
 class _Decoder:
@@ -172,7 +198,7 @@ _keys = lru_cache(maxsize=256)(json.loads)
 def _class(name: str) -> Any:
     module, _, own_name = name.partition(":")
     cls = vars(import_module(module))[own_name] if module.startswith("sitegen.") else None
-    if not is_dataclass(cls):
+    if not (isinstance(cls, type) and _record_kind(cls)):
         raise TypeError(name)
     return cls
 
