@@ -1,4 +1,4 @@
-"""Puts the Vega runtime and the chart specs into the wheel, which saves a first build seconds."""
+"""Puts the Vega runtime, the chart specs and compiled templates into the wheel, for a quick first build."""
 
 import sys
 import tempfile
@@ -13,9 +13,13 @@ class RuntimeHook(BuildHookInterface):
             return
         sys.path.insert(0, self.root)
         from sitegen.charts.runtime import MAKERS
+        from sitegen.site.templates import COMPILED, compile_templates
 
         self._folder = tempfile.TemporaryDirectory()  # which lasts as long as the hook
         for name, (_, make) in MAKERS.items():
             path = Path(self._folder.name, name)
             path.write_bytes(make())
             build_data["force_include"][str(path)] = f"sitegen/charts/{name}"
+        compiled = Path(self._folder.name, COMPILED)
+        compile_templates(Path(self.root, "themes/default"), compiled)
+        build_data["force_include"][str(compiled)] = f"sitegen/themes/default/{COMPILED}"

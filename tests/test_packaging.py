@@ -42,4 +42,5 @@ def test_an_installed_copy_builds_the_demo_from_another_folder(tmp_path, route):
     )
     assert (site_packages / "sitegen/charts/specs.json").is_file()
     assert (site_packages / "sitegen/themes/default/templates/run.html").is_file()
+    assert list(site_packages.glob("sitegen/themes/default/compiled-for-jinja-*/*.py"))
     assert len(read_report(tmp_path / "site")["runs"]) == 58

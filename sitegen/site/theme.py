@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from markupsafe import Markup
 
 from sitegen.cache import digest
 from sitegen.errors import SitegenError
@@ -59,24 +56,9 @@ class Theme:
 
     @cached_property
     def _environment(self) -> jinja2.Environment:
-        import jinja2
+        from sitegen.site.templates import environment
 
-        loaders = [jinja2.FileSystemLoader(folder / "templates") for folder in self._folders]
-        environment = jinja2.Environment(
-            loader=jinja2.ChoiceLoader([jinja2.PrefixLoader({"default": loaders[0]}), *reversed(loaders)]),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
-        environment.filters["sections"] = _sections
-        return environment
-
-
-def _sections(html: Markup) -> list[tuple[Markup, Markup]]:
-    """Return the id and the title of each section of a page."""
-    return [(Markup(name), Markup(title)) for name, title in re.findall(r'<h2 id="([^"]+)">([^<]*)', html)]
+        return environment(self._default, self._folders[1:])
 
 
 def _files(folder: Path) -> list[Path]:
