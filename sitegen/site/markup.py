@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -11,6 +12,12 @@ from sitegen.model import Params, wording
 from sitegen.model.wording import shortened
 
 _MAX_NAME = 64
+_SPECIAL = re.compile("[&<>\"']")
+
+
+def escaped(text: str) -> str:
+    """Return text as HTML, just as a template would, but as a plain string. Most texts need no change."""
+    return str(escape(text)) if _SPECIAL.search(text) else text
 
 
 def sentence(text: str, addresses: Mapping[str, str], labels: Mapping[str, str] = {}) -> Markup:
@@ -18,17 +25,15 @@ def sentence(text: str, addresses: Mapping[str, str], labels: Mapping[str, str] 
     parts = []
     for piece, is_name in wording.pieces(text):
         if not is_name:
-            parts.append(escape(piece.replace(" ± ", "\u00a0±\u00a0")))
+            parts.append(escaped(piece.replace(" ± ", "\u00a0±\u00a0")))
             continue
         # A short name does not break at its hyphens; a long one must be able to, on a phone.
         label = labels.get(piece, piece if len(piece) <= _MAX_NAME else shortened(piece))
-        style = Markup(' class="long"' if len(label) > 30 else "")
-        hint = Markup(' title="{}"').format(piece) if label != piece else ""
-        name = Markup("<code{}{}>{}</code>").format(style, hint, label)
-        parts.append(
-            Markup('<a href="{}">{}</a>').format(addresses[piece], name) if piece in addresses else name
-        )
-    return Markup().join(parts)
+        style = ' class="long"' if len(label) > 30 else ""
+        hint = f' title="{escaped(piece)}"' if label != piece else ""
+        name = f"<code{style}{hint}>{escaped(label)}</code>"
+        parts.append(f'<a href="{escaped(addresses[piece])}">{name}</a>' if piece in addresses else name)
+    return Markup("".join(parts))
 
 
 def param_rows(params: Params) -> Markup:

@@ -7,14 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
+from markupsafe import Markup
+
 from sitegen.analysis.leaderboard import status_of
 from sitegen.model import Run, Source, wording
 from sitegen.model.wording import shared_decimals
+from sitegen.site.markup import escaped
 
 _ROWS_IN_PAGE = 100
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which takes five times as long: a large site has a million
 class Cell:
     text: str = ""
     value: float | None = None  # in full, for sorting and download
@@ -29,13 +32,25 @@ class Cell:
     @property
     def exact(self) -> str:
         """The value, unless the text already gives all of it."""
-        if (
-            self.value is None
-            or not math.isfinite(self.value)
-            or self.text.replace(",", "") == f"{self.value:.15g}"
-        ):
+        if self.value is None or not math.isfinite(self.value):
             return ""
-        return f"{self.value:.15g}"
+        exact = f"{self.value:.15g}"
+        return "" if self.text.replace(",", "") == exact else exact
+
+    def html(self, column: Column) -> str:
+        style = f"{'n ' * column.is_number}{self.style}{' best' * self.is_best}".strip()
+        text = escaped(self.text)
+        if self.href:
+            title = f' title="{text}"' if self.label else ""
+            text = f'<a href="{escaped(self.href)}"{title}>{escaped(self.label) or text}</a>'
+        if self.colour:
+            text = f'<i class="swatch" style="background:{escaped(self.colour)}"></i>{text}'
+        if self.aside:
+            text = f"{text} <small>{escaped(self.aside)}</small>"
+        return (
+            f"<td{_attribute('class', style)}{_attribute('data-value', self.exact)}"
+            f"{_attribute('title', self.hint)}>{text}</td>"
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,13 +105,18 @@ class Table:
         rows = [replace(row, cells=list(compress(row.cells, kept))) for row in self.rows]
         return replace(self, columns=list(compress(self.columns, kept)), rows=rows)
 
-    def styled(self, row: Row) -> list[tuple[Cell, str]]:
-        """Return each cell with all its CSS classes."""
-        pairs = zip(row.cells, self.columns, strict=True)
-        return [
-            (cell, f"{'n ' * column.is_number}{cell.style}{' best' * cell.is_best}".strip())
-            for cell, column in pairs
-        ]
+    def html(self, rows: Sequence[Row]) -> Markup:
+        """Return some of its rows. A template would spend most of a page's time on them."""
+        lines = []
+        for row in rows:
+            attributes = _attribute("data-runs", " ".join(row.runs)) + _attribute("class", row.style)
+            cells = [cell.html(column) for cell, column in zip(row.cells, self.columns, strict=True)]
+            lines.append(f"<tr{attributes}>{''.join(cells)}</tr>\n")
+        return Markup("".join(lines))
+
+
+def _attribute(name: str, value: str) -> str:
+    return f' {name}="{escaped(value)}"' if value else ""
 
 
 def missing(reason: str) -> Cell:
