@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
+
+from more_itertools import intersperse
 
 from sitegen.analysis.checkpoint import best_checkpoint
 from sitegen.analysis.gpu_use import GpuUse
@@ -17,31 +19,37 @@ SCHEMA = 1
 
 @dataclass(frozen=True)
 class GroupLines:
-    """A group's items in three of the report's lists, as JSON."""
+    """A group's items in three of the report's lists, as JSON with a comma and a line end between them."""
 
-    runs: list[str]
-    groups: list[str]
-    findings: list[str]
+    runs: bytes
+    groups: bytes
+    findings: bytes
 
 
 def group_lines(analysis: GroupAnalysis) -> GroupLines:
     return GroupLines(
-        [to_json(_run(run, analysis)) for run in analysis.group.runs],
-        [to_json(_group(analysis))],
-        [to_json(_finding(finding)) for finding in analysis.findings],
+        _lines(_run(run, analysis) for run in analysis.group.runs),
+        _lines([_group(analysis)]),
+        _lines(map(_finding, analysis.findings)),
     )
 
 
 def report_json(groups: Sequence[GroupLines], problems: Sequence[Problem]) -> bytes:
     """Return the report with one item to a line, so that two reports can be compared with diff."""
     lists = {
-        "runs": [line for group in groups for line in group.runs],
-        "groups": [line for group in groups for line in group.groups],
-        "findings": [line for group in groups for line in group.findings],
-        "problems": [to_json(_problem(problem)) for problem in problems],
+        b"runs": [group.runs for group in groups],
+        b"groups": [group.groups for group in groups],
+        b"findings": [group.findings for group in groups],
+        b"problems": [_lines(map(_problem, problems))],
     }
-    parts = [f'"{name}": [\n' + ",\n".join(lines) + "\n]" for name, lines in lists.items()]
-    return ("{" + ",\n".join([f'"schema": {SCHEMA}', *parts]) + "}\n").encode(errors="replace")
+    pieces = [b'{"schema": %d' % SCHEMA]
+    for name, parts in lists.items():
+        pieces += [b',\n"%s": [\n' % name, *intersperse(b",\n", filter(None, parts)), b"\n]"]
+    return b"".join([*pieces, b"}\n"])
+
+
+def _lines(items: Iterable[object]) -> bytes:
+    return ",\n".join(map(to_json, items)).encode(errors="replace")
 
 
 def _whole(step: float | None) -> float | None:

@@ -25,6 +25,7 @@ from sitegen.storage.store import Dependencies, are_current
 
 _NO_MATCH = "0 lines matched"
 _FILES_PER_TASK = 200
+_SAVED_PER_OPENED = 200  # saving so many answers takes longer than to open one file again
 # val_loss.npy, history.pkl
 _SAVED_CURVE = re.compile(r"(?:loss|accura|history|metrics|rewards).*\.(?:np[yz]|pkl|pickle|mat|xlsx)$")
 # a.out, train.dat, loss.txt, log_0412
@@ -75,10 +76,17 @@ class RecognisedFile:
 
     @property
     def version(self) -> str:
-        """Return a text that changes with the content, and with how the file is read and placed."""
-        content = (self.run and self.run.version) or self.entry.version
+        return f"{self.content_version} {self.placement}"
+
+    @property
+    def content_version(self) -> str:
+        return (self.run and self.run.version) or self.entry.version
+
+    @property
+    def placement(self) -> str:
+        """Return a text that changes with how the file is read and placed."""
         own = {**vars(self), "entry": (self.file, self.entry.is_outside), "match": _match_version(self.match)}
-        return f"{content} {list(own.values())}"
+        return str(list(own.values()))
 
     @property
     def precedence(self) -> str:
@@ -117,6 +125,7 @@ class Recognition:
             (
                 file.entry.location,
                 file.file,
+                file.entry.is_outside,
                 file.reader,
                 _match_version(file.match),
                 file.match.remark,
@@ -127,7 +136,7 @@ class Recognition:
         return digest(files, self.skipped, self.problems, self.unread_logs)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Answer:
     version: str
     dependencies: Dependencies
@@ -160,7 +169,7 @@ def recognise_files(listing: Listing, options: BuildOptions) -> Recognition:
 
 
 def _answers(listing: Listing, options: BuildOptions) -> dict[str, _Answer]:
-    """Return the answer for each file by its name. Only files that have changed are opened."""
+    """Return the answer for each file by its name. Only files that have changed lately are opened."""
     cache, entry_name = Cache("recognition", options.use_cache), listing.name
     known: dict[str, _Answer] = cache.load(entry_name, options.reading_rules) or {}
     answers, stale = {}, []
@@ -174,7 +183,7 @@ def _answers(listing: Listing, options: BuildOptions) -> dict[str, _Answer]:
     tasks = [partial(_recognise_batch, batch, options.config) for batch in batches]
     for _, fresh in run_tasks(tasks, process_count(options.jobs, len(stale) * HEAD_BYTES // 8)):
         answers |= fresh
-    if stale:
+    if len(stale) * _SAVED_PER_OPENED > len(answers):
         lasting = {
             name: answer
             for name, answer in answers.items()

@@ -42,6 +42,7 @@ class GroupPlan:
     is_alone_in_tree: bool
     left_out: int  # runs that --only did not choose
     outputs: dict[str, list[OutputFile]]  # by run id
+    layout: str = ""  # a digest of how its files are read and placed, which a growing log leaves the same
 
     @property
     def files(self) -> list[RecognisedFile]:
@@ -61,9 +62,7 @@ class GroupPlan:
 
     @cached_property
     def version(self) -> str:
-        runs = [(run.key.run, run.id, len(run.files)) for run in self.runs]
-        place = self.project, self.name, self.folder, self.is_alone_in_project, self.is_alone_in_tree
-        return digest(place, self.left_out, runs, [file.version for file in self.files], self.outputs)
+        return digest(self.layout, [file.content_version for file in self.files], self.outputs)
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def _new_plan(listing: Listing, found: Recognition, examples: Found, options: Bu
     outputs = place_outputs(examples.outputs, layout)
     runs = list(layout.runs.values())
     runs = [chosen for run in runs for chosen in _chosen(run, options.only)] if options.only else runs
-    groups = _group_plans(listing.name, runs, layout, outputs)
+    groups = list(map(_with_layout, _group_plans(listing.name, runs, layout, outputs)))
     notes = {group.project: layout.project_notes.get(group.project, []) for group in groups}
     in_runs = {file.file for run in runs for file in run.files}  # an unreadable run reports its own files
     skipped = found.skipped
@@ -201,6 +200,12 @@ def _group_plans(
         )
         for key in sorted(by_group, key=lambda key: (natural_key(key[0]), natural_key(key[1])))
     ]
+
+
+def _with_layout(plan: GroupPlan) -> GroupPlan:
+    runs = [(run.key.run, run.id, len(run.files)) for run in plan.runs]
+    place = plan.project, plan.name, plan.folder, plan.is_alone_in_project, plan.is_alone_in_tree
+    return replace(plan, layout=digest(place, plan.left_out, runs, [file.placement for file in plan.files]))
 
 
 def _records(

@@ -15,7 +15,7 @@ from sitegen.cache import Cache, digest, source_digest
 from sitegen.errors import SitegenError
 from sitegen.model import TRANSIENT_PROBLEMS, Problem
 from sitegen.options import BuildOptions
-from sitegen.site.output import Draft, fingerprint
+from sitegen.site.output import Draft, WrittenSite, fingerprint, listed_files
 from sitegen.site.theme import Theme
 from sitegen.storage.store import Dependencies, are_current
 from sitegen.storage.writing import check_replaceable, locked, write_file
@@ -44,11 +44,11 @@ class BuildResult:
 
 @dataclass(frozen=True)
 class _BuildRecord:
-    """What the last build into a folder left. It holds while the code, the settings and that site do."""
+    """What the last build into a folder left. It holds while the code and the settings do."""
 
     inputs: str  # a digest of the tree's files; empty if another try might give another site
     result: BuildResult
-    parts: dict[str, list[str]]
+    site: WrittenSite
 
 
 def build_site(
@@ -61,9 +61,15 @@ def build_site(
         source_digest(), theme_version, options.config, options.only, options.redact, options.examples
     )
     listing = list_tree(options, output)
-    inputs, before = digest(listing), fingerprint(output)
-    record: _BuildRecord | None = records.load(name, settings + before)
-    if record and record.inputs == inputs and are_current(record.result.dependencies, listing.store):
+    inputs = digest(listing)
+    record: _BuildRecord | None = records.load(name, settings)
+    if not record:
+        listed_files(output)  # which refuses a folder of the user's, before any work is done
+    elif (
+        record.inputs == inputs
+        and record.site.fingerprint == fingerprint(output)
+        and are_current(record.result.dependencies, listing.store)
+    ):
         options.check(record.result.problems)
         return replace(record.result, is_unchanged=True)
 
@@ -72,27 +78,23 @@ def build_site(
     from sitegen.site.folder import draft_site
     from sitegen.site.redirects import redirect_files, run_addresses
 
-    def write(plan: TreePlan, options: BuildOptions) -> tuple[BuildResult, dict[str, list[str]]]:
+    def write(plan: TreePlan, options: BuildOptions) -> tuple[BuildResult, WrittenSite]:
         renderer = _renderer(plan, options, theme_version)
-        earlier_parts = record.parts if record and fingerprint(output) == before else {}
-        with closing(Draft(output, earlier_parts)) as draft:
+        with closing(Draft(output, record.site if record else WrittenSite())) as draft:
             site, dependencies = draft_site(draft, plan, renderer, options)
             addresses = run_addresses(
                 site, renderer, read_earlier or (lambda name: (output / name).read_bytes())
             )
             draft.add(redirect_files(addresses, site, renderer))
-            draft.publish(addresses)
-        return _result(site, dependencies, renderer), draft.parts
+            return _result(site, dependencies, renderer), draft.publish(addresses)
 
     plan = plan_with_runs(listing, options)
     if isinstance(options.tree, Path):
         _check_outside_runs(output, plan, options.tree.resolve())
     with locked(output):
-        result, parts = with_secrets_masked(plan, options, write)
+        result, written = with_secrets_masked(plan, options, write)
         is_lasting = not any(problem.code in TRANSIENT_PROBLEMS for problem in result.problems)
-        records.save(
-            name, settings + fingerprint(output), _BuildRecord(inputs if is_lasting else "", result, parts)
-        )
+        records.save(name, settings, _BuildRecord(inputs if is_lasting else "", result, written))
     return result
 
 

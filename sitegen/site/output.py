@@ -6,6 +6,8 @@ system has no such step), or where only a small part of the site is new, the fin
 by file, which takes milliseconds.
 """
 
+# ruff: noqa: PTH103, PTH123 - pathlib takes longer than these calls themselves
+
 from __future__ import annotations
 
 import contextlib
@@ -15,6 +17,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sitegen.cache import digest
@@ -22,6 +25,7 @@ from sitegen.errors import SitegenError
 from sitegen.storage.listing import DRAFT_SUFFIX, MANIFEST_NAME
 from sitegen.storage.writing import check_replaceable, write_file
 
+Stamps = dict[str, tuple[int, ...]]  # the size, date and inode of each file; nothing if it is missing
 _AT_FDCWD, _RENAME_EXCHANGE, _RENAME_SWAP = -100, 2, 2
 _LINKS_PER_NEW_FILE = 20
 
@@ -45,25 +49,43 @@ def listed_files(output: Path) -> list[str]:
 
 def fingerprint(output: Path) -> str:
     """Return a text that changes when any file of the site is changed or removed."""
-    names = listed_files(output)
-    try:
-        statuses = [os.stat(f"{output}/{name}") for name in names]  # noqa: PTH116 - for speed
-    except OSError:
-        return ""
-    return digest([(status.st_size, status.st_mtime_ns, status.st_ino) for status in statuses])
+    return _fingerprint(_stamps(output, listed_files(output)))
+
+
+def _fingerprint(stamps: Stamps) -> str:
+    return digest([stamps[name] for name in sorted(stamps)])
+
+
+def _stamps(output: Path, names: Iterable[str]) -> Stamps:
+    stamps: Stamps = {}
+    for name in names:
+        try:
+            status = os.lstat(f"{output}/{name}")
+            stamps[name] = status.st_size, status.st_mtime_ns, status.st_ino
+        except OSError:
+            stamps[name] = ()
+    return stamps
+
+
+@dataclass(frozen=True)
+class WrittenSite:
+    """A site as a build left it. A part is some files that stay the same while its version does."""
+
+    fingerprint: str = ""
+    parts: dict[str, list[str]] = field(default_factory=dict)  # by version
 
 
 class Draft:
-    """A new site beside the old one. A part is some files that stay the same while its version does."""
+    """A new site beside the old one, whose parts it can take over unless they were touched since."""
 
-    def __init__(self, output: Path, earlier_parts: dict[str, list[str]]) -> None:
+    def __init__(self, output: Path, earlier: WrittenSite) -> None:
         self._output = output = output.resolve()
-        self._earlier_parts = earlier_parts
-        self._old = set(listed_files(output))
+        self._old = _stamps(output, listed_files(output))
+        self._earlier_parts = earlier.parts if earlier.fingerprint == _fingerprint(self._old) else {}
         self._kept: list[str] = []
         self._written: list[str] = []
-        self._made: set[str] = set()  # folders of the draft
-        self.parts: dict[str, list[str]] = {}
+        self._made = {""}  # folders of the draft
+        self._parts: dict[str, list[str]] = {}
         output.parent.mkdir(parents=True, exist_ok=True)
         self._is_beside = os.access(output.parent, os.W_OK) and not os.path.ismount(output)
         self._folder = (output.parent if self._is_beside else output) / f".{output.name[:200]}{DRAFT_SUFFIX}"
@@ -77,17 +99,17 @@ class Draft:
             self._put(name, content)
             names.append(name)
         if version:
-            self.parts[version] = names
+            self._parts[version] = names
 
     def keep(self, version: str) -> bool:
         """Take over a part of the old site, and return whether it had that part."""
         if version not in self._earlier_parts:
             return False
-        self.parts[version] = self._earlier_parts[version]
-        self._kept += self.parts[version]
+        self._parts[version] = self._earlier_parts[version]
+        self._kept += self._parts[version]
         return True
 
-    def publish(self, addresses: dict[str, str]) -> None:
+    def publish(self, addresses: dict[str, str]) -> WrittenSite:
         """Put the draft in the old site's place. `addresses` has the run's id for each address of a run."""
         draft, output, names = self._folder, self._output, self._kept + self._written
         with self._writing():
@@ -95,36 +117,34 @@ class Draft:
             if not output.exists() and not self._kept:
                 draft.rename(output)
             elif not self._swap():
-                _move_in(draft, output, self._old, names, self._written, addresses)
+                _move_in(draft, output, set(self._old), names, self._written, addresses)
+        stamps = {name: self._old[name] for name in self._kept} | _stamps(output, self._written)
+        return WrittenSite(_fingerprint(stamps), self._parts)
 
     def close(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _put(self, name: str, content: bytes) -> None:
         """Write a file, unless the old site's is equal. That keeps its date, so rsync sees no change."""
-        existing = self._output / name
-        with contextlib.suppress(OSError):
-            if (
-                name in self._old
-                and existing.lstat().st_size == len(content)
-                and existing.read_bytes() == content
-            ):
-                return self._kept.append(name)
-        with self._writing():
-            self._place_for(name).write_bytes(content)
+        if self._old.get(name, ())[:1] == (len(content),):
+            with contextlib.suppress(OSError):
+                if (self._output / name).read_bytes() == content:
+                    return self._kept.append(name)
+        with self._writing(), open(self._place_for(name), "wb") as stream:
+            stream.write(content)
         return self._written.append(name)
 
-    def _place_for(self, name: str) -> Path:
-        path = self._folder / name
+    def _place_for(self, name: str) -> str:
+        """Return a file's path in the draft, with the folders above it made."""
         if (folder := name.rpartition("/")[0]) not in self._made:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            os.makedirs(f"{self._folder}/{folder}", exist_ok=True)
             self._made.add(folder)
-        return path
+        return f"{self._folder}/{name}"
 
     def _swap(self) -> bool:
         """Swap the draft, with links to the kept files, for the old site. Return whether that was done."""
         is_worth_it = len(self._kept) <= _LINKS_PER_NEW_FILE * len(self._written)
-        if not (is_worth_it and self._is_beside and _is_only_ours(self._output, self._old)):
+        if not (is_worth_it and self._is_beside and _is_only_ours(self._output, set(self._old))):
             return False
         try:
             for name in self._kept:
@@ -184,8 +204,8 @@ def _move_in(
     for name in sorted(set(new) - old):
         if not ((output / name).is_file() and filecmp.cmp(draft / name, output / name, shallow=False)):
             check_replaceable(output / name, None)
-    # Until the move is over the manifest lists both sites, so the next build can tidy after a kill.
-    write_file(output / MANIFEST_NAME, _manifest({*old, *new}, addresses))
+    if not old.issuperset(new):  # until the move is over it lists both sites, for tidying after a kill
+        write_file(output / MANIFEST_NAME, _manifest({*old, *new}, addresses))
     for name in sorted(written, key=lambda name: name.endswith(".html")):
         (output / name).parent.mkdir(parents=True, exist_ok=True)
         (draft / name).replace(output / name)

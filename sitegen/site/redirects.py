@@ -47,8 +47,9 @@ def redirect_files(
 ) -> Iterator[tuple[str, bytes]]:
     """Yield a page for each old address of a run, and for that of its group and project if those are gone."""
     pages = _run_pages(site)
-    taken = {level for page in pages.values() for level in _levels(page)}
-    for old, run_id in sorted(addresses.items()):
+    moved = sorted((old, run_id) for old, run_id in addresses.items() if old != pages[run_id])
+    taken = {level for page in pages.values() for level in _levels(page)} if moved else set()
+    for old, run_id in moved:
         for source, target in zip(_levels(old), _levels(pages[run_id]), strict=True):
             if source not in taken:
                 taken.add(source)
@@ -75,7 +76,7 @@ def _by_results(report: dict[str, Any], site: SiteOverview) -> dict[str, str]:
         curves = {name: (summary["count"], summary["last"]) for name, summary in run["metrics"].items()}
         return repr(sorted(curves.items()) or [score["source"] for score in run["scores"]])
 
-    runs = [json.loads(line) for group in site.groups for line in group.report_lines.runs]
+    runs = [run for group in site.groups for run in json.loads(b"[%s]" % group.report_lines.runs)]
     ids = {results(run): run["id"] for run in runs if run["metrics"] or run["scores"]}
     return {
         page_of(run["project"], run["group"], run["run"]): ids.get(results(run), "") for run in report["runs"]
