@@ -38,6 +38,7 @@ _REPEAT = re.compile(
     rf"|(?:(?:run|exp|train|logs?)[-_])?(?:{STAMP.pattern})",
     re.IGNORECASE,
 )
+_NUMBERED_RUN = re.compile(r"[a-z]+[-_](?:run|rep)[-_]?\d\d?(?:_\d{5,})?")  # moe_run1_8812345
 
 
 @dataclass(eq=False)
@@ -279,7 +280,9 @@ def is_repeat(run: GuessedRun, folder_name: str) -> bool:
     name = run.name.lower().removeprefix(folder_name.lower()).lstrip("_-.")
     name = name if _REPEAT.fullmatch(name) or not run.is_file else "_".join(subject_of(name))  # fold0_history
     is_job = any(file_name(file).job is not None and not file_name(file).subject for file in run.files)
-    return not name or bool(_REPEAT.fullmatch(name)) or (run.is_file and is_job)
+    return (
+        not name or bool(_REPEAT.fullmatch(name) or _NUMBERED_RUN.fullmatch(name)) or (run.is_file and is_job)
+    )
 
 
 def _move_up(

@@ -19,6 +19,7 @@ from pathlib import PurePosixPath
 
 from sitegen.layout.file_names import file_name, name_form, run_words, subject_of, suffix_of
 from sitegen.layout.recognise import RecognisedFile
+from sitegen.layout.run_folders import is_loggers_folder
 from sitegen.model.metrics import SPLITS, Kind, metric_named
 from sitegen.parsing.conventions import Folder
 from sitegen.storage.listing import shown_name
@@ -128,7 +129,8 @@ class _Names:
         elif subject or (log.match.signature and (name.job or model or not self._holds_runs)):
             run = self._runs.setdefault((subject, model), name.stem)
         else:
-            run = "".join(log.inner[:1]) or self._folder_name
+            is_own = log.match.signature and is_loggers_folder(self._folder_name)  # logs/ is no run's name
+            run = "".join(log.inner[:1]) or (name.stem if is_own else self._folder_name)
         self._by_model.setdefault(model, run)
         self._by_subject.setdefault(subject, run)
         self._by_subject.setdefault(name.subject, run)

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
@@ -112,6 +113,10 @@ def has_role(files: list[RecognisedFile], *roles: str) -> bool:
     return any(file.match.role in roles for file in files)
 
 
+def _are_all_different(names: Iterable[set[str]]) -> bool:
+    return max(Counter(name for own in names for name in own).values()) == 1
+
+
 def _moved_up(file: RecognisedFile, folder: Folder, run_folder: Folder) -> RecognisedFile:
     return file if folder == run_folder else replace(file, inner=(*folder[len(run_folder) :], *file.inner))
 
@@ -136,10 +141,11 @@ class _Folders:
                 if match.run_depth is not None:
                     depth = max(0, len(folder) - match.run_depth)
                     self.owned[folder[:depth]].update(match.owns, ["/".join(folder[depth:])])
-        self._side_folders = self._find_side_folders(by_folder)
+        self._whole_runs = self._find_whole_runs(by_folder)
         self._with_runs = {
             folder
             for folder, names in self._logged_below.items()
+            if folder not in self._whole_runs
             if any(name not in _LOGGER_FOLDERS and not self._is_named_as_part(folder, name) for name in names)
         }
         self._staged = {
@@ -152,28 +158,38 @@ class _Folders:
         }
         self._only_nameless: dict[Folder, bool] = {}
 
-    def _find_side_folders(self, by_folder: FilesByFolder) -> set[Folder]:
-        """Return the folders with another kind of log than the one above them, which are parts of its run.
+    def _find_whole_runs(self, by_folder: FilesByFolder) -> set[Folder]:
+        """Return the folders with one run's logs that own all below them, which is another kind of record.
 
-        They are named for it, as a/evaluations/ is, or else their neighbours have them too: a/env/, b/env/.
+        Their neighbours are shaped alike, as a/analysis/ and b/analysis/ are, or it is named for its kind.
         """
 
-        def logs(folder: Folder) -> list[RecognisedFile]:
-            return [file for file in by_folder[folder] if file.match.role == "curves"]
+        def names(folder: Folder) -> set[str]:
+            own = (file for file in by_folder[folder] if file.match.role in ("curves", "scores"))
+            return {
+                numberless_name(file) if file.match.signature or file.match.role == "scores" else file.reader
+                for file in own
+            }
 
-        found = [
-            folder
-            for folder in self._logged - self._logged_below.keys() - self._groups - {()}
-            if folder[:-1] in self._logged and folder[:-1] not in self._groups
-            if all(log.match.signature for log in logs(folder)) and not independent_logs(logs(folder[:-1]))
-            if {*map(numberless_name, logs(folder))}.isdisjoint(map(numberless_name, logs(folder[:-1])))
-        ]
-        places = Counter((folder[:-2], folder[-1]) for folder in found)
+        below: dict[Folder, list[Folder]] = defaultdict(list)
+        for folder in filter(names, by_folder):
+            for depth in range(1, len(folder)):
+                if folder[:depth] in self._logged and not self._is_named_as_part(
+                    folder[:depth], folder[depth]
+                ):
+                    below[folder[:depth]].append(folder)
+        hosts = {
+            folder: frozenset(name for part in parts for name in names(part))
+            for folder, parts in below.items()
+            if self._groups.isdisjoint([folder, *parts]) and not independent_logs(by_folder[folder])
+            if len({folder, *parts} & self._logged) <= 2 and _are_all_different(map(names, [folder, *parts]))
+        }
+        shapes = Counter((folder[:-1], name) for folder, own in hosts.items() for name in own)
         return {
             folder
-            for folder in found
-            if len(self._logged_below[folder[:-1]] - _PARTS - _LOGGER_FOLDERS) == 1
-            if places[folder[:-2], folder[-1]] > 1 or _EVALUATIONS.fullmatch(folder[-1])
+            for folder, own in hosts.items()
+            if any(shapes[folder[:-1], name] > 1 for name in own)
+            or all(_EVALUATIONS.fullmatch(part[-1]) or part not in self._logged for part in below[folder])
         }
 
     def is_one_run(self, folder: Folder) -> bool:
@@ -199,7 +215,7 @@ class _Folders:
         return folder
 
     def _claims(self, run: Folder, below: Folder, files: list[RecognisedFile]) -> bool:
-        if run in self._staged:
+        if run in self._staged or run in self._whole_runs:
             return True
         path = "/".join(below)
         globs = filter(None, self.owned.get(run, ()))
@@ -228,11 +244,7 @@ class _Folders:
     def _is_named_as_part(self, parent: Folder, name: str) -> bool:
         if found := _RANK.fullmatch(name):
             return are_ranks(found[1].lower(), self._ranks[parent, found[1]])
-        return (
-            name.lower() in _PARTS
-            or bool(CHECKPOINT.fullmatch(name))
-            or (*parent, name) in self._side_folders
-        )
+        return name.lower() in _PARTS or bool(CHECKPOINT.fullmatch(name))
 
     def _has_only_nameless(self, folder: Folder) -> bool:
         """Return whether all logs below a folder are in folders that cannot be the names of several runs."""

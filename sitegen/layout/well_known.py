@@ -46,7 +46,7 @@ _MODELS = (
     " adamw? sgd rmsprop adagrad muon q?lora baseline ours proposed"
 )
 _LANGUAGE_PAIR = r"^(?:en[-_2][a-z]{2}|[a-z]{2}[-_2]en)$"
-_ENVIRONMENT = r"(?<![A-Za-z])[A-Z][A-Za-z]+(?=-v0|-v\d__)"  # Maze-v0, Maze-v2__ppo; but not Net-v2
+_ENVIRONMENT = r"(?<![A-Za-z\d])[A-Z][A-Za-z\d]+(?=-v0|-v\d__)"  # Maze-v0, Maze-v2__ppo; but not Net-v2
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z]{3})")  # VggMNIST
 _STARTING_POINT = re.compile(r"pre-?train|init|from", re.IGNORECASE)  # from_imagenet is no task
 

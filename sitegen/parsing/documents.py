@@ -185,6 +185,12 @@ class _YamlLoader(Composer, yaml.CBaseLoader):
         is_bare = not node.style and node.tag != "tag:yaml.org,2002:str"
         return parse_scalar(node.value or "null") if is_bare else node.value
 
+    def construct_sequence(self, node: Any, deep: bool = False) -> Any:
+        items = super().construct_sequence(node, deep)
+        if node.tag.endswith(".OrderedDict") and len(items) == 1 and isinstance(items[0], list):
+            return {str(pair[0]): pair[1] for pair in items[0] if isinstance(pair, list) and len(pair) == 2}
+        return items
+
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         table: dict[str, Any] = {}
         for key, value in self.construct_pairs(node):

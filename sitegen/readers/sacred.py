@@ -6,6 +6,7 @@ Its config.json is an ordinary config file, and its cout.txt an ordinary printed
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from sitegen import limits
@@ -13,6 +14,7 @@ from sitegen.errors import ReadError
 from sitegen.model import Event, Score, Status
 from sitegen.parsing.contract import Match, ParseResult, Reader, Role, Skip
 from sitegen.parsing.documents import KeyLines, load_document
+from sitegen.parsing.endings import ending_in
 from sitegen.parsing.points import Points
 from sitegen.storage.file import InputFile
 
@@ -53,7 +55,8 @@ def _read(file: InputFile) -> ParseResult:
         if (result := _number(table.get("result"))) is not None:
             parsed.scores.append(Score("final", "result", result, file.source(lines.next("result"))))
         if status := _STATUSES.get(word := str(table.get("status"))):
-            parsed.events.append(Event("status", file.source(lines.next("status")), word, status))
+            ending = Event("status", file.source(lines.next("status")), word, status)
+            parsed.events.append(_with_cause(ending, file, table.get("fail_trace")))
         return parsed
     for name, steps, values in _curves(table):
         points, line = Points(), lines.next(name)
@@ -62,6 +65,13 @@ def _read(file: InputFile) -> ParseResult:
                 points.add(line, step, {name: value})
         parsed.rows += points.take_rows(unit="row" if isinstance(steps, range) else "step")
     return parsed
+
+
+def _with_cause(ending: Event, file: InputFile, trace: object) -> Event:
+    """Return the ending, with the error that closes the traceback which Sacred keeps of a failure."""
+    last = str(trace[-1]).strip() if isinstance(trace, list) and trace else ""
+    error = ending_in(file, last.partition("\n")[0].encode(errors="replace"), ending.source.line)
+    return replace(error, kind="status") if error and error.kind == "end" else ending
 
 
 def _curves(table: Mapping[str, Any]) -> Iterator[tuple[str, list[Any] | range, list[Any]]]:

@@ -42,7 +42,7 @@ def _recognise(file: InputFile) -> Match | Skip | None:
         return None
     if _MEAN_REWARD.encode() in (progress.head if (progress := file.sibling("progress.csv")).exists else b""):
         return Skip("progress.csv has the mean of these episodes")
-    return Match("curves", frozenset({_MEAN_REWARD}))
+    return Match("curves", frozenset() if _ENVIRONMENT.search(file.name) else frozenset({_MEAN_REWARD}))
 
 
 def _read(file: InputFile) -> ParseResult:

@@ -29,7 +29,15 @@ def content(path, scale):
 @pytest.mark.parametrize(
     ("paths", "groups"),
     [
+        # Other kinds of record below a run's own
+        ("a/m.csv a/analysis/summary.json b/m.csv b/analysis/summary.json", {"default": "a b"}),
+        ("a/m.csv a/maze/ppo_1/events b/m.csv b/grid/ppo_1/events", {"default": "a b"}),
+        ("logs/train_log.csv logs/train_log_sarsa.csv", {"default": "train_log train_log_sarsa"}),
         # Folders that each hold one setting's runs
+        (
+            "a/net_run1.log a/net_run2.log b/net_run1.log b/net_run2.log",
+            {"default": "a/net_run1 a/net_run2 b/net_run1 b/net_run2"},
+        ),
         ("a/model/m.csv b/model/m.csv", {"default": "a b"}),
         ("a/x/m.csv b/y/m.csv c/p/m.csv c/q/m.csv", {"default": "a/x b/y c/p c/q"}),
         ("a/seed0/m.csv a/seed1/m.csv b/seed0/m.csv", {"default": "a/seed0 a/seed1 b"}),

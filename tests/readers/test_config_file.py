@@ -7,6 +7,7 @@ from sitegen.parsing.contract import Skip
 from sitegen.parsing.documents import load_yaml
 from sitegen.readers import recognise
 from sitegen.storage.file import local_file
+from tests.report.builders import tree_of
 from tests.support import read, write_tree
 
 
@@ -72,3 +73,9 @@ def test_yaml_words_merges_and_later_documents():
         "a": {"x": "no", "y": math.inf},
         "b": {"x": "no", "y": "1", "z": "2", "3": None},
     }
+
+
+def test_an_ordered_dictionary_that_yaml_dumped_gives_its_settings(tmp_path):
+    text = "!!python/object/apply:collections.OrderedDict\n- - [algo, ppo]\n  - - n_envs\n    - 8\n"
+    [run] = tree_of(tmp_path, {"a/args.yml": text, "a/m.csv": "step,loss\n1,2\n2,1\n"}).runs
+    assert run.params == {"algo": "ppo", "n_envs": 8}

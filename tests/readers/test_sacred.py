@@ -30,3 +30,11 @@ def test_lists_in_info_have_their_own_steps(tmp_path):
     info = {"test_return_mean": values, "test_return_mean_T": [252, 20434]}
     [run] = tree_of(tmp_path, folder(1, "COMPLETED", info=info)).runs
     assert live_steps(run, "test_return_mean") == [252, 20434] and "test_return_mean_T" not in run.summaries
+
+
+def test_a_failure_has_the_cause_that_its_traceback_gives(tmp_path):
+    files = folder(1, "FAILED")
+    trace = ["Traceback (most recent call last):\n", "ValueError: no such layer\n"]
+    files["sacred/1/run.json"] = json.dumps(json.loads(files["sacred/1/run.json"]) | {"fail_trace": trace})
+    [failure] = report_of(write_tree(tmp_path, files))["findings"]
+    assert "ValueError: no such layer" in failure["text"]
