@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sitegen.analysis.choice import tested_on
-from sitegen.analysis.comparability import basis_for, conflict
+from sitegen.analysis.comparability import conflict, data_of
 from sitegen.analysis.lengths import lengths, short_entries
 from sitegen.analysis.objective import Objective
-from sitegen.analysis.param_diff import setting_text
+from sitegen.analysis.param_diff import BATCH, differences
 from sitegen.analysis.ranking import RankedEntry, Ranking
+from sitegen.analysis.seeds import without_counters
 from sitegen.analysis.significance import measure_lead
 from sitegen.analysis.validation_trend import still_improving
-from sitegen.model import wording
+from sitegen.model import Run, wording
 from sitegen.model.metrics import REWARD, SHARE, Kind, metric_named, words_of
 
 _MUCH_SHORTER = 0.8
 _FAR_FROM_PEAK = 0.1
-# data, data_dir, data.root, dataset_path: where both the training and the validation data may lie
-_DATA_FOLDER = re.compile(r"(?:\w+\.)?(?:data|data(?:set)?[_.]?(?:dir|path|root|folder|yaml))")
+_COMPARED = 50  # entries, with the first two
+_TELLING_SETTINGS = 4  # with fewer on file, those that differ are likely not among them
+_OTHER_SIZE = 1.5  # times the steps of an epoch
 
 
 def caveats(
@@ -41,6 +42,7 @@ def caveats(
         yield from still_improving(cited[0].first_run, objective.metric)
     if len(cited) > 1:
         yield from _other_data(cited[0], cited[1], objective)
+        yield from _same_settings(ranking)
         yield from _unknown_experiments(cited[0], cited[1])
         yield from _other_rewards(cited[0], cited[1], objective)
         yield from _fallen_from_peak(cited, objective)
@@ -48,27 +50,24 @@ def caveats(
         yield from _wider_scores(cited[0], cited[1], objective)
         yield from _training_data(cited[0], objective)
     yield from _would_be_better(ranking, objective)
-    if objective.synonyms:
-        yield f"Some runs log it as {wording.names(objective.synonyms)}."
-    if scored := [entry.name for entry in cited if objective.stand_in_of(entry.first_run)]:
-        yield f"For {wording.names(scored)} that is the closing score, as there is no curve."
+    yield from _other_spellings(objective, cited)
     if baseline and baseline.unranked_reason:
         yield f"The baseline, {wording.code(baseline.name)}, is not ranked ({baseline.unranked_reason})."
     yield from _left_out(ranking, objective, baseline)
 
 
+def _other_spellings(objective: Objective, cited: Sequence[RankedEntry]) -> Iterator[str]:
+    names = [name for name, _ in objective.stand_ins] if objective.datasets else objective.synonyms
+    if names := [name for name in dict.fromkeys(names) if name != objective.metric.name]:
+        yield f"Some runs log it as {wording.names(names)}."
+    scored = [entry.name for entry in cited if objective.stand_in_of(entry.first_run)]
+    if scored and not objective.datasets:
+        yield f"For {wording.names(scored)} that is the closing score, as there is no curve."
+
+
 def _left_out(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -> Iterator[str]:
     """Yield what the verdict does not cover."""
     entries = [entry for entry in ranking.unranked if entry is not baseline]
-    usual = basis_for(ranking.ranked[0].first_run, objective)
-    apart = (
-        conflict(usual, basis_for(each.first_run, objective))
-        for each in entries
-        if each.unranked == "incomparable"
-    )
-    if task := next((pair[0] for pair in apart if pair and pair[0].aspect == "task"), None):
-        value = wording.code(wording.short_setting(task.shown))
-        yield f"This is among the runs with {wording.code(task.part)} {value}."
     if unread := [entry.name for entry in entries if entry.unranked == "unreadable"]:
         yield f"{wording.names(unread)} could not be read, and may be better."
     missing = [
@@ -132,14 +131,38 @@ def _would_be_better(ranking: Ranking, objective: Objective) -> Iterator[str]:
 def _other_data(best: RankedEntry, second: RankedEntry, objective: Objective) -> Iterator[str]:
     """Yield a sentence if the first two read different data, since no file says which part of it differs."""
     runs = best.first_run, second.first_run
-    for name in filter(_DATA_FOLDER.fullmatch, runs[0].params) if not objective.metric.is_speed else ():
-        # The same data lies in another folder on each machine.
-        ours, theirs = (setting_text(run, name).rstrip("/").split("/")[-2:] for run in runs)
-        is_same = ours == theirs or (ours[-1] == theirs[-1] and "." not in ours[-1])
-        if name in runs[1].params and not is_same:
-            doubt = "so they may have been measured on different examples"
-            yield f"The first two differ in {wording.code(name)}, {doubt}."
-            return
+    if objective.metric.is_speed:
+        return
+    if differing := conflict(*map(data_of, runs)):
+        doubt = "so they may have been measured on different examples"
+        yield f"The first two differ in {wording.code(differing[0].part)}, {doubt}."
+    elif not any(map(BATCH.search, differences(runs).shown)) and all(run.params for run in runs):
+        ours, theirs = map(_steps_of_an_epoch, runs)
+        if ours and theirs and not 1 / _OTHER_SIZE < ours / theirs < _OTHER_SIZE:
+            doubt = "so their data or batches differ"
+            yield f"The first two take {ours:,} and {theirs:,} steps an epoch, {doubt}."
+
+
+def _steps_of_an_epoch(run: Run) -> int:
+    own = lengths(run)
+    return round(own["step"] / own["epoch"]) if own.get("epoch", 0) > 2 and "step" in own else 0
+
+
+def _same_settings(ranking: Ranking) -> Iterator[str]:
+    """Yield a sentence if two runs that were set up alike lie further apart than the first two."""
+    best, second = ranking.ranked[:2]
+    if len(ranking.leaders) > 1 or ranking.lead(best, second).support != "untested":
+        return
+    gap = abs((best.value or 0) - (second.value or 0))
+    for first in (best, second):
+        for entry in ranking.ranked[1:_COMPARED]:
+            runs, apart = (first.first_run, entry.first_run), abs((first.value or 0) - (entry.value or 0))
+            is_rerun = entry is not first and without_counters(first.name) == without_counters(entry.name)
+            is_known = min(len(run.params) for run in runs) >= _TELLING_SETTINGS
+            if is_rerun and is_known and apart >= gap and not differences(runs).shown:
+                names, size = wording.names([first.name, entry.name]), wording.number(apart)
+                yield f"{names} record the same settings and are {size} apart, so the gap may be chance."
+                return
 
 
 def _unknown_experiments(best: RankedEntry, second: RankedEntry) -> Iterator[str]:

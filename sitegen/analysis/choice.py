@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from heapq import nlargest
 from itertools import islice
 
 import numpy as np
@@ -16,6 +15,7 @@ from sitegen.analysis import translation
 from sitegen.analysis.curve import main_loss
 from sitegen.analysis.objective import SAYS_NOTHING, Objective, finite_scores
 from sitegen.analysis.param_diff import Differences, is_seed, settings_named
+from sitegen.analysis.spellings import with_other_spellings
 from sitegen.model import ALL_RANKS, FAILED, Group, Run
 from sitegen.model.metrics import (
     BITS_PER_UNIT,
@@ -32,6 +32,7 @@ from sitegen.model.metrics import (
 
 _HELD_OUT = ("valid", "test")
 _CANDIDATES = 20  # of each sort
+_NEARLY_ALL = 0.8  # a telling measure that this many runs have comes before a lesser one that all have
 _ROWS_OF_A_CURVE = 20
 _POINTS_TO_AVERAGE = 50
 _SCATTER = 0.08  # from one point to the next, of the range
@@ -44,7 +45,6 @@ _NO_EFFECT_ON_SPEED = re.compile(
 )
 _OF_MASKS = re.compile("iou|dice|segm_", re.IGNORECASE)
 _BESIDE_MASKS = re.compile("acc|bbox_", re.IGNORECASE)  # the accuracy of single pixels, or that of boxes
-_SPELLINGS = {"acc": "accuracy", "auroc": "auc", "epoch": "", "score": "", "metrics": ""}
 
 
 def choose_objective(group: Group, metrics: Metrics, rank_by: str, varying: Differences) -> Objective | None:
@@ -79,19 +79,22 @@ def selection_metric(run: Run, metrics: Metrics) -> str:
 def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Objective]:
     """Return the objective of each sort that most runs have, the most telling sort first."""
     logged = Counter(name for run in group.runs for name in run.summaries)
-    curves = sorted(
-        (metrics[name] for name in logged if metrics[name].direction),
-        key=lambda metric: (-logged[metric.name], metric.order),
-    )
+    curves = [metrics[name] for name, _ in logged.most_common() if metrics[name].direction]
+    enough = {(each.kind, each.split): _NEARLY_ALL * logged[each.name] for each in reversed(curves)}
+    curves.sort(key=lambda each: (-min(logged[each.name], enough[each.kind, each.split]), each.order))
     scores = [each for each in _score_objectives(group, metrics) if each.metric.split != "train"]
     # A tracker's summary repeats the last point of each training curve, and that is no test score.
     final = [each for each in scores if is_held_out(each) or not _repeats_a_curve(group, each)]
 
     def widest(objectives: Iterable[Objective]) -> list[Objective]:
-        return nlargest(1, islice(objectives, _CANDIDATES), key=lambda each: _coverage(group, each))
+        spelt = (with_other_spellings(group, each) for each in islice(objectives, _CANDIDATES))
+        having = {each: _coverage(group, each) for each in spelt}
+        sound, total = max(having.values(), default=(0, 0))
+        enough = _NEARLY_ALL * sound, 0 if sound else total
+        return [each for each in having if having[each] >= enough][:1]
 
     def widest_curve(chosen: Iterable[Metric]) -> list[Objective]:
-        return widest(_with_synonyms(group, _on_curve(group, metric), curves) for metric in chosen)
+        return widest(_on_curve(group, metric) for metric in chosen)
 
     validated = _held_out_curves(group, _without_side_measures(curves, logged), metrics)
     held_out = [
@@ -147,10 +150,10 @@ def _repeats_a_curve(group: Group, objective: Objective) -> bool:
 
 def _held_out_order(group: Group, objective: Objective) -> tuple[Kind, bool, bool, int]:
     """Return a key that puts quality before loss, and tests first. Of validations, the widest leads."""
-    if _splits(objective).intersection(_HELD_OUT) != {"valid"}:
-        return objective.metric.kind, False, False, 0
     is_bits = bool(BITS_PER_UNIT.search(objective.metric.name.lower()))
     kind = Kind.QUALITY if is_bits else objective.metric.kind
+    if _splits(objective).intersection(_HELD_OUT) != {"valid"}:
+        return kind, False, False, 0
     return kind, True, not is_bits, -_coverage(group, objective)[0]
 
 
@@ -216,42 +219,6 @@ def _is_other_quality(group: Group, metric: Metric) -> bool:
     return longest.step_unit != "row" or has_loss or not is_few or bool(REWARD.search(metric.name))
 
 
-def meaning(metric: Metric) -> tuple[object, ...]:
-    """Return what val_acc and eval_accuracy have in common."""
-    words = (_SPELLINGS.get(word, word) for word in plain_words(metric.name))
-    return metric.split, metric.direction, *filter(None, words)
-
-
-def _with_synonyms(group: Group, objective: Objective, curves: list[Metric]) -> Objective:
-    """Return the objective with the other runs' spellings of its metric, where the scale is the same."""
-
-    def is_fraction(metric: Metric) -> bool:
-        return all((run.summaries[metric.name].maximum or 0) <= 1 for run in having(metric))
-
-    def having(metric: Metric) -> set[Run]:
-        return {run for run in group.runs if metric.name in run.summaries}
-
-    own = objective.metric
-    if own.kind not in (Kind.QUALITY, Kind.LOSS) or not own.split or len(having(own)) == len(group.runs):
-        return objective
-    is_own_fraction = is_fraction(own)
-    alike = [each for each in curves if meaning(each) == meaning(own) and not having(each) & having(own)]
-    if own.kind is Kind.LOSS:  # eval/loss is eval_loss, but another script's val_loss may be any loss
-        names = tuple(each.name for each in alike if words_of(each.name) == words_of(own.name))
-    else:
-        names = tuple(each.name for each in alike if is_fraction(each) == is_own_fraction)
-    stand_ins = dict.fromkeys(
-        (score.metric, score.dataset)
-        for run in group.runs
-        if own.kind is Kind.QUALITY and own.name not in run.summaries
-        for score in run.scores
-        if meaning(metric_named(f"{score.dataset} {score.metric}")) == meaning(own)
-        and (score.value <= 1) == is_own_fraction
-    )
-    objective = replace(objective, stand_ins=tuple(stand_ins))
-    return replace(objective, statistic="best", synonyms=names) if names else objective
-
-
 def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
     scored = {metrics[score.metric] for run in group.runs for score in run.scores}
     own = {run.facts.selects_by for run in group.runs}
@@ -295,7 +262,10 @@ def _on_scores(group: Group, metric: Metric) -> Objective:
     scores = (score for run in runs for score in finite_scores(run, metric.name).values())
     parts = {score.dataset for score in scores if score.part_of in shared}
     whole = [dataset for dataset in shared if dataset not in parts]  # or MMLU would count 58 times
-    return Objective(metric, "scores", tuple(tested_on(whole) or [common]))
+    # Two files may give one result under two names.
+    each = Objective(metric, "scores", tuple(tested_on(whole) or [common]))
+    is_one = len(runs) > 1 and all(len({score.value for score in each.scores_of(run)}) < 2 for run in runs)
+    return replace(each, datasets=each.datasets[:1]) if is_one else each
 
 
 def tested_on(datasets: list[str]) -> list[str]:

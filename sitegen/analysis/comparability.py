@@ -10,9 +10,10 @@ from typing import Literal, TypeAlias
 
 from sitegen.analysis import translation
 from sitegen.analysis.objective import Objective
-from sitegen.analysis.param_diff import settings_named, without_addresses
+from sitegen.analysis.param_diff import setting_text, settings_named, without_addresses
+from sitegen.analysis.seeds import without_seed
 from sitegen.model import Group, Run, wording
-from sitegen.model.metrics import PERPLEXITY, SHARE, Kind
+from sitegen.model.metrics import PERPLEXITY, REWARD, SHARE, Kind
 from sitegen.model.names import without_job_folders
 
 Aspect: TypeAlias = Literal[
@@ -35,6 +36,11 @@ _TASK_SIZE = re.compile(
     r"(?:\w+\.)?(?:(?:num|nb?)[_ ]?(?:classes|labels|way)|pred(?:iction)?_len(?:gth)?|forecast_horizon)",
     re.IGNORECASE,
 )
+# What a reward is made of: env_args.goal_reward, env.step_penalty
+_REWARD_SETTING = re.compile(r"env\w*\..*(?:reward|penalty).*", re.IGNORECASE)
+# data, data_dir, data.root, dataset_path: where both the training and the validation data may lie
+_DATA_FOLDER = re.compile(r"(?:\w+\.)?(?:data|data(?:set)?[_.]?(?:dir|path|root|folder|yaml))")
+_ANY_DATA = re.compile(r"(?:data(?:set)?|config|train)(?:\.\w+)?", re.IGNORECASE)
 # train_file, data.train_path, data_dir
 _TRAINING_DATA = re.compile(r"(?:\w+\.)?(?:train|data)(?:[_.](?:file|data|dataset|sets?|dir|path|root))?")
 # loss, training.criterion, loss_fn
@@ -58,11 +64,24 @@ class Condition:
 Basis: TypeAlias = tuple[Condition, ...]  # what is not in it is unknown, and agrees with anything
 
 
+@dataclass(frozen=True)
+class Mismatch:
+    """Why a run is not ranked with the rest. One of another task has that, and the one that is usual."""
+
+    reason: str  # a clause that follows "it"
+    task: str = ""  # such as: pred_len 192
+    usual_task: tuple[str, ...] = ()
+
+
 def conflict(basis: Basis, other: Basis) -> tuple[Condition, Condition] | None:
     """Return the first condition in which two results differ, or None if they can be compared."""
+    return next(_conflicts(basis, other), None)
+
+
+def _conflicts(basis: Basis, other: Basis) -> Iterator[tuple[Condition, Condition]]:
     theirs = {(condition.aspect, condition.part): condition for condition in other}
     pairs = ((ours, theirs.get((ours.aspect, ours.part), ours)) for ours in basis)
-    return next((pair for pair in pairs if pair[0].value != pair[1].value), None)
+    return (pair for pair in pairs if pair[0].value != pair[1].value)
 
 
 def basis_for(run: Run, objective: Objective) -> Basis:
@@ -76,18 +95,21 @@ def basis_for(run: Run, objective: Objective) -> Basis:
     # A score with a signature or a standard error names its own test set, whatever the run was trained on.
     if not metric.is_speed and not any(score.signature or score.stderr is not None for score in scores):
         basis += _tasks(run)
+    if REWARD.search(metric.name):
+        texts = {name: setting_text(run, name) for name in settings_named(run, _REWARD_SETTING)}
+        basis += [Condition("task", name, text, text) for name, text in texts.items()]
     if metric.split == "valid":
         basis += _validation_set(run)
     if cost_type := translation.cost_type(run, metric.name):
         basis.append(Condition("cost type", "", cost_type, cost_type))
     if metric.kind is Kind.LOSS and "loss" in metric.name.lower():
         functions = settings_named(run, _LOSS_SETTING).items()
-        texts = [
+        named = [
             (name, without_addresses(text))
             for name, text in functions
             if isinstance(text, str) and text[:1].isalpha()
         ]
-        basis += [Condition("loss", name, text.lower(), text) for name, text in texts]
+        basis += [Condition("loss", name, text.lower(), text) for name, text in named]
     if PERPLEXITY.search(metric.name):
         basis += _vocabulary(run)
     for score in scores:
@@ -102,8 +124,8 @@ def lacks_basis(run: Run, objective: Objective) -> bool:
     return objective.statistic != "scores" and translation.lacks_config(run, is_validation)
 
 
-def incomparable_runs(group: Group, objective: Objective) -> dict[str, str]:
-    """Return the reason for each run that must not be ranked, as a clause that follows "it"."""
+def incomparable_runs(group: Group, objective: Objective) -> dict[str, Mismatch]:
+    """Return by name the runs that must not be ranked with the rest."""
     if len(group.runs) < 2:
         return {}
     reasons: dict[str, str] = {}
@@ -121,9 +143,34 @@ def incomparable_runs(group: Group, objective: Objective) -> dict[str, str]:
     for run, value in _impossible(bases, objective).items():
         reasons[run.name] = f"logged {wording.number(value)}, which is neither a fraction nor per cent"
         del bases[run]
+    for run, data in _repeated_data(bases, objective).items():
+        bases[run] += data
     usual = _usual(bases)
-    conflicts = {run.name: conflict(basis, usual) for run, basis in bases.items()}
-    return reasons | {name: _reason(*pair) for name, pair in conflicts.items() if pair}
+    conflicts = {run.name: list(_conflicts(basis, usual)) for run, basis in bases.items()}
+    return {name: Mismatch(reason) for name, reason in reasons.items()} | {
+        name: _mismatch(pairs) for name, pairs in conflicts.items() if pairs
+    }
+
+
+def data_of(run: Run) -> Basis:
+    """Return the data that a run read, which lies in another folder on each machine."""
+    paths = {name: path for name, path in settings_named(run, _DATA_FOLDER).items() if isinstance(path, str)}
+    ends = {name: re.split(r"[/\\]", path.rstrip("/\\"))[-2:] for name, path in paths.items()}
+    # Each export of a data set has a data.yaml.
+    shown = {name: "/".join(end if _ANY_DATA.fullmatch(end[-1]) else end[-1:]) for name, end in ends.items()}
+    return tuple(Condition("task", name, text, text) for name, text in shown.items() if text)
+
+
+def _repeated_data(runs: Iterable[Run], objective: Objective) -> dict[Run, Basis]:
+    """Return each run's data, if several experiments were made on each of several.
+
+    Where each experiment has its own, the data is what they compare, and the verdict says that it differs.
+    """
+    if objective.metric.is_speed:
+        return {}
+    data = {run: own for run in runs if (own := data_of(run))}
+    uses = Counter(own for own, _ in {(own, without_seed(run.name)) for run, own in data.items()})
+    return data if sum(count > 1 for count in uses.values()) > 1 else {}
 
 
 def _impossible(runs: Iterable[Run], objective: Objective) -> dict[Run, float]:
@@ -183,6 +230,18 @@ def _validation_set(run: Run) -> Iterator[Condition]:
         parts = [part for part in parts if part not in ("", ".", "..", run.name)]
         for number, part in enumerate(reversed(parts)):
             yield Condition("validation set", str(number), part, "/".join(parts))
+
+
+def _mismatch(conflicts: list[tuple[Condition, Condition]]) -> Mismatch:
+    def told(task: Condition) -> str:
+        return f"{wording.code(task.part)} {wording.code(wording.short_setting(task.shown))}"
+
+    # A config may state its task twice: dataset and data.name
+    tasks = {
+        (ours.value, usual.value): (ours, usual) for ours, usual in conflicts[::-1] if ours.aspect == "task"
+    }
+    ours, usual = ([told(pair[side]) for pair in reversed(tasks.values())] for side in (0, 1))
+    return Mismatch(_reason(*conflicts[0]), wording.listing(ours, 2), tuple(usual))
 
 
 def _reason(ours: Condition, usual: Condition) -> str:

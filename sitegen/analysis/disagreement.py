@@ -8,6 +8,7 @@ from collections import Counter
 from sitegen.analysis.choice import objectives_of
 from sitegen.analysis.comparability import basis_for, conflict
 from sitegen.analysis.objective import Objective, metric_phrase
+from sitegen.analysis.param_diff import BATCH
 from sitegen.analysis.ranking import RankedEntry, Ranking
 from sitegen.analysis.significance import NO_SPREAD, Sample, measure_lead
 from sitegen.model import Finding, Group, wording
@@ -17,8 +18,6 @@ _MAIN_METRICS = 4
 # With no test, how many tolerances make an order clear. A loss moves more than a score does.
 _TOLERANCES = {Kind.LOSS: 20, Kind.QUALITY: 4, Kind.THROUGHPUT: 5, Kind.TIME: 5}
 _TRADED_OFF = re.compile("precision|recall|sensitivity|specificity", re.IGNORECASE)
-# With other batches, a run can be faster and still take longer over a step.
-_BATCH = re.compile(r"batch|grad_acc|accumulat|seq_len|world_size|^(?:dp|mbs|bs|gpus)$", re.IGNORECASE)
 
 
 def disagreement(group: Group, ranking: Ranking, metrics: Metrics) -> Finding | None:
@@ -82,8 +81,9 @@ def _main_objectives(
     """Return the other measures of what the objective measures: speed, or results on held-out data."""
     others = [each for each in objectives_of(group, metrics) if each.metric != objective.metric]
     if objective.metric.is_speed:
+        # With other batches, a run can be faster and still take longer over a step.
         ours, theirs = best.first_run.params, rival.first_run.params
-        if any(ours.get(name) != theirs.get(name) for name in ours if _BATCH.search(name)):
+        if any(ours.get(name) != theirs.get(name) for name in ours if BATCH.search(name)):
             return []
         kind = Kind.THROUGHPUT if objective.metric.kind is Kind.TIME else Kind.TIME
         return [each for each in others if each.metric.kind is kind][:1]

@@ -31,7 +31,8 @@ def standings(analysis: GroupAnalysis) -> list[Standing]:
         marks = {
             "baseline": entry is analysis.baseline,
             f"n = {len(entry.values) or len(entry.runs)}": len(entry.runs) > 1,
-            "not comparable": entry.unranked == "incomparable",
+            wording.plain(analysis.ranking.other_task(entry)) or "not comparable": entry.unranked
+            == "incomparable",
             "too short": entry.unranked == "warm-up",
             "short run": entry in short,
             "partly read" if entry.values else "unreadable": any(map(is_unreadable, entry.runs)),

@@ -13,12 +13,13 @@ from sitegen.analysis.bootstrap import bootstrap_of
 from sitegen.analysis.significance import Sample
 from sitegen.model import Run, Score, Source, Summary, wording
 from sitegen.model.metrics import SPLITS, Metric, words_of
+from sitegen.readers import conventions
 
 Statistic = Literal["scores", "best", "last", "steady_mean", "closing_mean", "median", "maximum"]
 # Scores are named after their file where it names no test set: all_results.json, final_metrics.json
 SAYS_NOTHING = frozenset(
     {"study", "result", "results", "metrics", "score", "scores", "summary", "all", "final"}
-)
+).union(conventions().filler_words)
 
 
 @dataclass(frozen=True)
@@ -27,32 +28,33 @@ class Objective:
     statistic: Statistic
     datasets: tuple[str, ...] = ()
     synonyms: tuple[str, ...] = ()  # other spellings of a curve's name: val_acc for eval_accuracy
-    stand_ins: tuple[
-        tuple[str, str], ...
-    ] = ()  # the metric and test set of closing scores that mean the same
+    stand_ins: tuple[tuple[str, str], ...] = ()  # closing scores that mean the same, by metric and test set
 
     def name_in(self, logged: Container[str]) -> str:
         """Return the name under which a run logged the metric."""
-        return next((name for name in self.synonyms if name in logged), self.metric.name)
+        own = self.metric.name
+        return own if own in logged else next((name for name in self.synonyms if name in logged), own)
 
     def summary_of(self, run: Run) -> Summary | None:
         return run.summaries.get(self.name_in(run.summaries))
 
     def stand_in_of(self, run: Run) -> Score | None:
-        """Return the closing score that counts for a run without the curve."""
+        """Return the closing score that counts for a run without the curve, or the score of this name."""
+        if not self.stand_ins or (self.scores_of(run) if self.datasets else self.summary_of(run)):
+            return None
         found = (finite_scores(run, metric).get(dataset) for metric, dataset in self.stand_ins)
-        return None if self.summary_of(run) else next(filter(None, found), None)
+        return next(filter(None, found), None)
 
     def scores_of(self, run: Run) -> list[Score]:
         found = finite_scores(run, self.metric.name)
         return [found[dataset] for dataset in self.datasets if dataset in found]
 
     def value_of(self, run: Run) -> float | None:
+        if score := self.stand_in_of(run):
+            return score.value
         if self.statistic == "scores":
             scores = self.scores_of(run)
-            return fmean(score.value for score in scores) if len(scores) == len(self.datasets) else None
-        if self.stand_ins and (score := self.stand_in_of(run)):
-            return score.value
+            return fmean(score.value for score in scores) if 0 < len(scores) == len(self.datasets) else None
         summary = self.summary_of(run)
         value: float | None = getattr(summary, self.statistic) if summary and summary.count else None
         return value if value is not None and math.isfinite(value) else None
@@ -67,10 +69,10 @@ class Objective:
         return Sample(tuple(value for _, value in having), stderr, examples) if having else None
 
     def sources_of(self, run: Run) -> tuple[Source, ...]:
-        if self.statistic == "scores":
-            return tuple(score.source for score in self.scores_of(run))
         if score := self.stand_in_of(run):
             return (score.source,)
+        if self.statistic == "scores":
+            return tuple(score.source for score in self.scores_of(run))
         summary = run.summaries[self.name_in(run.summaries)]
         return (
             summary.best_source if self.statistic == "best" and summary.best_source else summary.last_source,

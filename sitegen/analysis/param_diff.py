@@ -36,6 +36,10 @@ _USUAL_SUBJECT = re.compile(
     r"(?:^|\.)(?:(?:model|arch|backbone|optim(?:izer)?|algo(?:rithm)?|method)(?:[._]+(?:name|type|path|name_or_path))?"
     r"|lr0?|learn(?:ing)?[-_]rate|(?:train_)?batch(?:_size)?|(?:\w+_)?epochs)$"
 )
+BATCH = re.compile(r"batch|grad_acc|accumulat|seq_len|world_size|^(?:dp|mbs|bs|gpus)$", re.IGNORECASE)
+_HOME = re.compile(
+    r"^(?:C:)?[/\\](?:home|Users)[/\\][^/\\]+[/\\]"
+)  # which differs from one person to the next
 _ADDRESS = re.compile(r" at 0x[\da-fA-F]+(?=>)")  # <function relu at 0x7fb37b395048>
 _SEED = re.compile(
     r"(?:^|[._-])(?:seed|random_state)$|^repetition$|(?:^|\.)fold(?:_id|_idx|_index)?$", re.IGNORECASE
@@ -68,7 +72,7 @@ def comparable_text(name: str, value: Param) -> str:
         return str(sorted(map(str, value)))
     is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
     text = f"{value:.0f}" if is_whole else wording.setting(translation.as_given(name, value))
-    return without_job_folders(without_addresses(text))
+    return without_job_folders(without_addresses(_HOME.sub("~/", text) if text[:1] in "/C" else text))
 
 
 def without_addresses(text: str) -> str:

@@ -9,12 +9,13 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Literal, TypeAlias
 
-from sitegen.analysis.comparability import incomparable_runs
+from sitegen.analysis.comparability import Mismatch, incomparable_runs
 from sitegen.analysis.objective import Objective
-from sitegen.analysis.param_diff import Differences
+from sitegen.analysis.param_diff import Differences, is_seed
 from sitegen.analysis.seeds import is_fold, seed_families
 from sitegen.analysis.significance import Lead, Sample, SeedSpread, measure_lead, pooled_spread
 from sitegen.model import FAILED, Group, Run, wording
+from sitegen.model.names import natural_key
 
 Unranked: TypeAlias = Literal[
     "no-objective", "failed", "pruned", "incomparable", "warm-up", "unreadable", "no-scores", "not-logged"
@@ -62,7 +63,9 @@ class RankedEntry:
     @property
     def repeats(self) -> str:
         """What its runs are."""
-        return "folds" if all(map(is_fold, self.runs)) else "seeds"
+        if all(map(is_fold, self.runs)):
+            return "folds"
+        return "seeds" if any(map(is_seed, self.first_run.params)) else "repeats"
 
     @property
     def unranked_reason(self) -> str:
@@ -76,11 +79,21 @@ class Ranking:
     objective: Objective | None
     ranked: tuple[RankedEntry, ...]  # the best first
     unranked: tuple[RankedEntry, ...]
-    incomparable: dict[str, str]
+    incomparable: dict[str, Mismatch]
 
     @property
     def entries(self) -> tuple[RankedEntry, ...]:
         return self.ranked + self.unranked
+
+    @cached_property
+    def task(self) -> str:
+        """The task of the ranked entries, if other runs have another."""
+        parts = (part for mismatch in self.incomparable.values() for part in mismatch.usual_task)
+        return wording.listing(list(dict.fromkeys(parts)), 2)
+
+    def other_task(self, entry: RankedEntry) -> str:
+        mismatch = self.incomparable.get(entry.first_run.name)
+        return mismatch.task if mismatch else ""
 
     @cached_property
     def leaders(self) -> tuple[RankedEntry, ...]:
@@ -137,10 +150,12 @@ def rank(group: Group, objective: Objective | None, varying: Differences) -> Ran
         for name, runs in seed_families(group.runs, varying, incomparable)
     ]
     direction = objective.metric.direction if objective else 0
+    tasks = {name: natural_key(mismatch.task) for name, mismatch in incomparable.items()}
     entries.sort(
         key=lambda entry: (
             entry.first_run.status in FAILED,
             entry.value is None,
+            tasks.get(entry.first_run.name, natural_key("")),
             -direction * (entry.value or 0),
             not (entry.first_run.summaries or entry.first_run.scores),
         )
@@ -150,7 +165,7 @@ def rank(group: Group, objective: Objective | None, varying: Differences) -> Ran
 
 
 def _entry(
-    name: str, family: list[Run], objective: Objective | None, incomparable: dict[str, str]
+    name: str, family: list[Run], objective: Objective | None, incomparable: dict[str, Mismatch]
 ) -> RankedEntry:
     runs = tuple(sorted(family, key=lambda run: (not can_be_ranked(run), run.status in FAILED)))
     if objective is None:

@@ -17,6 +17,9 @@ _FOLD_IN_NAME = re.compile(rf"(?<![a-z]){_FOLD}", re.IGNORECASE)
 _SEED_IN_NAME = re.compile(
     rf"[/,_-]?(?<![a-z])(?:[\w.]{{0,40}}\.)?(?:(?:seed|repetition)[=_-]?\d+|{_FOLD})", re.IGNORECASE
 )
+_REPEAT = re.compile(
+    r"[/,_-]?(?<![a-z])(?:run|rep|repeat|trial)[_-]?(\d\d?)(?:_\d{5,})?(?![a-z\d.])", re.IGNORECASE
+)
 _CLOSING_NUMBER = re.compile(r"_\d{1,2}$")  # cnn_cv_3
 _NAMESAKES_ID = re.compile(r"-r[\da-f]{7}$")  # which tells two runs of one name apart
 # Numbers that count runs, unlike those of resnet18, lr_0.1 or llama-7b.
@@ -30,25 +33,46 @@ _COUNTER = re.compile(
 
 
 def seed_families(
-    runs: Sequence[Run], varying: Differences, apart: Mapping[str, str]
+    runs: Sequence[Run], varying: Differences, apart: Mapping[str, object]
 ) -> list[tuple[str, list[Run]]]:
     """Return each configuration's name and runs. Its runs differ in the seed alone, in settings and name."""
     seeds = [name for name in varying.shown if is_seed(name)]
     settings = [name for name in varying.shown if name not in seeds]
     families: dict[object, list[Run]] = defaultdict(list)
+    repeats = _numbered_repeats(runs)
     for run in runs:
-        has_seed = is_fold(run) or any(name in run.params for name in seeds)
+        has_seed = is_fold(run) or run in repeats or any(name in run.params for name in seeds)
         own = (setting_text(run, name) for name in settings)
         key = (_name_without_seed(run, seeds), apart.get(run.name), *own)
         families[key if has_seed else run.name].append(run)
     named = []
     for family in families.values():
         distinct = {
-            (*_FOLD_IN_NAME.findall(run.name), *(setting_text(run, name) for name in seeds)) for run in family
+            (repeats.get(run), *_FOLD_IN_NAME.findall(run.name), *(setting_text(run, name) for name in seeds))
+            for run in family
         }
         named += [(_family_name(family), family)] if len(distinct) > 1 else [(r.name, [r]) for r in family]
     uses = Counter(name for name, _ in named)  # lr=1 may be a run and the family of lr=1,seed=2 as well
     return [(name if uses[name] == 1 else _joined_name(family), family) for name, family in named]
+
+
+def _numbered_repeats(runs: Sequence[Run]) -> dict[Run, str]:
+    """Return the number of each run, if several configurations were each run as often: a_run1 to b_run3."""
+    numbers = {run: found[1] for run in runs if (found := _REPEAT.search(run.name))}
+    by_name: dict[str, set[str]] = defaultdict(set)
+    for run, number in numbers.items():
+        by_name[without_counters(run.name)].add(number)
+    uses = Counter(frozenset(own) for own in by_name.values() if len(own) > 1)
+    return numbers if 2 * max(uses.values(), default=0) > max(2, len(by_name)) else {}
+
+
+def without_seed(name: str) -> str:
+    return _SEED_IN_NAME.sub("", _NAMESAKES_ID.sub("", name))
+
+
+def without_counters(name: str) -> str:
+    """Return what is left of a name without its dates, ids and numbers that only count runs."""
+    return _COUNTER.sub(r"\1", name).strip("/,_-")
 
 
 def is_fold(run: Run) -> bool:
@@ -56,17 +80,18 @@ def is_fold(run: Run) -> bool:
 
 
 def _name_without_seed(run: Run, seeds: list[str]) -> str:
-    name = _SEED_IN_NAME.sub("", _NAMESAKES_ID.sub("", run.name))
+    name = without_seed(run.name)
     if name == run.name:  # baseline_42
         for seed in seeds:
             name = re.sub(rf"(?<![^-_/]){re.escape(setting_text(run, seed))}$", "", name)
-    return _COUNTER.sub(r"\1", name).strip("/,_-")
+    return without_counters(name)
 
 
 def _family_name(runs: list[Run]) -> str:
-    name = _SEED_IN_NAME.sub("", _NAMESAKES_ID.sub("", runs[0].name)).strip("/,_-")
-    if name == runs[0].name and len(stems := {_CLOSING_NUMBER.sub("", run.name) for run in runs}) == 1:
-        name = stems.pop()
+    name = without_seed(runs[0].name).strip("/,_-")
+    for counter in (_REPEAT, _CLOSING_NUMBER):
+        if name == runs[0].name and len(stems := {counter.sub("", run.name) for run in runs}) == 1:
+            name = stems.pop().strip("/,_-")
     return _joined_name(runs) if name in ("", runs[0].name) else name
 
 

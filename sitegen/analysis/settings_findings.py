@@ -56,7 +56,8 @@ def _share(importance: Importance) -> str:
 
 def _good_values(setting: Setting, ranked: Sequence[RankedEntry]) -> Iterator[str]:
     """Yield the values of the best entries, and whether they lie at the edge of the search."""
-    top = ranked[: min(10, max(3, len(ranked) // 4)) if len(ranked) >= 8 else 1]
+    count = min(10, max(3, len(ranked) // 4)) if len(ranked) >= 8 else 1
+    top = [*ranked[:count], *(entry for entry in ranked[count:] if entry.value == ranked[count - 1].value)]
     if not all(entry in setting.values for entry in top):
         return
     name, who = wording.code(setting.name), f"The best {len(top)} have" if len(top) > 1 else "The best has"
@@ -73,7 +74,10 @@ def _good_values(setting: Setting, ranked: Sequence[RankedEntry]) -> Iterator[st
         if (same := levels[setting.levels[top[0]]]) < len(top):
             who = "The best has" if same == 1 else f"{same} of the best {len(top)} have"
         yield f"{who} {name} {value}."
-    if setting.numbers and len(setting.ordered_levels) > 2:
+    is_one_best = all(
+        setting.levels[entry] == setting.levels[top[0]] for entry in top if entry.value == top[0].value
+    )
+    if setting.numbers and len(setting.ordered_levels) > 2 and is_one_best:
         best, edge = setting.numbers[top[0]], _EDGE if setting.is_continuous else 0
         position = setting.position(best)
         # Nothing lies below a rate of 0 or a count of 1.

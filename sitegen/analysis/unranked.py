@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 from sitegen.analysis.choice import choose_objective, is_held_out
-from sitegen.analysis.comparability import incomparable_runs, training_data
+from sitegen.analysis.comparability import Mismatch, incomparable_runs, training_data
 from sitegen.analysis.lengths import lengths
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import Differences
@@ -22,31 +22,43 @@ _PLAYERS = frozenset({"d", "g", "disc", "gen", "discriminator", "generator", "ad
 
 def incomparability_findings(group: Group, ranking: Ranking, varying: Differences) -> list[Finding]:
     """Return a finding for each reason, with the verdict among the runs that share it."""
-    by_reason: dict[str, list[Run]] = defaultdict(list)
-    for run in group.runs:
-        if run.name in ranking.incomparable:
-            by_reason[ranking.incomparable[run.name]].append(run)
-    findings = []
-    if len(lone := {runs[0]: reason for reason, runs in by_reason.items() if len(runs) == 1}) > 2:
-        names, (first, reason) = tuple(run.name for run in lone), next(iter(lone.items()))
-        text = f"{wording.names(names)} are not comparable, each in its own way."
-        text += f" For one, {wording.code(first.name)} {reason}."
-        sources = tuple(_source(run, ranking) for run in lone)
-        findings.append(Finding("not-comparable", group.project, group.name, names, text, sources))
-        by_reason = {reason: runs for reason, runs in by_reason.items() if len(runs) > 1}
-    for reason, runs in by_reason.items():
-        names = tuple(run.name for run in runs)
-        subject = "is not comparable and is not ranked: it" if len(names) == 1 else "are not comparable: each"
-        text = f"{wording.names(names)} {subject} {reason}."
-        alike = replace(group, runs=tuple(runs))
-        apart = rank(alike, ranking.objective, varying)
-        if own := verdict(alike, apart):
-            text = f"{wording.names(names)} are ranked apart: each {reason}. Among them, {own.text}"
-        elif len(runs) > 1 and apart.ranked:
-            text += f" {best_result(apart)}."
-        sources = tuple(_source(run, ranking) for run in runs)
-        findings.append(Finding("not-comparable", group.project, group.name, names, text, sources))
-    return findings
+    by_reason: dict[Mismatch, list[Run]] = defaultdict(list)
+    for run in (run for entry in ranking.unranked for run in entry.runs if run.name in ranking.incomparable):
+        by_reason[ranking.incomparable[run.name]].append(run)
+    told = []
+    if len(lone := {runs[0]: mismatch for mismatch, runs in by_reason.items() if len(runs) == 1}) > 2:
+        first, mismatch = next(iter(lone.items()))
+        text = f"{wording.names([run.name for run in lone])} are not comparable, each in its own way."
+        told.append((list(lone), f"{text} For one, {wording.code(first.name)} {mismatch.reason}."))
+        by_reason = {mismatch: runs for mismatch, runs in by_reason.items() if len(runs) > 1}
+    for mismatch, runs in by_reason.items():
+        told.append((runs, _among(replace(group, runs=tuple(runs)), mismatch, ranking, varying)))
+    return [
+        Finding(
+            "not-comparable",
+            group.project,
+            group.name,
+            tuple(run.name for run in runs),
+            text,
+            tuple(_source(run, ranking) for run in runs),
+        )
+        for runs, text in told
+    ]
+
+
+def _among(alike: Group, mismatch: Mismatch, ranking: Ranking, varying: Differences) -> str:
+    """Return why some runs are not ranked with the rest, and how they compare with each other."""
+    names, apart = wording.names([run.name for run in alike.runs]), rank(alike, ranking.objective, varying)
+    own = verdict(alike, apart)
+    if mismatch.task and (own or apart.ranked):
+        result = own.text if own else f"{best_result(apart)}, and nothing to be ranked against."
+        return f"With {mismatch.task}, {result}"
+    if own:
+        return f"{names} are ranked apart: each {mismatch.reason}. Among them, {own.text}"
+    if len(alike.runs) == 1:
+        return f"{names} is not comparable and is not ranked: it {mismatch.reason}."
+    text = f"{names} are not comparable: each {mismatch.reason}."
+    return f"{text} {best_result(apart)}." if apart.ranked else text
 
 
 def verdict_among_the_rest(
@@ -106,9 +118,8 @@ def best_result(ranking: Ranking) -> str:
 def without_verdict(group: Group, ranking: Ranking, metrics: Metrics) -> str:
     """Return what stands in a verdict's place: the only result, or why there is none and what to set."""
     if ranking.ranked:
-        return best_result(ranking) + (
-            "; no other run can be ranked against it." if ranking.unranked else "."
-        )
+        text = f"With {ranking.task}, " * bool(ranking.task) + best_result(ranking)
+        return text + ("; no other run can be ranked against it." if ranking.unranked else ".")
     if ranking.incomparable:
         return ""
     if ranking.objective:

@@ -38,6 +38,7 @@ def verdict(
         cited = leaders
     else:
         return None
+    text = f"With {ranking.task}, {text}" if ranking.task else text
     rival = baseline if baseline in ranking.ranked[1:] else next(iter(ranking.ranked[1:]), None)
     why = [
         _settings(best, rival, sweep) if rival else "",
@@ -98,7 +99,7 @@ def _gap(best: RankedEntry, other: RankedEntry, objective: Objective) -> str:
     gap = abs((best.value or 0) - (other.value or 0))
     if objective.metric.is_speed and other.value:
         return wording.percent(gap / abs(other.value))
-    return wording.number(gap, max(_decimals(best), wording.decimals_for(gap, 1)))
+    return wording.number(gap, max(min(_decimals(best), _decimals(other) + 1), wording.decimals_for(gap, 1)))
 
 
 def _ahead_of(best: RankedEntry, other: RankedEntry, objective: Objective) -> str:

@@ -118,7 +118,13 @@ _RULES: list[tuple[str, Kind, int]] = [
     (r"memory|mem|vram|gpu_[mg]i?b", Kind.MEMORY, NO_DIRECTION),
     (r"(?:batch|step|iter|iteration|epoch)_time|time_per_(?:iteration|step|batch)|latency", Kind.TIME, LOWER),
     (r"(?:ms|secs?|seconds)_(?:per_)?(?:step|iter|batch)|time_per_epoch|step_timing", Kind.TIME, LOWER),
-    (r"time_cost|cost_time", Kind.OTHER, NO_DIRECTION),
+    # Other things that stand beside a metric's name: best_by_f1/seconds, best_acc_epoch, acc_gap
+    (
+        r"time_cost|cost_time|(?:seconds|minutes|hours|gap|delta|diff|drop|ci(?:95)?|sem|sd|p_?value|support)"
+        r"(?:_(?:mean|low|lower|high|upper))?$|^best_.*(?<!per)_(?:epoch|step|iter)$|(?:epochs?|steps?)_to|forget",
+        Kind.OTHER,
+        NO_DIRECTION,
+    ),
     (BITS_PER_UNIT.pattern, Kind.LOSS, LOWER),
     (r"(?!gloss)[a-z]*loss\d?|losses|cost|b?ce|cross_entropy|crossentropy|xent|nll", Kind.LOSS, LOWER),
     (r"perplexity|ppl", Kind.LOSS, LOWER),
@@ -127,33 +133,40 @@ _RULES: list[tuple[str, Kind, int]] = [
     (r"comet\d*|bleurt|gleu|sari|meteor|rouge\w*|bertscore|cider", Kind.QUALITY, HIGHER),
     (r"map_?50_95|map_?0_5_0_95|(?:bbox|segm)_m?ap$", Kind.QUALITY, HIGHER),
     (r"m?ap\d*|(?:m|mean)?iou|io_u|jaccard|m?dice|dsc|ndcg\d*|mrr\d*|(?:hits?|hr)_\d+", Kind.QUALITY, HIGHER),
-    (r"wer|cer|ter|fid|lpips|eer|hd95|hausdorff|chamfer|mpjpe|epe|abs_rel", Kind.QUALITY, LOWER),
+    (
+        r"wer|cer|ter|fid|lpips|eer|hd95|hausdorff|chamfer|mpjpe|epe|abs_rel|(?:min)?[af]de|crps",
+        Kind.QUALITY,
+        LOWER,
+    ),
     (r"n?rmse|rmsle|root_mean_squared_error", Kind.QUALITY, LOWER),
     (r"mse|msle", Kind.QUALITY, LOWER),
     (r"mae|mase|[sw]?mape|error|err\d?", Kind.QUALITY, LOWER),
     (
-        r"[a-z]*accura[a-z]+\d?|[am]?accs?\d?|top_?\d|prec_?[15]|exact_match|em|pass_(?:at_)?\d+",
+        r"[a-z]*accura[a-z]+\d?|(?:[abmw]|bal)?accs?\d?|top_?\d|prec_?[15]|exact_match|em|pass_(?:at_)?\d+"
+        r"|^(?:(?:val|test|eval)_)?rank_?(?:1|5|10)$|uar|[lu]as|pckh?",
         Kind.QUALITY,
         HIGHER,
     ),
     (
-        r"f1|m?f[12]?_?(?:score|measure)|(?:roc|pr)?auc|auroc|auprc?|r2|r_squared|c_index",
+        r"(?:macro|micro|weighted|[mw])?f1|m?f[12]?_?(?:score|measure)|(?:roc|pr)?auc(?:roc|pr)?|auroc|auprc?"
+        r"|r2|r_squared|c_index",
         Kind.QUALITY,
         HIGHER,
     ),
     (
-        r"mcc|matthews|kappa|pearsonr?|spearmanr?|psnr|ssim|pesq|stoi|si_s[dn]r|nmi|mota|hota",
+        r"mcc|matthews|kappa|qwk|pearsonr?|spearmanr?|plcc|sro?cc|psnr|(?:ms)?ssim|pesq|stoi|si_?s[dn]ri?|nmi|ari"
+        r"|silhouette|mota|hota",
         Kind.QUALITY,
         HIGHER,
     ),
-    (r"battle_won", Kind.QUALITY, HIGHER),
+    (r"battle_won|win_?rate|success_?rate", Kind.QUALITY, HIGHER),
     (
         r"(?:rewards?|returns?|rew)_mean|(?:mean|avg|average)_(?:\w+_)?(?:reward|return|epret)|eprewmean",
         Kind.QUALITY,
         HIGHER,
     ),
     (
-        r"rewards?|returns?|rew|success_rate|win_rate|^(?:val|mean)_test_score|^critic_score_mean",
+        r"rewards?|returns?|rew|^(?:val|mean)_test_score|^critic_score_mean",
         Kind.QUALITY,
         HIGHER,
     ),
@@ -166,6 +179,7 @@ _MEASURES = "|".join(pattern for pattern, _, direction in _RULES if direction)
 _ANY_METRIC = re.compile(rf"(?:^|_)(?:{_MEASURES}|{_LEARNING_RATE}|entropy|elbo)(?:_|$)")
 # Data sets have such columns too, so these show a metric only beside a split, as in val_error.
 _EVERYDAY_WORDS = frozenset({"cost", "error", "err", "return", "returns", "ce", "ap", "em", "ter", "fps"})
+_OVER_ALL = frozenset({"mean", "avg", "average", "macro", "overall", "all", "total"})
 SPLITS: dict[str, Split] = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "eval", "evaluation", "dev"), "valid"),
@@ -272,7 +286,8 @@ def metric_named(name: str) -> Metric:
     if words[:1] == ["metrics"] and kind is Kind.QUALITY:
         split = split or "valid"  # as Ultralytics names its validation results
     family = re.sub(r"top_?\d+|(?<=acc)_?\d|pg\d+|allocated|reserved", "", "_".join(plain)) or name
-    importance = rule or 0, len(plain), name.endswith("(B)")  # where there are masks, (M), boxes come second
+    # The whole comes before its parts: mean_dice before dice_liver. Beside masks, (M), boxes come second.
+    importance = rule or 0, sum(word not in _OVER_ALL for word in plain), name.endswith("(B)"), len(plain)
     metric = Metric(name, label, kind, direction, unit, split, family, importance=importance)
     if kind is Kind.QUALITY and re.search("bleu(?!rt)|chrf", joined):
         return replace(metric, tolerance=0.3, tolerance_is_relative=False)

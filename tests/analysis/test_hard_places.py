@@ -82,7 +82,7 @@ SAID = {
     ),
     "another test file": (
         ABC | configs("test_data_path", a="easy.txt", b="hard.txt", c="hard.txt"),
-        "has test_data_path easy.txt, not hard.txt",
+        "With test_data_path easy.txt, a has 0.9000",
     ),
     "a missing stage": (chrf("teacher", x=50) | chrf("speed", x=45), "distilling with quantising costs 5.00"),
     "a stage that is free": (chrf("teacher", x=50) | chrf("student", x=50), "distilling changes nothing"),

@@ -95,7 +95,7 @@ def test_an_accuracy_over_100_is_not_ranked(tmp_path):
 @pytest.mark.parametrize("setting", ["NumClasses", "pred_len"])
 def test_another_size_of_problem_is_another_task(tmp_path, setting):
     files = runs(a=[0, 0.7], b=[0, 0.8], easy=[0, 0.99]) | configs(setting, a=7, b=7, easy=2)
-    assert verdict(tmp_path, files).startswith("b leads")
+    assert verdict(tmp_path, files).startswith(f"With {setting} 7, b leads")
 
 
 def test_a_segmentation_is_ranked_by_overlap(tmp_path):

@@ -71,7 +71,7 @@ def test_names_that_differ_are_no_seeds():
 def test_different_tasks_are_not_ranked_together():
     order, found = case("different-tasks-ranked")
     assert order == [["version_2"], ["version_1"]]
-    assert "among the runs with model.task regression" in found["winner"]["text"]
+    assert "With model.task regression, version_2 leads" in found["winner"]["text"]
 
 
 def test_runs_with_one_reference_compare_whatever_their_inputs():

@@ -75,6 +75,7 @@ CONVENTIONS = Conventions(
     part_folders=(*FOLDERS, "files"),
     logger_folders=FOLDERS,
     hidden_folders=(".wandb",),
+    filler_words=("wandb",),
     housekeeping=("wandb",),
     find_originals=(_original_of_latest,),
     place_files=(_place_runs_without_a_run_file,),

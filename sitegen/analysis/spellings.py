@@ -1,0 +1,61 @@
+"""Finds the other names under which a group's runs logged one result, so that all of them are ranked."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import lru_cache
+
+from sitegen.analysis.objective import SAYS_NOTHING, Objective
+from sitegen.model import Group, Run
+from sitegen.model.metrics import PERPLEXITY, SPLITS, Kind, metric_named, plain_words, words_of
+
+_SPELLINGS = {"acc": "accuracy", "auroc": "auc", "ppl": "perplexity", "epoch": ""}
+_SPELLINGS |= dict.fromkeys(SAYS_NOTHING, "")
+
+
+def with_other_spellings(group: Group, objective: Objective) -> Objective:
+    """Return the objective, with what the runs that lack it have of the same meaning and scale."""
+    values = {run: objective.value_of(run) for run in group.runs}
+    lacking = [run for run, value in values.items() if value is None]
+    if objective.metric.kind not in (Kind.QUALITY, Kind.LOSS) or len(objective.datasets) > 1 or not lacking:
+        return objective
+    is_fraction = all(value <= 1 for value in values.values() if value is not None)
+    objective = replace(objective, stand_ins=_scores_like(objective, lacking, is_fraction))
+    names = () if objective.datasets else _curves_like(objective, lacking, is_fraction)
+    return replace(objective, statistic="best", synonyms=names) if names else objective
+
+
+@lru_cache(maxsize=4096)
+def _meaning(metric: str, dataset: str = "") -> tuple[str, tuple[str, ...]]:
+    """Return the split and the words that val_acc, eval_accuracy and `accuracy` on `dev` have in common."""
+    split = metric_named(metric).split or next(filter(None, map(SPLITS.get, words_of(dataset))), "")
+    words = (_SPELLINGS.get(word, word) for word in plain_words(f"{dataset} {metric}"))
+    return split, tuple(filter(None, words))
+
+
+def _curves_like(objective: Objective, runs: list[Run], is_fraction: bool) -> tuple[str, ...]:
+    own, peaks = objective.metric, defaultdict(list)
+    for run in runs if own.split else ():
+        for name, summary in run.summaries.items():
+            if name != own.name and _meaning(name) == _meaning(own.name):
+                peaks[name].append(summary.maximum or 0)
+    if own.kind is Kind.QUALITY:
+        return tuple(name for name, found in peaks.items() if (max(found) <= 1) == is_fraction)
+    # eval/loss is eval_loss, but another script's val_loss may be any loss.
+    return tuple(name for name in peaks if words_of(name) == words_of(own.name) or PERPLEXITY.search(name))
+
+
+def _scores_like(objective: Objective, runs: list[Run], is_fraction: bool) -> tuple[tuple[str, str], ...]:
+    """Return the closing scores that mean the same. One that names no split is taken for a test's."""
+    split, words = _meaning(objective.metric.name, *objective.datasets)
+    splits = {"test", ""} if objective.datasets and split in ("test", "") else {split} - {""}
+    found = (
+        (score.metric, score.dataset)
+        for run in runs
+        for score in run.scores
+        if objective.metric.kind is Kind.QUALITY and (score.value <= 1) == is_fraction
+        for other_split, other_words in [_meaning(score.metric, score.dataset)]
+        if other_words == words and other_split in splits
+    )
+    return tuple(dict.fromkeys(found))

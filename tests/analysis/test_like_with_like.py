@@ -1,0 +1,112 @@
+"""Runs meet whatever they call a result, and stay apart where they worked on different things."""
+
+import json
+
+import pytest
+
+from tests.analysis.trees import configs, everything_said, findings, runs, summary, table, verdict
+
+
+def results(name, **by_run):
+    return {f"{run}/{name}.json": json.dumps(values) for run, values in by_run.items()}
+
+
+def test_a_curve_counts_under_its_other_name_also_where_some_runs_have_both(tmp_path):
+    both = table(val_ppl=[9, 7], eval_perplexity=[9, 7.01])
+    files = {"a/m.csv": both, "b/m.csv": table(val_ppl=[9, 8]), "c/m.csv": table(eval_perplexity=[9, 6])}
+    files["d/m.csv"] = table(val_ppl=[9, 8.5])
+    text = verdict(tmp_path, files)
+    assert text.startswith("c leads on best val_ppl with 6.000") and "no such result" not in text
+
+
+def test_a_score_counts_under_its_other_name_but_not_on_another_split_or_scale(tmp_path):
+    files = results("results", a={"test_acc": 0.8}, b={"test_acc": 0.7}, c={"accuracy": 0.9})
+    files |= results("results", d={"val_accuracy": 0.99}, e={"test_accuracy": 95})
+    text = verdict(tmp_path, files)
+    assert text.startswith("c leads on test_acc with 0.9000") and "d and e have no such result" in text
+
+
+def test_the_main_metric_ranks_though_a_lesser_one_has_a_run_more(tmp_path):
+    files = {f"r{n}/m.csv": table(val_map=[0, n / 10], val_precision=[0, 1 - n / 10]) for n in range(1, 6)}
+    assert verdict(tmp_path, files | runs("val_precision", short=[0, 0.1])).startswith(
+        "r5 leads on best val_map"
+    )
+
+
+def test_the_mean_over_classes_ranks_and_not_one_class(tmp_path):
+    files = {
+        "a/m.csv": table(val_dice_a=[0, 0.9], val_mean_dice=[0, 0.5]),
+        "b/m.csv": table(val_dice_a=[0, 0.1], val_mean_dice=[0, 0.7]),
+    }
+    assert verdict(tmp_path, files).startswith("b leads on best val_mean_dice")
+
+
+def test_a_test_score_in_bits_comes_before_their_validation_curve(tmp_path):
+    files = runs("val_bpc", overfit=[3, 1], base=[3, 2])
+    files |= results("final_metrics", overfit={"test_bpc": 5}, base={"test_bpc": 3})
+    assert verdict(tmp_path, files).startswith("base leads on test_bpc")
+
+
+def test_data_that_several_experiments_share_is_a_task(tmp_path):
+    files = runs(a=[0, 0.9], b=[0, 0.8], c=[0, 0.7], d=[0, 0.3], e=[0, 0.4])
+    files |= configs(
+        "data", a="/x/cars.yaml", b="/y/cars.yaml", c="cars.yaml", d="birds.yaml", e="birds.yaml"
+    )
+    text = summary(tmp_path, files)
+    assert "With `data` `cars.yaml`, `a` leads" in text and "With `data` `birds.yaml`, `e` leads" in text
+    assert "data birds.yaml |" in text
+
+
+def test_data_that_each_experiment_has_for_itself_is_what_they_compare(tmp_path):
+    files = runs(a=[0, 0.9], b=[0, 0.8]) | configs("data", a="v1/data.yaml", b="v2/data.yaml")
+    text = verdict(tmp_path, files)
+    assert text.startswith("a leads") and "may have been measured on different examples" in text
+
+
+@pytest.mark.parametrize(
+    ("metric", "leader"), [("test_return", "With env.goal_reward 1, b"), ("test_win_rate", "c")]
+)
+def test_returns_compare_only_under_one_reward(tmp_path, metric, leader):
+    files = runs(metric, a=[0, 0.1], b=[0, 0.2], c=[0, 0.9]) | configs("env.goal_reward", a=1, b=1, c=10)
+    assert verdict(tmp_path, files).startswith(f"{leader} leads")
+
+
+def test_epochs_of_another_length_are_a_doubt_unless_the_batches_differ(tmp_path):
+    def log(steps, best):
+        return "epoch,step,val_acc\n" + "".join(f"{n},{n * steps},{best * n / 4}\n" for n in range(1, 5))
+
+    files = {"a/m.csv": log(10, 0.9), "b/m.csv": log(300, 0.8)}
+    assert "take 10 and 300 steps an epoch" in verdict(tmp_path / "lr", files | configs("lr", a=1, b=2))
+    assert "an epoch" not in verdict(tmp_path / "batch", files | configs("batch_size", a=300, b=10))
+
+
+def test_a_rerun_that_lies_further_off_than_the_runner_up_is_told(tmp_path):
+    files = runs(run1=[0, 0.9], run2=[0, 0.88], run3=[0, 0.8])
+    for run, rate in {"run1": 1, "run2": 2, "run3": 1}.items():
+        files[f"{run}/config.json"] = json.dumps({"lr": rate, "depth": 2, "width": 8, "epochs": 2})
+    assert "run1 and run3 record the same settings and are 0.1 apart" in verdict(tmp_path, files)
+
+
+def test_runs_that_each_configuration_numbers_alike_are_its_repeats(tmp_path):
+    values = {"cnn_run1": 0.9, "cnn_run2": 0.91, "mlp_run1": 0.7, "mlp_run2": 0.71}
+    text = verdict(tmp_path / "alike", runs(**{name: [0, value] for name, value in values.items()}))
+    assert text.startswith("cnn wins on best val_acc with 0.9050 ± 0.0071 over 2 repeats")
+    tries = runs(
+        cnn_run1=[0, 0.5], cnn_run2=[0, 0.9], cnn_run5=[0, 0.6], mlp_run1=[0, 0.7], mlp_run3=[0, 0.1]
+    )
+    assert verdict(tmp_path / "tries", tries).startswith("cnn_run2 leads")
+
+
+def test_the_best_trials_are_not_cut_out_of_a_tie(tmp_path):
+    files = {}
+    for number in range(1, 25):
+        files |= runs(**{f"t{number}": [0, min(1, (25 - number) / 12)]}) | configs(
+            "lr", **{f"t{number}": number}
+        )
+    [found] = findings(tmp_path, files, "importance")
+    assert found["text"].endswith("The best 13 have lr from 1 to 13, of 1 to 24 tried.")
+
+
+def test_another_home_folder_is_no_difference(tmp_path):
+    files = runs(a=[0, 0.9], b=[0, 0.8]) | configs("corpus", a="/home/one/text", b="/Users/two/text")
+    assert "corpus" not in summary(tmp_path, files) + everything_said(tmp_path, {})
