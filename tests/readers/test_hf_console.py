@@ -61,3 +61,13 @@ def test_the_console_never_doubles_a_run_that_has_other_files(tmp_path, log, run
     tree = tree_of(tmp_path, {log: printed, "g/a/trainer_state.json": json.dumps({"log_history": history})})
     assert names(tree) == runs.split()
     assert {series.axis.unit for series in tree.runs[0].series} == {"step"}
+
+
+def test_a_record_that_is_printed_again_with_a_rounded_epoch_is_one_point(tmp_path):
+    logged = [(0.9, 0.004), (0.9, 0.0), (0.7, 0.008), (0.7, 0.01), (0.7, 0.012), (0.7, 0.01)]
+    text = "".join(
+        f"{{'loss': {loss}, 'grad_norm': nan, 'lr': {index // 2}, 'epoch': {epoch}}}\n"
+        for index, (loss, epoch) in enumerate(logged)
+    )
+    [rows] = read(write_tree(tmp_path, {"a.log": text}) / "a.log").rows
+    assert rows.step.tolist() == [0.004, 0.008, 0.012]

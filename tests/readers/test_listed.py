@@ -132,3 +132,11 @@ def test_the_trainers_console_gives_its_command_and_a_callbacks_record(tmp_path)
     reading = read(write_tree(tmp_path, {"a.log": text}) / "a.log")
     assert [one.values for one in reading.settings] == [{"lr": 0.1, "model": "toy"}]
     assert {name for rows in reading.rows for name in rows.values} == {"loss", "quiz_acc"}
+
+
+def test_results_on_two_splits_under_each_line_of_settings(tmp_path):
+    lines = "Using dataset:toy fit-method:{0}\n--Validation--\nAUC:0.5,AP:0.4\n--Test--\nAUC:{1},AP:0.3\n"
+    text = lines.format("a", 0.61) + lines.format("b", 0.72)
+    log = "".join(f"2026-03-02 10:00:00,000-main-INFO-{line}" for line in text.splitlines(True))
+    found = {key[1]: value for key, value in loaded(tmp_path, {"a.log": log}).items() if key[2] == "test_auc"}
+    assert found == {"fit-method=a": 0.61, "fit-method=b": 0.72}

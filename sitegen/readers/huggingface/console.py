@@ -60,6 +60,7 @@ class _Parser:
         self._errors: list[Event] = []
         self._records_since = 0  # the last error
         self._last_line = 0  # of a record
+        self._last: tuple[float, str] = (math.nan, "")  # the latest point's epoch and values
         self._opening: list[tuple[int, str]] = []  # the lines above the first record
         self._afterwards: deque[tuple[int, bytes]] | None = None  # the lines below the Trainer's end
 
@@ -92,11 +93,17 @@ class _Parser:
             self._errors, self._afterwards = [], deque(maxlen=_CLOSING_LINES)
         elif math.isfinite(epoch):
             self._afterwards = None if "loss" in values else self._afterwards
-            self._points.add(line, epoch, _without_parts(values))
+            if not self._is_echo(epoch, str(values)):
+                self._points.add(line, epoch, _without_parts(values))
         elif not record["closed"]:
             parsed.problems.append(
                 self._file.problem("bad-line", "this record has no end and no epoch", line)
             )
+
+    def _is_echo(self, epoch: float, values: str) -> bool:
+        """Return whether a callback has just printed this record, perhaps with more digits of its epoch."""
+        (before, told), self._last = self._last, (epoch, values)
+        return values == told and (epoch in (before, round(before, 2)) or before == round(epoch, 2))
 
     def close(self) -> ParseResult:
         parsed = ParseResult(events=self._status(), scores=self._scores() if self._afterwards else [])

@@ -128,20 +128,20 @@ def _blocks(lines: list[str]) -> Iterator[_Block]:
             texts.append((number, title))
         if not scores:
             continue
+        is_rounded = _REPORT.fullmatch(line) and "accuracy" in scores
+        scores = {
+            f"{split}_{name}" if split and not words.split_of(name) else name: scores[name] for name in scores
+        }
         is_named = any(_names_a_model(text) for _, text in texts)
         goes_on = title and [text for _, text in texts] == [text for _, text in block.above[-1:]]
         if texts and not goes_on and (is_named or not block.values or next(iter(scores)) in block.values):
             yield block
             block = _Block(texts)
         texts = []
-        if (
-            _REPORT.fullmatch(line)
-            and "accuracy" in scores
-            and any("accuracy" in name for name in block.values)
-        ):
+        if is_rounded and any("accuracy" in name for name in block.values):
             continue  # the same, with fewer digits
         for name, value in scores.items():
-            block.values[f"{split}_{name}" if split and not words.split_of(name) else name].append(value)
+            block.values[name].append(value)
     yield block
 
 

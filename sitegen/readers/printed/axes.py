@@ -55,10 +55,14 @@ def placed(measured: list[Records], headings: list[Records]) -> list[Records]:
     headings = [records for records in headings if not _wanders(records)]
     epochs = epochs_of(measured, headings)
     trained = [records for records in measured if records.form.step and not records.is_held_out]
-    stepping = [records for records in trained if not _goes_by_batch(records, epochs)]
+    stepping = [records for records in trained if not goes_by_batch(records, epochs)]
     counted = [records for records in headings if records.form.step and records.form.step.rank < words.BATCH]
     surest = min((records.form.step.rank for records in stepping if records.form.step), default=None)
     stepping = [records for records in stepping if records.form.step and records.form.step.rank == surest]
+    foreign = _foreign(stepping)
+    measured, trained, stepping = (
+        [one for one in some if one not in foreign] for some in (measured, trained, stepping)
+    )
     steps = Clock.of([(records.order, records.step) for records in stepping or _rising(counted)])
     if surest is not None and surest < words.BARE:  # Checkpoint [3], among lines that give the step
         measured = [
@@ -68,6 +72,21 @@ def placed(measured: list[Records], headings: list[Records]) -> list[Records]:
         trained = [records for records in trained if records in measured]
     batches = Clock.of([(records.order, records.step) for records in trained if records not in stepping])
     return [part for records in measured for part in _place(records, epochs, steps, batches) if len(part)]
+
+
+def _foreign(stepping: list[Records]) -> list[Records]:
+    """Return the lines with no metric whose step is not the training's, as a scheduler may count its own."""
+    steps = Clock.of([(records.order, records.step) for records in stepping if records.strength])
+    strides = np.diff(np.unique(steps.value))
+    if not len(strides):
+        return []
+
+    def is_astray(records: Records) -> bool:
+        before, after, slack = steps.before(records.order), steps.after(records.order), 2 * strides.max()
+        is_outside = records.step > np.fmax(before, after) + slack
+        return bool((is_outside | (records.step < np.fmin(before, after) - slack)).mean() > 0.1)
+
+    return [records for records in stepping if not records.strength and is_astray(records)]
 
 
 def _wanders(records: Records) -> bool:
@@ -123,7 +142,7 @@ def _without_step(records: Records) -> Records:
     return replace(records, form=replace(records.form, step=None), step=np.broadcast_to(np.nan, len(records)))
 
 
-def _goes_by_batch(records: Records, epochs: Clock) -> bool:
+def goes_by_batch(records: Records, epochs: Clock) -> bool:
     """Return whether the step begins again in each epoch."""
     step, count = records.step, records.form.step
     epoch = records.epoch if records.form.epoch else epochs.at(records.order)
@@ -173,7 +192,7 @@ def _place(records: Records, epochs: Clock, steps: Clock, batches: Clock) -> Ite
     if records.is_held_out and _is_progress(records, steps, epochs):
         is_last = _last_of_each(records.epoch, _passes(records.step), steps.before(records.order))
         records = replace(records.take(is_last), form=replace(form, step=None, is_bar=True))
-    elif form.step and _goes_by_batch(records, epochs):
+    elif form.step and goes_by_batch(records, epochs):
         records = records if has_epochs else replace(records, epoch=_passes(records.step))
         last = records.take(_last_of_each(records.epoch))
         # A bar shows means so far, or what is left over from the epoch before. Keras prints only 200/200.

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from string import digits
 
 import numpy as np
 
 from sitegen.model import Flags, Ints
 from sitegen.model.metrics import Kind, metric_named, plain_words, words_of
 from sitegen.readers.printed import words
-from sitegen.readers.printed.axes import Clock, by_pass, epochs_of, placed
+from sitegen.readers.printed.axes import Clock, by_pass, epochs_of, goes_by_batch, placed
 from sitegen.readers.printed.records import Records
 from sitegen.readers.printed.words import Strength
 
@@ -47,16 +47,54 @@ def measurements(found: list[Records], is_of_results: bool) -> Measurements:
         closing = [one for one in closing if "valid" not in map(words.split_of, one.values)]
     if all(records in closing for records in proofs):
         results = [records for records in (*measured, *recalled) if _is_result(records, is_of_results)]
-        return Measurements(scores=closing or results)
+        return Measurements(scores=_under_labels(closing or results))
     others = [records for records in (*measured, *headings) if records not in proofs]
     training = [records for records in proofs if records not in closing]
     kept = [*proofs, *(records for records in others if _belongs(records, training))]
     kept = [_without_constants(records) for records in kept if records not in closing]
-    curves = _named_apart(placed([records for records in kept if records.values], headings))
+    curves = _named_apart(_under_labels(placed([records for records in kept if records.values], headings)))
     # A line of no known metric that goes back by itself would pass for a restart.
     returns = max((_returns(records) for records in curves if records.strength), default=np.inf)
     curves = [records for records in curves if _returns(records) <= returns]
-    return Measurements(curves, [*_news(recalled, proofs, [*curves, *closing], epochs), *closing])
+    news = _news(recalled, proofs, [*curves, *closing], epochs)
+    speeds = [one for one in headings if _is_speed(one) and _is_closing(one, proofs, epochs)]
+    return Measurements(curves, [*news, *_under_labels(closing), *speeds])
+
+
+def _is_speed(records: Records) -> bool:
+    """Return whether a line has only a speed, and is printed once: Throughput: 756 tok/s."""
+    kinds = set(map(words.kind_of, records.values))
+    return len(records) == 1 and kinds == {Kind.THROUGHPUT} and not records.form.step
+
+
+def _under_labels(found: list[Records]) -> list[Records]:
+    """Return twin lines with the words that tell them apart in their names: `Event: f1`, `Role: f1`."""
+    twins: dict[object, list[Records]] = defaultdict(list)
+    for records in found:
+        twins[tuple(filter(words.strength, records.values)), records.unit, records.form.is_bar].append(
+            records
+        )
+    renamed: dict[Records, Records] = {}
+    for alike in twins.values():
+        labels = [one.label for one in alike]
+        shared = set.intersection(*map(set, labels))
+        prefixes = ["_".join([word for word in label if word not in shared][-2:]) for label in labels]
+        if len(set(prefixes) - {""}) == len(alike) and np.ptp(list(map(len, alike))) <= 1 and _differ(alike):
+            for one, prefix in zip(alike, prefixes, strict=True):
+                renamed[one] = one.renamed(
+                    {name: f"{prefix}_{name}" for name in one.values if words.strength(name)}
+                )
+    return [renamed.get(records, records) for records in found]
+
+
+def _differ(alike: list[Records]) -> bool:
+    """Return whether twin lines give other values side by side, and not in one phase after another."""
+    first, second, *_ = alike
+    names = list(filter(words.strength, first.values))
+    if len(first) == len(second) == 1:
+        return any(first.values[name][0] != second.values[name][0] for name in names)
+    is_side_by_side = max(first.order[0], second.order[0]) < min(first.order[-1], second.order[-1])
+    return is_side_by_side and not all(_repeats(first, name, second, name) for name in names)
 
 
 def _is_of_trials(records: Records) -> bool:
@@ -186,13 +224,14 @@ def sums_up(records: Records) -> bool:
 
 
 def _is_bare_quality(records: Records) -> bool:
-    """Return whether a line has only a quality, with more decimals than a typed target: MSE: 158.738."""
+    """Return whether a line has only qualities, with more decimals than a typed target: MSE: 158.738."""
     form = records.form
-    if len(records.values) != 1 or form.label or form.step or form.epoch:
-        return False
-    [(name, column)] = records.values.items()
-    is_computed = _is_formatted(records, name) or bool(column[0] != round(column[0], 2))
-    return words.kind_of(name) is Kind.QUALITY and is_computed
+    is_computed = any(
+        _is_formatted(records, name) or column[0] != round(column[0], 2)
+        for name, column in records.values.items()
+    )
+    is_bare = not (form.label or form.step or form.epoch)
+    return is_bare and is_computed and set(map(words.kind_of, records.values)) == {Kind.QUALITY}
 
 
 def _is_formatted(records: Records, name: str) -> bool:
@@ -233,7 +272,9 @@ def _is_closing(records: Records, proofs: list[Records], epochs: Clock) -> bool:
     is_final = not _FINAL.isdisjoint(_words_in(records))
     is_test = any(words.split_of(name) == "test" for name in records.values)
     is_counted = records.form.epoch or (records.form.step and records.form.step.rank < words.BATCH)
-    if (is_counted and not is_final) or _is_configuration(records) or records.form.is_boxed:
+    # Test at epoch 3, once all ten are over
+    is_recalled = is_test and len(records) == 1 and records.epoch[0] < epochs.before(records.order - 1)[0]
+    if (is_counted and not (is_final or is_recalled)) or _is_configuration(records) or records.form.is_boxed:
         return False
     training = [other for other in proofs if other is not records and len(other) > len(records)]
     if not training:
@@ -243,7 +284,7 @@ def _is_closing(records: Records, proofs: list[Records], epochs: Clock) -> bool:
     # Each is followed by the end of the log, or by a training that begins anew.
     following = np.searchsorted(main.order, records.order)
     has_steps = main.form.step is not None and main.form.step.rank < words.BATCH
-    is_by_epoch = main.form.epoch or (len(epochs.order) and not has_steps)
+    is_by_epoch = main.form.epoch or (len(epochs.order) and (not has_steps or goes_by_batch(main, epochs)))
     position = epochs.before(main.order) if is_by_epoch else main.step
     is_end = np.append(np.append(False, np.diff(position) < 0), True)
     if not is_by_epoch and len(records) > 1 and not is_final:
@@ -370,7 +411,7 @@ def _free_name(records: Records, name: str, owners: dict[str, list[Records]]) ->
             or not words.strength(name)
         ):
             return ""
-        own = [word.rstrip(digits) for word in records.form.label if word not in rival.form.label]
+        own = [word for word in records.label if word not in rival.label]
         number += 1
         if candidate == name and _is_once_an_epoch(records) and not _is_once_an_epoch(rival):
             candidate = f"{name}_epoch"

@@ -37,7 +37,7 @@ _LIBRARY = marked(r"\.cc:§\] ")
 # A number that is part of a name: top1, Acc@5, loss_2, BLEU-4, mAP@0.5:0.95; but not epoch1 or loss0.52
 _IN_NAME = marked(
     r"(?:(?<=[^\W\d])(?<!poch)(?<!step)(?<!Step)(?<!iter)(?<!Iter)(?<![Ff]old)|(?<=[^\W\d][-@])|(?<=\w\())"
-    r"#(?:[-_]#|(?<=@.):#)?(?=\)?(?:[^\W\d]|[-@/]\w|#|\s?[:=]|\s\[?#|\s[^\W\d]))"
+    r"#(?:[-_]#|(?<=@.)(?<!§):#(?=\s?[:=]|\s#))?(?=\)?(?:[^\W\d]|[-@/]\w|#|\s?[:=]|\s\[?#|\s[^\W\d]))"
 )
 # 0.41 (0.44)   100/600   9800/10000 (98%)   12.5 ms   1.2k
 _VALUE = marked(
@@ -48,7 +48,8 @@ _VALUE = marked(
 )
 _JOINT = re.compile(r"(?:\s?(?:[:=]|is|was|of|->|=>))?[\s\[(]*+$")
 _BREAK = re.compile(
-    r"[,;|\t\[\]{}<>:=!]|\s-+\s|--+|\.\s|\.\.+|\((?![^()]{1,20}\))|^[^()]*+\)|\) (?=\w)|^[-/.]"
+    "(?<![\U000f0000-\U000f18ff]):|:(?![\U000f0000-\U000f18ff])|"
+    r"[,;|\t\[\]{}<>=!]|\s-+\s|--+|\.\s|\.\.+|\((?![^()]{1,20}\))|^[^()]*+\)|\) (?=\w)|^[-/.]"
 )
 _HIDDEN = 0xF0000 - 0xE000  # moves a mark out of the patterns' sight, while it is part of a name
 _HIDDEN_MARK = re.compile("[\U000f0000-\U000f18ff]")
@@ -75,6 +76,7 @@ class Field:
     total: int | None = None  # 9800/10000
     second: int | None = None  # 0.41 (0.44), or 9800/10000 (98%)
     is_percent: bool = False
+    heading: str = ""  # the "slot" of `slot: f1 0.8, acc 0.9`
 
     def printed_at(self, form: Form) -> int:
         """Return which number is the value: the mean so far of an evaluation, or where an epoch closes."""
@@ -193,19 +195,9 @@ def _header(text: str) -> Form | None:
     cells = re.split(r"[|\t,]" if re.search(r"\w\.?\s?[|\t,]\s?\w", text) else " ", text)
     names = [_name(parts) for cell in cells if (parts := _parts(cell))]
     measures = sum(bool(words.strength(plain(name))) for name in names)
-    is_counted = any(count_rank(name) is not None for name in names[:2])
+    is_counted = any(words.count_rank(plain(name)) is not None for name in names[:2])
     is_header = len(names) > 2 and (measures > 1 or (measures and is_counted))
     return Form(columns=tuple(names)) if is_header and ":" not in text.lstrip(":] ") else None
-
-
-def count_rank(name: str) -> int | None:
-    """Return -1 for a name of the epoch, its rank for a name of the step, and None for any other."""
-    joined = "_".join(words_of(plain(name)))
-    if words.NOT_A_COUNT.search(joined) or re.search(r"(?i)(?:^|[\W_])(?:m?s|secs?|time)/", name):
-        return None
-    if words.EPOCH.search(joined):
-        return -1
-    return next((rank for rank, pattern in enumerate(words.STEPS) if pattern.search(joined)), None)
 
 
 @dataclass
@@ -224,8 +216,10 @@ class _Reading:
     repeat: Field | None = None
     part: list[str] = field(default_factory=list)
     measure: list[str] = field(default_factory=list)  # "loss", for the names in `loss: train 0.3, val 0.4`
+    heading: str = ""
     looks_back: bool = False
     is_aside: bool = False
+    may_test: bool = False  # Loaded epoch 3, test acc 0.9
     recalled: dict[str, Field] = field(default_factory=dict)  # the fields that follow "best"
 
     def form(self, text: str) -> Form | None:
@@ -241,8 +235,7 @@ class _Reading:
         if not self.fields:
             self._take_label(_parts(waiting + text[end:]))
         if self.looks_back and not self.fields:
-            recalled = Form(tuple(self.recalled.values()), label=("best",), looks_back=True)
-            return recalled if (self.recalled and not self.is_aside) or _BEST_BELOW.search(text) else None
+            return self._recollection(text)
         self._place_bare_counts()
         is_heading = len(self.label) <= _MAX_NAME_WORDS + 2
         says_something = self.epoch or self.step or self.repeat or self.line_split
@@ -253,6 +246,15 @@ class _Reading:
         return Form(
             fields, self.epoch, self.step, self.repeat, label, self.line_split, self.is_bar, self.is_boxed
         )
+
+    def _recollection(self, text: str) -> Form | None:
+        """Return what a line that looks back may add: the best values, or a test of a loaded model."""
+        fields = tuple(
+            one
+            for one in self.recalled.values()
+            if not self.is_aside or (self.may_test and words.split_of(plain(one.name)) == "test")
+        )
+        return Form(fields, label=("best",), looks_back=True) if fields or _BEST_BELOW.search(text) else None
 
     def _take(self, gap: str, value: re.Match[str]) -> None:
         joint = _JOINT.search(gap, max(0, len(gap) - 12))
@@ -279,7 +281,7 @@ class _Reading:
         """Return whether the number counts something, and note what."""
         named = [part for part in parts if part.lower() not in words.SPLITS]  # Epoch(val) [3]
         last = named[-1].lower() if named else ""
-        rank = count_rank("_".join(named[-2:])) if named else None
+        rank = words.count_rank(plain("_".join(named[-2:]))) if named else None
         is_stated = gap.rstrip().endswith((":", "="))
         # Progress 3/10   Checkpoint [3]   Example 3:
         is_index = count.total is not None or (
@@ -296,7 +298,8 @@ class _Reading:
             self._take_label(parts[:-1])
             self.repeat = self.repeat or Field(last, count.number)
         elif last in words.PARTS and not self.fields:
-            self.part = [*parts[:-1], last, chr(0xF0000 + count.number)]
+            self._take_label(parts[:-1])
+            self.part = [last, chr(0xF0000 + count.number)]
         elif last in words.RANKS and not is_stated:
             self._take_label(parts[:-1])
         elif self.fields and (parts or not self.is_bar):
@@ -340,6 +343,7 @@ class _Reading:
 
     def _note_asides(self, found: list[str]) -> None:
         is_opening = not words.OPENING_ASIDES.isdisjoint(found) and not self._has_begun
+        self.may_test |= is_opening and not words.BEFORE_A_TEST.isdisjoint(found)
         self.is_aside |= is_opening or not words.ASIDES.isdisjoint(found)
 
     def _take_label(self, parts: list[str]) -> None:
@@ -353,8 +357,10 @@ class _Reading:
             self.split = self.split if self.fields else self.line_split
         if parts and words.strength(plain(parts[-1])):
             self.measure = parts[-1:]
+        own = [word for word in found if word not in words.FILLERS]
+        self.heading = next((word for word in own[::-1] if word not in words.SPLITS), self.heading)
         if not self.fields:
-            self.label += [word for word in found if word not in words.FILLERS]
+            self.label += own
 
     def _take_field(self, parts: list[str], value: re.Match[str], count: Count) -> None:
         lower, is_best = [part.lower() for part in parts], _is_best(parts)
@@ -377,11 +383,13 @@ class _Reading:
         if count.total is None or is_share:
             second = place(value["second"]) if value["second"] else None
             found = Field(name, count.number, count.scale, count.total, second, bool(value["percent"]))
-            fields.setdefault(name, found)
+            key = f"{self.heading} {name}" if name in fields and is_measure else name
+            fields.setdefault(key, replace(found, heading=self.heading * is_measure))
 
     def _name_words(self, parts: list[str], is_best: bool) -> list[str]:
         """Return the words of a name, without its split: `Average loss on the test set` is loss."""
-        parts = [part for part in parts if part.lower() not in words.FILLERS or len(parts) == 1]
+        fillers = words.FILLERS if len(parts) > 1 else words.JOINING
+        parts = [part for part in parts if part.lower() not in fillers]
         parts = [_BEST.sub("", part) for part in parts if not _BEST.fullmatch(part)] if is_best else parts
         if len(parts) > _MAX_NAME_WORDS:
             self._take_label(parts[:-2])
@@ -399,7 +407,8 @@ class _Reading:
         if self.split or kind is not Kind.QUALITY:
             return self.split if is_measure or words.is_held_out(self.line_split) else ""
         # val_loss 0.4, accuracy 0.9
-        first = next((one for one in self.fields if words.strength(plain(one))), "")
+        earlier = [one for one in self.fields if words.strength(plain(one))] or [""]
+        first = earlier[-1 if name in earlier else 0]
         return words.split_word(words_of(first)) if words.is_held_out(first) and "/" not in first else ""
 
 

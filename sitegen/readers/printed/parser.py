@@ -22,7 +22,7 @@ from sitegen.readers.printed.repeats import Repeat, repeats_of
 from sitegen.readers.printed.samples import sample_lines
 from sitegen.storage.file import InputFile
 
-_SPLIT_PREFIX = re.compile(rf"(?i)^(?:final_)?(?:(?:{'|'.join(words.SPLITS)})[_/ -])?(?:final_)?")
+_SPLIT_PREFIX = re.compile(rf"(?i)(?<![^_])(?:final_|(?:{'|'.join(words.SPLITS)})[_/ -])")
 _RESULTS_NAME = re.compile(r"result|score|metric|eval|test")
 _LONGEST_PAUSE_S = 25 * 86_400  # a longer one shows that the day and the month of 03/02/2026 were swapped
 _LIVE_GROWTH = 1.002
@@ -124,7 +124,7 @@ class PrintedParser:
         """Yield each closing value as a score on the split that its name, or else the file's, mentions."""
         of_file = words.split_word(words_of(self._file.stem)) * (not found.curves)
         for records in found.scores:
-            for name in filter(words.strength, records.values):
+            for name in [*filter(words.strength, records.values)] or records.values:
                 dataset = words.split_word(words_of(name)) or of_file * words.is_held_out(of_file) or "final"
                 has, metric = records.has(name), _SPLIT_PREFIX.sub("", name) or name
                 for line, value in zip(records.line[has], records.values[name][has].tolist(), strict=True):

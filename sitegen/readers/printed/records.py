@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -10,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from sitegen.model import Flags, Floats, Ints, StepUnit
+from sitegen.model.metrics import words_of
 from sitegen.readers.printed import words
 from sitegen.readers.printed.collect import Table
-from sitegen.readers.printed.grammar import Count, Field, Form, count_rank
+from sitegen.readers.printed.grammar import Count, Field, Form
 from sitegen.readers.printed.skeleton import FIRST_MARK, MAX_NUMBERS
 from sitegen.readers.printed.words import Strength
 
@@ -74,6 +76,13 @@ class Records:
         present = {names.get(name, name): flags for name, flags in self.present.items()}
         origins = {names.get(name, name): origin for name, origin in self.origins.items()}
         return replace(self, values=values, present=present, origins=origins)
+
+    @property
+    def label(self) -> list[str]:
+        """Return the words before the values, with the digits that the first line has in them: Set14."""
+        text = next((text for origin in self.origins.values() for text in origin.texts.values()), b"")
+        printed = {re.sub(r"\d+", "1", word): word for word in words_of(text.decode(errors="replace"))}
+        return [printed.get(word, word) for word in self.form.label]
 
     @property
     def strength(self) -> Strength:
@@ -198,12 +207,26 @@ def _named(table: Table) -> Records:
         return column if is_count.all() else np.where(is_count, column, np.nan)
 
     form = table.form
-    fields = form.fields or ((form.repeat,) if form.repeat else ())
+    fields = _told_apart(form.fields) or ((form.repeat,) if form.repeat else ())
     values = {field.name: _value(field, table) for field in fields}
     origins = {field.name: Origin(form, field, table.texts) for field in fields}
     total = counted(Count(form.step.total) if form.step and form.step.total is not None else None)
     axis = table.order, table.line, table.time, counted(form.epoch), counted(form.step), total
-    return Records(form, *axis, values, origins)
+    # nanoGPT prints -100% until it has measured
+    present = {"mfu": values["mfu"] >= 0} if "mfu" in values else {}
+    return Records(form, *axis, values, origins, present)
+
+
+def _told_apart(fields: tuple[Field, ...]) -> list[Field]:
+    """Return fields of one name under their headings, as in `intent: f1 0.9 | slot: f1 0.8`."""
+    headings: dict[str, dict[str, Field]] = defaultdict(dict)
+    for one in fields:
+        headings[one.name].setdefault(one.heading, one)
+    return [
+        replace(one, name=f"{heading}_{name}") if heading and len(own) > 1 else one
+        for name, own in headings.items()
+        for heading, one in own.items()
+    ]
 
 
 def _value(field: Field, table: Table) -> Floats:
@@ -267,7 +290,7 @@ def _rows_under_headers(tables: list[Table]) -> Iterator[Table]:
 
 
 def _form_of_cells(cells: dict[str, int]) -> Form:
-    ranks = {name: rank for name in cells if (rank := count_rank(name)) is not None}
+    ranks = {name: rank for name in cells if (rank := words.count_rank(name)) is not None}
     counts = sorted(
         (Count(cells[name], rank=rank) for name, rank in ranks.items()), key=lambda count: count.rank
     )

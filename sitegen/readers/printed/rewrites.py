@@ -9,7 +9,8 @@ import re
 from collections.abc import Callable
 
 from sitegen.readers.printed import words
-from sitegen.readers.printed.skeleton import marked
+from sitegen.readers.printed.lists import paired
+from sitegen.readers.printed.skeleton import MARK, marked
 
 # A logger's own words end at the level: [valid][INFO] -    d2.utils.events INFO:    (Runner pid=12)
 _LOGGER = marked(
@@ -32,6 +33,7 @@ _CHINESE = {
     "损失": "loss",
     "学习率": "lr",
     "最佳": "best",
+    "最终": "final",
     "轮次": "epoch",
     **dict.fromkeys(("准确率", "正确率"), "accuracy"),
 }
@@ -39,16 +41,29 @@ _SIGNS = str.maketrans("：，；（）【】│┃", ":,;()[]||")  # noqa: RUF0
 _SPLIT = "(?:train|val|valid|validation|dev|test|eval)"
 
 
-def _paired(found: re.Match[str]) -> str:
-    """Return `train loss: #, val loss: #` for `train/val loss: #/#`."""
-    before, names, after, values = found[1] or "", found[2].split("/"), found[3] or "", found[4].split("/")
-    if len(names) != len(values):
-        return found[0]
-    pairs = zip(names, values, strict=True)
-    return ", ".join(f"{before.rstrip(' ([')} {name}{after}: {value.strip()}" for name, value in pairs)
+_COUNTER = r"(§(?:/§)?[kKM]?) (eps|episodes?|epochs?|steps?|iter(?:ation)?s?|updates|batch(?:es)?)\b,? ?"
 
 
-_RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+def _if_known(template: str) -> Callable[[re.Match[str]], str]:
+    """Return a replacement that is made only where the group `name` is a metric's or a counter's."""
+    return lambda found: found.expand(template) if words.is_known(MARK.sub("1", found["name"])) else found[0]
+
+
+def _counters_first(found: re.Match[str]) -> str:
+    """Return `epoch #, step #,` for `# epochs # steps`."""
+    counts = marked(f"(?i){_COUNTER}").findall(found[0])
+    return "".join(f"{re.sub(r'(?<=ch)es$|s$', '', word)} {count}, " for count, word in counts)
+
+
+def _values_last(found: re.Match[str]) -> str:
+    """Return `loss: #, acc: #` for `# loss, # acc`."""
+    pairs = marked(r"(#%?) ([a-zA-Z_]++(?: [a-zA-Z_]++)?)").findall(found[0])
+    are_metrics = all(words.strength(name) is words.Strength.STRONG for _, name in pairs)
+    return ", ".join(f"{name}: {value}" for value, name in pairs) if are_metrics else found[0]
+
+
+_Rules = list[tuple[str, str | Callable[[re.Match[str]], str]]]
+_FOR_ANY_LINE: _Rules = [
     # 第3轮 训练集损失: 0.5
     (r"第\s?(§)\s?[轮次]", r" epoch \1, "),
     (rf"({'|'.join(_CHINESE)})[集值]?(?:上?的)?", lambda found: f" {_CHINESE[found[1]]} "),
@@ -75,7 +90,28 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"fit progress: \((§), (#), (\{.*\}).*", r"round \1, \3, eval loss: \2"),  # Flower
     (r"(?<=#) ?\[(m?s|sec)\]", r"\1"),
     (r"^\|\s?([^#|]*+(?:#[^#|]*+)?)\|\s?(#)\s?\|$", r"\1: \2"),  # |    ep_rew_mean  | 21.5  |
-    (r"(?<=[\w)])\s++(?=[:=])", ""),
+    (r"(?<=[\w)])\s++(?=[:=])|(?<=\w=)=(?!=)", ""),
+]
+_FOR_NUMBERS: _Rules = [
+    (r"train=\[(#)=[^\]]{0,200}+\]", r"train_loss: \1"),  # the sum and its terms
+    (
+        r"[\[<](?P<name>[A-Za-z](?:[\w@ /-]|(?<=[\w@-])§){0,30}+)[\]>]:?\s?(?=#)",
+        _if_known(r", \g<name>: "),
+    ),  # [Loss]: 0.4
+    (rf"(?i)^\W{{0,4}}(?:{_COUNTER})++(?![:=]? ?#)", _counters_first),  # [1000 eps]
+    (r"(?:^|(?<=§[:,] ))(?:#%? [a-zA-Z_]++(?: [a-zA-Z_]++)?[,.]? ?)++$", _values_last),  # Epoch 3: 0.5 loss
+    (r"(?<=[:(] )§ (?:utts?|utterances|samples|examples|images|sentences)(?=[\t,)])", ""),  # test: 2495 utt
+    (r"\bfrom # to #", ""),
+    (
+        r"(?i)(best[^#]{0,30}#%?)[ ,(]{0,2}(?:at |in |@ ?)(?:epoch|step|iter\w*+)[ :=]{0,2}§",
+        r"\1",
+    ),  # best 0.9 at epoch 3
+    (r"(?i)\bp(?:rec?)?([:= ] ?#%?[,;|\s]{1,3})r(?:ec)?(?=[:= ] ?#)", r"precision\1recall"),  # P: 0.6, R: 0.5
+    (r"(?i)(recall[:= ] ?#%?[,;|\s]{1,3})f(?=[:= ] ?#)", r"\1fscore"),
+    (r"(?i)\b(?:takes|took)(?=:? #)", "time"),
+    (r"#(?<!§)%? ?(?:-+>|→) ?(?=#)", ""),  # WER 0.9 -> 0.2
+    # Test acc at best val: 0.9
+    (r"(?i)\b(test\w*+(?: \w++)?) (?:\(|at |@ ?|with |of )best[ _]val\w*+(?: \w++)?\)?(?=[:=])", r"best \1"),
     (r"(?i)\b(top|rank|bleu|rouge|hits?|recall|pass)[ -](?=§\s?(?:[:=]|[a-z]))", r"\1-"),  # Top 1 accuracy:
     (r"(?i)(§)(?:st|nd|rd|-?th) (epoch|iteration|step|batch|fold)", r"\2 \1,"),  # 3rd epoch
     (r"(?i)\bafter (§) (?:training )?(epoch|iteration|step)(?:s|\(s\))?", r"\2 \1,"),
@@ -88,18 +124,15 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         r"\2, \1: ",
     ),
     (r"(?i)(?<![\w:=] )(?<![:=])(#)% ((?:\w++ )?accuracy)\b(?![:=]| ?#)", r", \2: \1%"),  # 95% test accuracy
-    (rf"(?i)(#%?) \(({_SPLIT})\)", r"\2: \1,"),  # loss: 0.3 (train) 0.4 (val)
+    (rf"(?i)(#%?) ?\(({_SPLIT})\)", r"\2: \1,"),  # loss: 0.3 (train) 0.4 (val)
     (rf"(?i)^(.*#%?)\s?[\[(|,]\s?(?:(?:split|phase|mode)[:=] ?)?({_SPLIT})[\])}}]?$", r"\2, \1"),  # 0.3 [val]
-    # (epoch, 3, loss, 0.5)   (loss, acc) = (0.5, 0.9)
+    # (epoch, 3, loss, 0.5)
     (r"^\(?(?:[\w :]++, ?#(?:, ?|\)?$)){2,}+$", lambda found: re.sub(r":?, ?+(?=\W)", ": ", found[0])),
+    (r"\b(?P<name>\w++), (?=#(?<!§)(?:, [a-z]|$))", _if_known(r"\g<name>: ")),  # step 10, loss, 0.8
+    # Recall@1/5/10:   ROUGE-1/2/L:
     (
-        r"\(\w++(?:, ?\w++)++\)[:=] ?\(#(?:, ?#)++\)",
-        lambda found: re.sub(r", ?", "/", found[0]).replace("(", ""),
-    ),
-    # train/val loss: 0.3/0.4   P/R/F1: 0.6/0.5/0.55   acc (train/test): 91%/85%
-    (
-        r"(?<![\w/])(\w++ ?[(\[])?(\w(?:\w|§)*+(?:/\w(?:\w|§)*+)++)[)\]]?( \w++)?[:= ]\s?(#%?(?: ?/ ?#%?)++)",
-        _paired,
+        r"\b([A-Za-z]++[@-]|[Tt]op)§(?:(?:/|, ?)(?:§|L))++(?=\s?[:=])",
+        lambda found: re.sub("/|, ?", f"/{found[1]}", found[0]),
     ),
 ]
 
@@ -113,6 +146,7 @@ def message_of(skeleton: str) -> tuple[str, str]:
 
 
 def rewritten(text: str) -> str:
-    for pattern, replacement in _RULES:
+    """Return a message in which each value follows its name."""
+    for pattern, replacement in _FOR_ANY_LINE + _FOR_NUMBERS * bool(MARK.search(text)):
         text = marked(pattern).sub(replacement, text)
-    return text
+    return paired(text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from sitegen.errors import ReadError
 from sitegen.model import Param, Params
@@ -52,6 +52,7 @@ _ONE = re.compile(
     r"(?:\s*+[:=]| \.{3,}+)\s*+(?P<value>[^#]*+)(?:#.*)?"
 )
 _TIGHT_PAIRS = re.compile(r"(?:\s*+[A-Za-z_]\w*+:\S++){2,}+")  # seq_len:1024 warmup_steps:20
+_TIGHT_PAIR = re.compile(r"(?<![^\s,])([A-Za-z_][\w.-]{0,60}+):([\w.+-]++)(?![^\s,])")  # Using data:cora k:5
 _CELLS = re.compile(r"[|│]\s*+([\w. -]{1,60}?)\s*+[|│]\s*+([^|│]*+)[|│]")  # | lr | 0.1 |
 _SENTENCE = re.compile(r"^[^'\"\[({]*?[a-z]{2} [a-z]++ [a-z]{2}")
 _MODULE = re.compile(r"\s*+\(\w++\): |\w++\($")  # a line of a model's summary
@@ -62,6 +63,7 @@ _RESUME = re.compile(
 )
 _TITLE_LINES = 8
 _LABEL = re.compile(r"[A-Za-z][\w+-]{0,30}+(?: [\w+-]{1,30}+){0,3}")
+_DEVICE = re.compile(r"(?i)cuda|[cgt]pu|mps")
 _NOT_RESUMED = re.compile(r"(?i)\b(?:no|not|none|false|scratch|best|cannot|ignor\w++|download\w*+)\b")
 
 
@@ -116,8 +118,17 @@ def labels_of(openings: list[list[tuple[int, str]]]) -> list[tuple[int, Params]]
             " ".join(word for word in own if word not in shared).strip("/#*=-:.[] ") for _, own in titles
         ]
         if len(set(labels)) == len(openings) and all(map(_LABEL.fullmatch, labels)):
-            return [(number, {"label": label}) for (number, _), label in zip(titles, labels, strict=True)]
+            pairs = zip(titles, labels, strict=True)
+            return [
+                (number, {"label": label, **_data_set_among(own, shared)}) for (number, own), label in pairs
+            ]
     return []
+
+
+def _data_set_among(title: list[str], shared: set[str]) -> Params:
+    """Return the data set of a title such as `Training dqn on maze`, if the other titles name others."""
+    named = (word.strip(":.,") for before, word in pairwise(title) if before == "on" and word not in shared)
+    return _subjects({"dataset": next((name for name in named if not _DEVICE.match(name)), "")})
 
 
 def without_prefix(text: str) -> str:
@@ -172,7 +183,9 @@ def _in_one_line(text: str) -> Params:
         return named
     if _MODULE.match(text):
         return {}
-    found = list(_in_cells(text).items()) or [(key, _typed(value)) for key, value in _PAIR.findall(text)]
+    found = list(_in_cells(text).items()) or [
+        (key, _typed(value)) for key, value in _PAIR.findall(text) or _TIGHT_PAIR.findall(text)
+    ]
     pairs = dict(found)
     is_measured = any(words.strength(key) and isinstance(value, float) for key, value in pairs.items())
     return (

@@ -27,8 +27,9 @@ SPELLINGS = {
     **dict.fromkeys(("evaluation", "evaluate", "evaluating"), "eval"),
     **dict.fromkeys(("testing", "tst", "te"), "test"),
 }
-FILLERS = _set(
-    "a an the of on in at for is was are with and to after over from by set dataset data split subset"
+JOINING = _set("an the of on in at for is was are with and to after over from by")
+FILLERS = JOINING | _set(
+    "a set dataset data split subset changed changing adjusted adjusting setting updating"
     " result results current this model network images examples end ended finished done complete completed"
     " summary stats got"
 )
@@ -37,12 +38,12 @@ UNITS = _set("s ms m h sec min")
 BEST = frozenset({"best", "highest", "lowest", "bestval", "besttest"})
 ASIDES = _set("improve improved improves better increased decreased reducing previous prev")
 # These look back only where they come before the line's epoch, step or first value.
-OPENING_ASIDES = _set(
-    "saving saved save saves load loaded loading resume resumed resuming restored restoring stopping"
-    " earlystopping patience warning namespace"
+BEFORE_A_TEST = _set("load loaded loading restored restoring stopping")
+OPENING_ASIDES = BEFORE_A_TEST | _set(
+    "saving saved save saves resume resumed resuming earlystopping patience warning namespace"
 )
 # What a number after one of these tells apart: class 3 accuracy
-PARTS = frozenset({"class", "client", "task", "layer", "label", "head", "domain", "agent", "level"})
+PARTS = _set("class client task layer label head domain agent level horizon")
 REPEATS = frozenset({"fold", "seed", "run", "trial", "repeat", "repetition"})
 RANKS = frozenset({"rank", "gpu", "worker", "process", "pid", "node", "device", "cuda", "thread"})
 
@@ -53,7 +54,7 @@ EPOCH = re.compile(
 STEPS = [
     re.compile(r"(?:^|_)(?:global_?steps?|num_updates|(?:total|num)_?timesteps|gstep)$"),
     re.compile(r"(?:^|_)(?:step|iter|iteration|itr|it|timestep)(?:_train)?(?:_(?:num|no|id|idx|count))?$"),
-    re.compile(r"(?:^|_)(?:steps|iters|iterations|updates?|timesteps)$"),
+    re.compile(r"(?:^|_)(?:steps|iters|iterations|updates?|timesteps|frames)$"),
     re.compile(r"(?:^|_)(?:mini)?(?:batch|batches)(?:_(?:num|no|id|idx))?$"),
 ]
 BATCH = len(STEPS) - 1
@@ -83,6 +84,7 @@ _WEAK = re.compile(
 _ALSO_WEAK = re.compile(
     r"scores?|elbo|kld?|objective|obj|likelihood|ll|prec\d*|xent|fitness|regret|metric|\w*loss"
 )
+_AT_A_CUTOFF = re.compile(r"(?i)[a-z]@\d++$|rank-\d++$")  # R@5   Rank-1
 _NO_MEASURE = _set(
     "packet packets weight weights lambda coef alpha beta gamma type fn function margin factor freq interval"
     " code status line file size id time every ratio target smoothing stop patience"
@@ -102,6 +104,22 @@ def shows_training(text: bytes) -> bool:
     return len(list(islice(_TRAINING_LINE.finditer(text), 2))) == 2
 
 
+def count_rank(name: str) -> int | None:
+    """Return -1 for a name of the epoch, its rank for a name of the step, and None for any other."""
+    joined = "_".join(words_of(name))
+    if NOT_A_COUNT.search(joined) or re.search(r"(?i)(?:^|[\W_])(?:m?s|secs?|time)/", name):
+        return None
+    if EPOCH.search(joined):
+        return -1
+    return next((rank for rank, pattern in enumerate(STEPS) if pattern.search(joined)), None)
+
+
+def is_known(name: str) -> bool:
+    """Return whether a name is that of a metric or a counter. A split alone is neither."""
+    is_metric = strength(name) or kind_of(name) is not Kind.OTHER
+    return bool(is_metric or count_rank(name) is not None) and name.lower() not in SPLITS
+
+
 def kind_of(name: str) -> Kind:
     """Return the kind of metric that a name stands for."""
     return metric_named(name).kind
@@ -119,8 +137,8 @@ def strength(name: str) -> Strength:
         rest = "_".join(word for word in words if not _WEAK.fullmatch(word))
         return Strength.STRONG if kind_of(rest) in (Kind.LOSS, Kind.QUALITY) else Strength.WEAK
     is_split = len(words) == 1 and words[0] in SPLITS  # Train: 45.1%, Valid: 43.1%
-    is_weak = is_split or (kind_of(name) is Kind.OTHER and any(map(_ALSO_WEAK.fullmatch, words)))
-    return Strength.WEAK if is_weak else Strength.NONE
+    is_like_one = any(map(_ALSO_WEAK.fullmatch, words)) or _AT_A_CUTOFF.search(name)
+    return Strength.WEAK if is_split or (kind_of(name) is Kind.OTHER and is_like_one) else Strength.NONE
 
 
 def split_word(words: list[str]) -> str:
