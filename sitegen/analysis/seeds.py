@@ -42,7 +42,7 @@ def seed_families(
     repeats = _numbered_repeats(runs)
     for run in runs:
         has_seed = is_fold(run) or run in repeats or any(name in run.params for name in seeds)
-        own = (setting_text(run, name) for name in settings)
+        own = (_outside_its_folder(setting_text(run, name)) for name in settings)
         key = (_name_without_seed(run, seeds), apart.get(run.name), *own)
         families[key if has_seed else run.name].append(run)
     named = []
@@ -54,6 +54,11 @@ def seed_families(
         named += [(_family_name(family), family)] if len(distinct) > 1 else [(r.name, [r]) for r in family]
     uses = Counter(name for name, _ in named)  # lr=1 may be a run and the family of lr=1,seed=2 as well
     return [(name if uses[name] == 1 else _joined_name(family), family) for name, family in named]
+
+
+def _outside_its_folder(setting: str) -> str:
+    """Return a setting without the part of a path that is one repeat's: out/cnn for out/cnn/seed2."""
+    return _REPEAT.sub("", without_seed(setting)) if "/" in setting else setting
 
 
 def _numbered_repeats(runs: Sequence[Run]) -> dict[Run, str]:

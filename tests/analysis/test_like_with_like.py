@@ -57,6 +57,13 @@ def test_data_that_several_experiments_share_is_a_task(tmp_path):
     assert "data birds.yaml |" in text
 
 
+def test_data_beside_a_path_names_a_loader_and_no_task(tmp_path):
+    files = runs(a=[0, 0.9], b=[0, 0.8], c=[0, 0.7], d=[0, 0.3])
+    for run, loader in zip("abcd", ["custom", "custom", "ETTh1", "ETTh1"], strict=True):
+        files[f"{run}/config.json"] = json.dumps({"data": loader, "data_path": "ETTh1.csv"})
+    assert verdict(tmp_path, files).startswith("a leads")
+
+
 def test_data_that_each_experiment_has_for_itself_is_what_they_compare(tmp_path):
     files = runs(a=[0, 0.9], b=[0, 0.8]) | configs("data", a="v1/data.yaml", b="v2/data.yaml")
     text = verdict(tmp_path, files)
@@ -89,7 +96,8 @@ def test_a_rerun_that_lies_further_off_than_the_runner_up_is_told(tmp_path):
 
 def test_runs_that_each_configuration_numbers_alike_are_its_repeats(tmp_path):
     values = {"cnn_run1": 0.9, "cnn_run2": 0.91, "mlp_run1": 0.7, "mlp_run2": 0.71}
-    text = verdict(tmp_path / "alike", runs(**{name: [0, value] for name, value in values.items()}))
+    files = runs(**{name: [0, value] for name, value in values.items()})
+    text = verdict(tmp_path / "alike", files | configs("plots", **{name: f"out/{name}" for name in values}))
     assert text.startswith("cnn wins on best val_acc with 0.9050 ± 0.0071 over 2 repeats")
     tries = runs(
         cnn_run1=[0, 0.5], cnn_run2=[0, 0.9], cnn_run5=[0, 0.6], mlp_run1=[0, 0.7], mlp_run3=[0, 0.1]
