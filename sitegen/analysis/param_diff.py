@@ -104,7 +104,9 @@ def differences(runs: Sequence[Run]) -> Differences:
 def _order(name: str, having: list[Run], runs: list[Run]) -> tuple[bool, ...]:
     """Return a key that puts settings in the runs' names first, and partly stated ones and seeds last."""
     values = {wording.setting(run.params[name]) for run in having}
-    is_named = f"{name.rpartition('.')[2]}=" in having[0].name
+    is_named = f"{name.rpartition('.')[2]}=" in having[0].name or (
+        _USUAL_SUBJECT.search(name) and all(_is_in_name(run.params[name], run) for run in having)
+    )
     return (
         len(having) < len(runs) and len(values) == 1,
         is_seed(name),
@@ -112,6 +114,10 @@ def _order(name: str, having: list[Run], runs: list[Run]) -> tuple[bool, ...]:
         not _USUAL_SUBJECT.search(name),
         max(map(len, values)) > 24,
     )
+
+
+def _is_in_name(value: Param, run: Run) -> bool:
+    return isinstance(value, str) and value.rpartition("/")[2].lower() in run.name.lower()
 
 
 def _is_folded(name: str, runs: list[Run]) -> bool:

@@ -85,11 +85,11 @@ class Ranking:
     def entries(self) -> tuple[RankedEntry, ...]:
         return self.ranked + self.unranked
 
-    @cached_property
-    def task(self) -> str:
-        """The task of the ranked entries, if other runs have another."""
+    def on_its_task(self, sentence: str) -> str:
+        """Return a sentence on the ranked entries, opened by their task if other runs have another."""
         parts = (part for mismatch in self.incomparable.values() for part in mismatch.usual_task)
-        return wording.listing(list(dict.fromkeys(parts)), 2)
+        task = wording.listing(list(dict.fromkeys(parts)), 2)
+        return f"With {task}, {sentence}" if task else sentence
 
     def other_task(self, entry: RankedEntry) -> str:
         mismatch = self.incomparable.get(entry.first_run.name)

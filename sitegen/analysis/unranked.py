@@ -25,40 +25,39 @@ def incomparability_findings(group: Group, ranking: Ranking, varying: Difference
     by_reason: dict[Mismatch, list[Run]] = defaultdict(list)
     for run in (run for entry in ranking.unranked for run in entry.runs if run.name in ranking.incomparable):
         by_reason[ranking.incomparable[run.name]].append(run)
-    told = []
+    findings = []
     if len(lone := {runs[0]: mismatch for mismatch, runs in by_reason.items() if len(runs) == 1}) > 2:
         first, mismatch = next(iter(lone.items()))
         text = f"{wording.names([run.name for run in lone])} are not comparable, each in its own way."
-        told.append((list(lone), f"{text} For one, {wording.code(first.name)} {mismatch.reason}."))
+        text += f" For one, {wording.code(first.name)} {mismatch.reason}."
+        findings.append(_finding(replace(group, runs=tuple(lone)), ranking, text))
         by_reason = {mismatch: runs for mismatch, runs in by_reason.items() if len(runs) > 1}
-    for mismatch, runs in by_reason.items():
-        told.append((runs, _among(replace(group, runs=tuple(runs)), mismatch, ranking, varying)))
-    return [
-        Finding(
-            "not-comparable",
-            group.project,
-            group.name,
-            tuple(run.name for run in runs),
-            text,
-            tuple(_source(run, ranking) for run in runs),
-        )
-        for runs, text in told
+    return findings + [
+        _among(replace(group, runs=tuple(runs)), mismatch, ranking, varying)
+        for mismatch, runs in by_reason.items()
     ]
 
 
-def _among(alike: Group, mismatch: Mismatch, ranking: Ranking, varying: Differences) -> str:
+def _among(alike: Group, mismatch: Mismatch, ranking: Ranking, varying: Differences) -> Finding:
     """Return why some runs are not ranked with the rest, and how they compare with each other."""
     names, apart = wording.names([run.name for run in alike.runs]), rank(alike, ranking.objective, varying)
-    own = verdict(alike, apart)
-    if mismatch.task and (own or apart.ranked):
-        result = own.text if own else f"{best_result(apart)}, and nothing to be ranked against."
-        return f"With {mismatch.task}, {result}"
-    if own:
-        return f"{names} are ranked apart: each {mismatch.reason}. Among them, {own.text}"
-    if len(alike.runs) == 1:
-        return f"{names} is not comparable and is not ranked: it {mismatch.reason}."
-    text = f"{names} are not comparable: each {mismatch.reason}."
-    return f"{text} {best_result(apart)}." if apart.ranked else text
+    if own := verdict(alike, apart):
+        reason = f"{names} are ranked apart: each {mismatch.reason}. Among them"
+        opening = f"With {mismatch.task}" if mismatch.task else reason
+        return replace(_finding(alike, ranking, f"{opening}, {own.text}"), metric=own.metric)
+    if mismatch.task and apart.ranked:
+        text = f"With {mismatch.task}, {best_result(apart)}, and nothing to be ranked against."
+    elif len(alike.runs) == 1:
+        text = f"{names} is not comparable and is not ranked: it {mismatch.reason}."
+    else:
+        text = f"{names} are not comparable: each {mismatch.reason}."
+        text += f" {best_result(apart)}." if apart.ranked else ""
+    return _finding(alike, ranking, text)
+
+
+def _finding(apart: Group, ranking: Ranking, text: str) -> Finding:
+    names, sources = (run.name for run in apart.runs), (_source(run, ranking) for run in apart.runs)
+    return Finding("not-comparable", apart.project, apart.name, tuple(names), text, tuple(sources))
 
 
 def verdict_among_the_rest(
@@ -78,7 +77,7 @@ def verdict_among_the_rest(
     names = tuple(run.name for entry in apart.ranked for run in entry.runs)
     text = f"{len(names):,} runs lack {wording.code(ranking.objective.metric.name)}, and are ranked apart."
     text += f" Among them, {own.text}"
-    return Finding("not-comparable", group.project, group.name, names, text, own.evidence)
+    return Finding("not-comparable", group.project, group.name, names, text, own.evidence, own.metric)
 
 
 def _source(run: Run, ranking: Ranking) -> Source:
@@ -118,7 +117,7 @@ def best_result(ranking: Ranking) -> str:
 def without_verdict(group: Group, ranking: Ranking, metrics: Metrics) -> str:
     """Return what stands in a verdict's place: the only result, or why there is none and what to set."""
     if ranking.ranked:
-        text = f"With {ranking.task}, " * bool(ranking.task) + best_result(ranking)
+        text = ranking.on_its_task(best_result(ranking))
         return text + ("; no other run can be ranked against it." if ranking.unranked else ".")
     if ranking.incomparable:
         return ""

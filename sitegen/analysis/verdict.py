@@ -38,7 +38,7 @@ def verdict(
         cited = leaders
     else:
         return None
-    text = f"With {ranking.task}, {text}" if ranking.task else text
+    text = ranking.on_its_task(text)
     rival = baseline if baseline in ranking.ranked[1:] else next(iter(ranking.ranked[1:]), None)
     why = [
         _settings(best, rival, sweep) if rival else "",

@@ -39,7 +39,11 @@ def short_labels(names: Iterable[str]) -> dict[str, str]:
     parts = {name: list(_PART.finditer(label)) for name, label in labels.items()}
     most = max(map(len, parts.values()))
     # A lone "baseline" among long names stays as it is, and has no say in what they share.
-    patterned = {name: own for name, own in parts.items() if 2 * len(own) >= most and len(own) > 2}
+    patterned = {
+        name: own
+        for name, own in parts.items()
+        if (2 * len(own) >= most and len(own) > 2) or (len(own) > 1 and len(name) > _SHORT_ENOUGH)
+    }
     if len(patterned) > 1:
         labels = _if_distinct(labels, _differences(patterned))
     untimed = {name: re.sub(rf"[_ -]{_TIME}$", "", label) for name, label in labels.items()}

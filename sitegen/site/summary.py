@@ -181,8 +181,9 @@ def _headline(analysis: GroupAnalysis) -> str:
                 else f"{best_result(ranking)}."
             )
         if analysis.verdict and len(ranking.ranked) == 1:
-            text = sole_survivor(ranking)
-        elif other := next((each for each in analysis.findings if each.kind == "metrics-disagree"), None):
+            return sole_survivor(ranking)
+        text = ranking.on_its_task(text)
+        if other := next((each for each in analysis.findings if each.kind == "metrics-disagree"), None):
             text += f" But {wording.code(other.metric)} gives the opposite order."
         elif analysis.verdict and any(caveats(ranking, objective, ranking.ranked[:2], analysis.baseline)):
             text += " The group's page has a caveat."

@@ -41,3 +41,10 @@ def test_two_runs_never_look_the_same(names):
     labels = short_labels(names)
     assert len(set(labels.values())) == len(names)
     assert all(label == name or label not in names for name, label in labels.items())
+
+
+def test_a_part_stays_if_a_long_name_of_fewer_parts_lacks_it():
+    labels = short_labels(
+        ["Linear_electricity_336_96", "Linear_electricity_96_96", "Autoformer_electricity_96"]
+    )
+    assert all(label.startswith(name.partition("_")[0]) for name, label in labels.items())

@@ -80,7 +80,7 @@ class Fact:
 
 
 def group_label(project: str, group: str) -> str:
-    return " / ".join(name for name in (project, group) if name != DEFAULT) or "All runs"
+    return " / ".join(name for name in (project, group) if name != DEFAULT) or "Runs"
 
 
 def statement(
@@ -98,9 +98,13 @@ def statement(
     is_one_line = finding.evidence and anchor != "leaderboard" and len(finding.runs) == 1
     if is_one_line and is_on_run:
         anchor = citation_anchor(finding)
+    if finding.kind == "winner" and finding.support == "untested":
+        label = "Leader"
+    elif finding.kind == "not-comparable" and finding.metric:
+        label = "Ranked apart"
     return Statement(
         finding.kind,
-        "Leader" if finding.kind == "winner" and finding.support == "untested" else label,
+        label,
         sentence(
             finding.text,
             {run: addresses[run] for run in finding.runs if run in addresses} if is_on_run else addresses,

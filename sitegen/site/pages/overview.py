@@ -28,7 +28,6 @@ from sitegen.site.pages.findings import (
     Statement,
     account_note,
     cost_facts,
-    group_label,
     statement,
 )
 from sitegen.site.pages.group import describe_runs
@@ -111,6 +110,10 @@ def index_page(site: SiteOverview, links: Links) -> Page:
     return Page(links, "index.html", site.config.title, context)
 
 
+def _label(group: GroupSummary) -> str:
+    return group.name if group.name != DEFAULT else "Other runs"
+
+
 def _project_openings(site: SiteOverview, links: Links) -> list[Markup]:
     return openings(site.lone_project_notes, (site.groups[0].project,), links)
 
@@ -126,7 +129,7 @@ def project_page(name: str, site: SiteOverview, links: Links) -> Page:
         "groups": _groups_table(groups, links),
     }
     context["picture"] = context["picture"] or _progress(groups)
-    return Page(links, "project.html", name if name != DEFAULT else "Groups", context)
+    return Page(links, "project.html", name if name != DEFAULT else site.config.title, context)
 
 
 def _overview(groups: Sequence[GroupSummary], config: Config, links: Links) -> dict[str, object]:
@@ -168,7 +171,7 @@ def _project_row(name: str, groups: list[GroupSummary], links: Links) -> Project
 
 def _headline(group: GroupSummary, links: Links) -> Headline:
     return Headline(
-        group_label(DEFAULT, group.name),
+        _label(group),
         links.to(group.page),
         sentence(
             group.headline,
@@ -195,7 +198,7 @@ def _group_cells(group: GroupSummary, earlier: Iterable[GroupSummary], links: Li
     aside = "too close to call" if len(group.leaders) > 1 else ""
     unranked = missing("no run is ranked")
     return [
-        Cell(group_label(DEFAULT, group.name), href=links.to(group.page), style="name"),
+        Cell(_label(group), href=links.to(group.page), style="name"),
         Cell(format_time(group.started, "%Y-%m-%d")) if group.started else missing("no times"),
         Cell(f"{len(group.runs):,}", len(group.runs)),
         Cell(f"{group.failed:,}", group.failed),

@@ -29,4 +29,4 @@ def trail_to(links: Links, *names: str) -> list[tuple[str, str]]:
     """A level that the tree does not have is left out."""
     levels: Iterator[tuple[str, ...]] = (names[: depth + 1] for depth in range(len(names)))
     trail = [(level[-1], links.to(page_of(*level))) for level in levels if level[-1] != DEFAULT]
-    return trail or ([("All runs", links.to(page_of(*names)))] if len(names) == 2 else [])
+    return trail or ([("Runs", links.to(page_of(*names)))] if len(names) == 2 else [])
