@@ -25,9 +25,11 @@ class Clock:
     def of(cls, readings: list[tuple[Ints, Floats]]) -> Clock:
         order = np.concatenate([np.empty(0, np.int64), *(order for order, _ in readings)])
         value = np.concatenate([np.empty(0), *(value for _, value in readings)])
-        by_order = order.argsort(kind="stable")
-        by_order = by_order[~np.isnan(value[by_order])]
-        return cls(order[by_order], value[by_order])
+        if (order[1:] < order[:-1]).any():  # in place, since a log can have millions of lines
+            value[:] = value[order.argsort(kind="stable")]
+            order.sort(kind="stable")
+        is_known = ~np.isnan(value)
+        return cls(order, value) if is_known.all() else cls(order[is_known], value[is_known])
 
     def before(self, order: Ints) -> Floats:
         """Return the last reading up to each of some lines, or NaN."""

@@ -68,6 +68,31 @@ class Table:
         return Table(self.form, self.order[chosen], self.line[chosen], self.time[chosen], numbers, self.texts)
 
 
+class _GrowingTable:
+    """Columns are bytearrays, which grow in place: joining pieces at the end would double the memory."""
+
+    def __init__(self, form: Form) -> None:
+        self.texts: dict[int, bytes] = {}
+        self._form = form
+        self._columns = [bytearray() for _ in ("order", "line", "time", *form.numbers)]
+        self._table: Table | None = None
+
+    def append(self, columns: list[Ints | Floats]) -> None:
+        if self._table:  # which keeps the columns that it was given
+            self._table, self._columns = None, [column.copy() for column in self._columns]
+        for column, more in zip(self._columns, columns, strict=True):
+            column.extend(more.tobytes())
+
+    def table(self) -> Table:
+        if not self._table:
+            order, line = (np.frombuffer(column, np.int64) for column in self._columns[:2])
+            time, *values = (np.frombuffer(column) for column in self._columns[2:])
+            numbers = dict(zip(self._form.numbers, values, strict=True))
+            table = Table(self._form, order, line, time, numbers, self.texts)
+            self._table = table.take(order.argsort()) if (order[1:] < order[:-1]).any() else table
+        return self._table
+
+
 class Drawings:
     """A block with a line for each drawing of a progress bar, and without colours."""
 
@@ -90,7 +115,7 @@ class Collector:
     """Takes a log block by block. It keeps the numbers, and a bounded amount of text."""
 
     remarks: list[tuple[int, bytes]] = field(default_factory=list)  # numbered lines that may hold settings
-    _pieces: defaultdict[Form, list[Table]] = field(default_factory=lambda: defaultdict(list))
+    _growing: dict[Form, _GrowingTable] = field(default_factory=dict)
     _count: int = 0
     _lone_lines: int = 0
     _room: int = _REMARK_BYTES
@@ -106,16 +131,14 @@ class Collector:
             if len(lines) > _COMMON_LINES or b"%|" in shape:
                 is_remark[lines] = False
         for (form, has_stamp, half_day), parts in by_form.items():
-            if form not in self._pieces and len(self._pieces) > _MAX_FORMS and not _may_measure(form):
+            if form not in self._growing and len(self._growing) > _MAX_FORMS and not _may_measure(form):
                 continue
             lines, values = _numbers(drawings.shaped, parts)
             time = _seconds(values[-_STAMP_FIELDS:], half_day) if has_stamp else np.full(len(lines), np.nan)
-            numbers = {number: values[row].copy() for row, number in enumerate(form.numbers)}
-            pieces = self._pieces[form]
-            texts = pieces[0].texts if pieces else {}
-            for line in lines[: _SAMPLE_LINES - len(texts)].tolist() if form.numbers else ():
-                texts[line + self._count] = drawings.shaped.line(line)
-            pieces.append(Table(form, lines + self._count, drawings.line[lines], time, numbers, texts))
+            growing = self._growing.setdefault(form, _GrowingTable(form))
+            for line in lines[: _SAMPLE_LINES - len(growing.texts)].tolist() if form.numbers else ():
+                growing.texts[line + self._count] = drawings.shaped.line(line)
+            growing.append([lines + self._count, drawings.line[lines], time, *values[: len(form.numbers)]])
             if (form.epoch or form.step) and form.fields and len(lines) > _COMMON_LINES:
                 is_remark[lines] = False
         self._keep_remarks(drawings, np.flatnonzero(is_remark))
@@ -129,10 +152,7 @@ class Collector:
 
     def tables(self) -> list[Table]:
         """Return a table for each form so far, in the order of their first lines."""
-        for pieces in self._pieces.values():
-            if len(pieces) > 1:
-                pieces[:] = [_joined(pieces)]
-        return sorted((pieces[0] for pieces in self._pieces.values()), key=lambda table: table.order[0])
+        return sorted((one.table() for one in self._growing.values()), key=lambda table: table.order[0])
 
 
 def _may_measure(form: Form) -> bool:
@@ -157,15 +177,3 @@ def _numbers(block: ShapedBlock, parts: list[tuple[Ints, _Plan]]) -> tuple[Ints,
     lines = np.concatenate([part[0] for part in (*many, *few)])
     order = lines.argsort(kind="stable")
     return lines[order], np.concatenate(columns, axis=1).take(order, axis=1)
-
-
-def _joined(pieces: list[Table]) -> Table:
-    order, line, time = (
-        np.concatenate([getattr(piece, name) for piece in pieces]) for name in ("order", "line", "time")
-    )
-    numbers = {
-        number: np.concatenate([piece.numbers.pop(number) for piece in pieces])
-        for number in list(pieces[0].numbers)
-    }
-    table = Table(pieces[0].form, order, line, time, numbers, pieces[0].texts)
-    return table.take(order.argsort()) if (np.diff(order) < 0).any() else table
