@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from sitegen import limits
@@ -57,24 +58,32 @@ def run_tasks(
 @contextmanager
 def warmed_up(
     function: Callable[[Argument], Result], first: Argument
-) -> Iterator[Callable[[Argument], Result]]:
-    """Give a function whose first call is slow, from a process that makes that call in the meantime."""
+) -> Iterator[Callable[[Argument], Callable[[], Result]]]:
+    """Give a way to start a function in another process, which has got its slow first call over with.
+
+    A start returns what waits for the result. That must be called before the next start.
+    """
     ours, theirs = multiprocessing.Pipe()
     owner = os.getpid()
     helper = _context().Process(target=_answer_calls, args=(function, first, theirs, owner), daemon=True)
 
-    def call(argument: Argument) -> Result:
-        if os.getpid() == owner:  # a worker that was forked later must not share the pipe
-            with suppress(EOFError, OSError):  # the helper failed, and the call below will tell why
-                ours.send(argument)
-                result: Result = ours.recv()
-                return result
+    def start(argument: Argument) -> Callable[[], Result]:
+        if os.getpid() != owner:  # a worker that was forked later must not share the pipe
+            return partial(function, argument)
+        with suppress(OSError):
+            ours.send(argument)
+        return partial(finish, argument)
+
+    def finish(argument: Argument) -> Result:
+        with suppress(EOFError, OSError):  # the helper failed, and the call below will tell why
+            result: Result = ours.recv()
+            return result
         return function(argument)
 
     with theirs:
         helper.start()
     try:
-        yield call
+        yield start
     finally:
         helper.kill()
         helper.join()

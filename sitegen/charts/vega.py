@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,9 @@ from sitegen.cache import Cache, source_digest
 from sitegen.charts.runtime import MAKERS
 from sitegen.parallel import warmed_up
 
+Spec = dict[str, Any]
 _ANY_CHART = {"mark": "line", "data": {"values": [{"x": 1}]}, "encoding": {"x": {"field": "x"}}}
-_painter: ContextVar[Callable[[dict[str, Any]], str]] = ContextVar("painter")
+_engine: ContextVar[Callable[[list[Spec]], Callable[[], list[str]]]] = ContextVar("engine")
 
 
 def vega_script(use_cache: bool) -> bytes:
@@ -32,19 +33,25 @@ def chart_specs(use_cache: bool) -> dict[str, Any]:
 @contextmanager
 def engine_started() -> Iterator[None]:
     """Start the JavaScript engine on another core, which saves a fifth of building 200 runs as one file."""
-    with warmed_up(_paint, _ANY_CHART) as paint:
-        token = _painter.set(paint)
+    with warmed_up(_render_all, [_ANY_CHART]) as start:
+        token = _engine.set(start)
         try:
             yield
         finally:
-            _painter.reset(token)
+            _engine.reset(token)
 
 
-def render_svg(spec: dict[str, Any]) -> str:
-    return _painter.get(_paint)(spec)
+def start_rendering(specs: list[Spec]) -> Callable[[], list[str]]:
+    """Return what gives the SVG of each spec. If the engine was started, it works on them meanwhile."""
+    start = _engine.get(None)
+    return start(specs) if start else partial(_render_all, specs)
 
 
-def _paint(spec: dict[str, Any]) -> str:
+def _render_all(specs: list[Spec]) -> list[str]:
+    return list(map(render_svg, specs))
+
+
+def render_svg(spec: Spec) -> str:
     import vl_convert
 
     return vl_convert.vegalite_to_svg(spec, "6.4", allowed_base_urls=[])

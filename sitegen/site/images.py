@@ -6,7 +6,7 @@ import json
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from markupsafe import Markup
 from sitegen.charts.curves import CurveSet
 from sitegen.charts.figures import Figure
 from sitegen.charts.static_curves import curve_figure
-from sitegen.charts.vega import chart_specs, render_svg
+from sitegen.charts.vega import chart_specs, render_svg, start_rendering
 from sitegen.model.names import data_id, short_hash, slug
 from sitegen.options import BuildOptions
 from sitegen.site.pages.page import Page
@@ -62,15 +62,16 @@ def headline_image(page: Page, use_cache: bool) -> bytes | None:
     return _png(_titled(figure, chart_specs(use_cache), page.title))
 
 
-def static_charts(page: Page, use_cache: bool) -> list[tuple[Figure, Markup]]:
-    """Return a page's first figure and its first curve, each with its SVG."""
+def start_static_charts(page: Page, use_cache: bool) -> Callable[[], list[tuple[Figure, Markup]]]:
+    """Return what gives a page's first figure and its first curve, each with its SVG."""
     figures = [chart for chart in page.charts if isinstance(chart, Figure)][:1]
     for curves in [chart for chart in page.charts if isinstance(chart, CurveSet)][:1]:
         figures.append(curve_figure(curves, curves.charts[0], _STATIC_CHART_POINTS))
     specs, name = chart_specs(use_cache), short_hash(page.links.page)
-    return [  # Vega escapes the text in them
-        (figure, Markup(_with_own_ids(render_svg(_spec(figure, specs)), f"{name}-{number}")))
-        for number, figure in enumerate(figures)
+    svgs = start_rendering([_spec(figure, specs) for figure in figures])
+    return lambda: [  # Vega escapes the text in them
+        (figure, Markup(_with_own_ids(svg, f"{name}-{number}")))
+        for number, (figure, svg) in enumerate(zip(figures, svgs(), strict=True))
     ]
 
 

@@ -10,11 +10,13 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
+from markupsafe import Markup
 from more_itertools import chunked
 
 from sitegen.analysis.examples import example_comparisons
 from sitegen.analysis.group import GroupAnalysis, analyse_group
 from sitegen.cache import Cache, digest
+from sitegen.charts.figures import Figure
 from sitegen.charts.payload import POINTS_PER_RUN
 from sitegen.config import Config
 from sitegen.model import FileRecord, Note, PackedCurves, RunKey, names
@@ -29,7 +31,7 @@ from sitegen.report.plan import GroupPlan, TreePlan
 from sitegen.site.catalog import catalog_json
 from sitegen.site.components import Component, Components, drawn
 from sitegen.site.deferred import split_deferred
-from sitegen.site.images import static_charts
+from sitegen.site.images import start_static_charts
 from sitegen.site.links import COMPARE, COVERAGE, INDEX, Links
 from sitegen.site.note_links import Place, Places, questions_in
 from sitegen.site.notes import PageNotes, page_notes
@@ -94,13 +96,18 @@ class Renderer:
         is_alone = {INDEX: plan.is_alone_in_tree, names.page_of(group.project): plan.is_alone_in_project}
         above = [self._links(page) for page in is_alone if is_alone[page]]
         own = Places(lambda: ((run.key, ()) for run in group.runs))
-        pages = []
         made = group_pages(analysis, self.is_single_file, self.points, self.examples)
+        first, pages = next(made), []
+        # A single file is often opened where scripts do not run, so a group's main charts are also images.
+        images = start_static_charts(first, self.options.use_cache) if self.is_single_file else list
+        problems += tuple(first.problems)
         for page in chain.from_iterable(chunked(made, _PAGES_PER_STAGE)):
             problems += tuple(page.problems)
-            pages.append(self.answered(self._render(page, config), own, only_runs=True))
-        questions = tuple(asked for page in pages for asked in questions_in(page.html))
+            pages.append(self._render(page, config))
         summary = summarise_group(analysis, problems, records, above, self.theme)
+        pages.insert(0, self._render(first, config, images()))  # last, so that the images are ready
+        pages = [self.answered(page, own, only_runs=True) for page in pages]
+        questions = tuple(asked for page in pages for asked in questions_in(page.html))
         return RenderedGroup(replace(summary, questions=questions), pages)
 
     def places(self, plan: TreePlan, groups: Sequence[GroupSummary] = ()) -> Places:
@@ -186,10 +193,9 @@ class Renderer:
     def _links(self, page: str) -> Links:
         return Links(page, self.is_single_file)
 
-    def _render(self, page: Page, config: Config) -> RenderedPage:
-        # A single file is often opened where scripts do not run, so a group's main charts are also images.
-        is_illustrated = self.is_single_file and page.template == "group.html"
-        images = static_charts(page, self.options.use_cache) if is_illustrated else []
+    def _render(
+        self, page: Page, config: Config, images: Sequence[tuple[Figure, Markup]] = ()
+    ) -> RenderedPage:
         shared = {
             "page": page,
             "links": page.links,

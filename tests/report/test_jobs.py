@@ -171,10 +171,10 @@ def test_workers_that_keep_dying_give_a_clear_message(tmp_path):
 
 def test_a_function_is_called_here_once_its_helper_has_failed():
     with warmed_up(os.readlink, "/proc/self") as readlink:
-        assert readlink("/proc/self") != str(os.getpid())
+        assert readlink("/proc/self")() != str(os.getpid())
         with pytest.raises(FileNotFoundError):
-            readlink("/proc/nothing")
-        assert readlink("/proc/self") == str(os.getpid())
+            readlink("/proc/nothing")()
+        assert readlink("/proc/self")() == str(os.getpid())
 
 
 BUSY_WORKERS = """
