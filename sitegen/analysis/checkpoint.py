@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from sitegen.analysis.choice import selection_metric
+from sitegen.analysis.curve import step_in_words
 from sitegen.analysis.objective import metric_phrase
 from sitegen.analysis.ranking import Ranking
 from sitegen.model import Run, Source, wording
@@ -47,8 +48,8 @@ def checkpoint_to_ship(ranking: Ranking, metrics: Metrics) -> str:
         best = best_checkpoint(run, ranking, metrics)
         if best and run.summaries[best.metric.name].count > 1:
             unit, last = run.curves[best.metric.name].axis.unit, run.summaries[best.metric.name].last_step
-            place = f"{unit} {wording.step(best.step)}"
-            place = f"its last, at {place}" if best.step == last else f"at {place} of {wording.step(last)}"
+            step, end = step_in_words(best.step), step_in_words(last)
+            place = f"its last, at {unit} {step}" if step == end else f"at {unit} {step} of {end}"
             value = f"{metric_phrase(best.metric)} {wording.number(best.value)}"
             choice = ", the metric that it picks checkpoints by" if best.is_own_choice else ""
             return f"The best checkpoint of {wording.code(run.name)} is {place} ({value}{choice})."

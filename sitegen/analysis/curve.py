@@ -31,7 +31,7 @@ class Curve:
         return metric_phrase(self.metric)
 
     def step(self, at: int) -> str:
-        return wording.step(self.axis.step[self.index[at]])
+        return step_in_words(self.axis.step[self.index[at]])
 
     def place(self, at: int) -> str:
         """Return where a point lies, such as "step 1,200"."""
@@ -41,6 +41,11 @@ class Curve:
         key, chosen = self.run.key, self.index[list(points[:_MOST_CITED])]
         sources, steps = tuple(map(self.axis.source, chosen)), tuple(self.axis.step[chosen].tolist())
         return Finding(kind, key.project, key.group, (key.run,), text, sources, self.metric.name, steps)
+
+
+def step_in_words(step: float) -> str:
+    """Return a step for a sentence. A fraction keeps two decimals or two digits: 66.67, 0.0024."""
+    return wording.step(round(float(step), 2) if step >= 0.1 else float(f"{step:.2g}"))
 
 
 def main_loss(run: Run, metrics: Metrics) -> Metric | None:

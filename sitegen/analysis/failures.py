@@ -8,12 +8,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sitegen.analysis.curve import step_in_words
 from sitegen.analysis.param_diff import comparable_text, is_housekeeping, shorten_pair
 from sitegen.model import FAILED, Attempt, Event, Finding, Group, Param, Run, wording
 
 _MESSAGE_WIDTH = 100  # the Markdown summary cuts the middle out of a longer name
 # What differs between two reports of one error: 32x512, 0x7f3a, /scratch/job-7/data.bin
 _DETAIL = re.compile(r"[\w.~-]*/[\w./-]*|0x[\da-f]+|\d+(?:\.\d+)?")
+_LEAST_LOST = 0.01  # of an epoch
 _VERBS = {"timeout": "timed out", "interrupted": "was interrupted", "pruned": "was pruned"}
 
 
@@ -106,7 +108,7 @@ def after_last_step(run: Run) -> str:
     last_step = run.attempts[-1].last_step if run.attempts else None
     if last_step is None or run.step_unit == "row":
         return ""
-    return f" after {run.step_unit} {wording.step(last_step)}"
+    return f" after {run.step_unit} {step_in_words(last_step)}"
 
 
 def changed_settings(run: Run, attempts: Sequence[Attempt]) -> dict[str, tuple[Param, Param]]:
@@ -127,24 +129,51 @@ def describe_changes(changes: dict[str, tuple[Param, Param]]) -> str:
 
 def restart_finding(run: Run) -> Finding | None:
     earlier, later = run.attempts[:-1], run.attempts[1:]
-    if not later:
+    # A job that neither trained nor failed, such as an evaluation, is no sign of a restart.
+    if sum(attempt.first_step is not None or bool(attempt.ending) for attempt in run.attempts) < 2:
         return None
     endings = [attempt.ending for attempt in earlier if attempt.ending]
     endings = [ending for ending in endings if ending.status != "completed"]
     causes = list(dict.fromkeys(map(what_happened, endings)))
-    text = f"{wording.code(run.name)} {wording.listing([*causes[:3], 'restarted'])}"
+    is_rerun = any(_was_whole(attempt, later[-1]) for attempt in earlier)
+    verb = "was trained again" if is_rerun else "restarted"
+    text = f"{wording.code(run.name)} {wording.listing([*causes[:3], verb])}"
     if len(later) > 1:
-        text += f" {len(later):,} times" + (" in all" if causes else "")
+        text += (" twice" if len(later) == 2 else f" {len(later):,} times") + (" in all" if causes else "")
+    elif _begins_again(earlier[0], later[0]):
+        text += " from the beginning"
     elif earlier[0].last_step is not None and later[0].first_step is not None:
-        text += f" at {run.step_unit} {wording.step(later[0].first_step)}"
+        text += f" at {run.step_unit} {step_in_words(later[0].first_step)}"
     if changes := changed_settings(run, later):
         text += f" with {wording.count(len(changes), 'setting')} changed: {describe_changes(changes)}"
-    if lost := sum(attempt.steps_lost for attempt in later):
-        text += f"; {wording.count(lost, run.step_unit)} {'was' if lost == 1 else 'were'} lost"
-    elif any(attempt.first_step is not None for attempt in later):
-        text += f"; no logged {run.step_unit}s were lost"
+    text += "; only the last training counts" if is_rerun else _lost_work(later, run.step_unit)
     sources = (*(ending.source for ending in endings), *(attempt.source for attempt in later))
     steps = tuple(attempt.first_step for attempt in later[:50] if attempt.first_step is not None)
     return Finding(
         "restart", run.key.project, run.key.group, (run.name,), f"{text}.", sources[:50], steps=steps
     )
+
+
+def _begins_again(earlier: Attempt, later: Attempt) -> bool:
+    if earlier.first_step is None or later.first_step is None:
+        return False
+    return later.first_step <= earlier.first_step
+
+
+def _was_whole(earlier: Attempt, last: Attempt) -> bool:
+    """Return whether an attempt that the last one replaced had finished, or got as far with no error."""
+    if earlier.ending:
+        return earlier.ending.status == "completed" and _begins_again(earlier, last)
+    return _begins_again(earlier, last) and (earlier.last_step or 0) >= (last.last_step or 0)
+
+
+def _lost_work(later: Sequence[Attempt], unit: str) -> str:
+    """Return "; 50 steps were lost", or nothing if that is unknown or next to none."""
+    lost = sum(attempt.steps_lost for attempt in later)
+    if not lost:
+        has_points = any(attempt.first_step is not None for attempt in later)
+        return f"; no logged {unit}s were lost" if has_points else ""
+    if lost < _LEAST_LOST:
+        return ""
+    about, lost = ("about ", float(f"{lost:.2g}")) if lost % 1 else ("", lost)
+    return f"; {about}{wording.count(lost, unit)} {'was' if lost == 1 else 'were'} lost"

@@ -50,4 +50,17 @@ def short_entries(ranking: Ranking) -> list[RankedEntry]:
         and entry.first_run.status != "running"
         and not _FINE_TUNED.search(entry.name)
         and all(length < _FAR_SHORTER * usual[unit] for unit, length in found.items())
+        and not _keeps_up(entry.first_run, ranking.ranked[0].first_run)
     ]
+
+
+def _keeps_up(run: Run, leader: Run) -> bool:
+    """Return whether a curve of both runs goes half as far, whatever a side counter says."""
+    return any(
+        own.last_step >= _FAR_SHORTER * theirs.last_step
+        for name, own in run.summaries.items()
+        if (theirs := leader.summaries.get(name))
+        and own.best is not None
+        and min(own.count, theirs.count) > 1
+        if run.curves[name].axis.unit == leader.curves[name].axis.unit != "row"
+    )

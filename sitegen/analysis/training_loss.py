@@ -192,9 +192,15 @@ def _peaks(loss: Floats) -> list[tuple[int, float]]:
 
 
 def _stands_out(loss: Floats, at: int, level: float) -> bool:
-    """Return whether a peak is well above the hard batches that follow it in a long curve."""
-    start = min(at + _REACH, len(loss) - _WIDE_REACH)
-    return start < 0 or bool(loss[at] - level > 1.5 * (np.quantile(loss[start:][:_WIDE_REACH], 0.98) - level))
+    """Return whether a peak is well above the highs that keep coming: hard batches, an epoch's first line."""
+    width = _WIDE_REACH if len(loss) >= _WIDE_REACH else len(loss) // 3
+    if width < 2 * _REACH:
+        return True
+    after = loss[at + _REACH :][:width]
+    others, rank = np.concatenate([loss[max(0, at + len(after) - width) : at], after]), -max(4, width // 50)
+    usual_high, usual_jump = np.sort(others)[rank], np.sort(others[1:] / others[:-1])[rank]
+    is_usual = 0 < loss[at] / level < 1.1 * usual_jump < np.inf
+    return bool(loss[at] - level > 1.5 * (usual_high - level) and not is_usual)
 
 
 def _range(loss: Floats) -> float:

@@ -22,9 +22,10 @@ _ERROR_CLUES = (
 )
 _CLUES = (
     *_ERROR_CLUES,
-    *(b"Traceback", b"raining comp", b"raining Comp", b"raining fin", b"raining Fin", b"inished Tr"),
-    *(b"inished tr", b"arly stop", b"arly Stop", b"topping early"),
-    *(b"one training", b"raining ended", b"raining done", b"raining time ", b"fit` stopped"),
+    *(b"Traceback", b"ing comp", b"ing Comp", b"ing fin", b"ing Fin", b"ing ended", b"ing done"),
+    *(b"inished Tr", b"inished tr", b"one training", b"raining time", b"fit` stopped"),
+    *(b"arly stop", b"arly Stop", b"topping early", b"TRAINING ", b"FINAL ", b"Final "),
+    *(b"mark comp", b"iment comp", b"iment fin", "训练".encode()),
 )
 _ANSI = re.compile(r"\x1b\[[0-9;]*+[A-Za-z]")
 # Warnings, settings, sample translations, shell traces, and conda's complaint, which ends no script
@@ -119,10 +120,14 @@ _AFTERMATH = re.compile(r"%\||wandb:|srun:|slurm")
 # Training complete. Saved model.
 _CLOSING = re.compile(
     r"(?:^|[\]:|-] )[\W_]{0,20}"
-    r"(?:Training (?:[Cc]ompleted?|[Ff]inished|ended|done)|(?:Finished|[Dd]one) [Tt]raining)"
+    r"(?:(?:Training|TRAINING|Fine-?tuning|Experiment|Benchmark) (?i:completed?|finished|ended|done)"
+    r"|(?:Finished|[Dd]one) [Tt]raining)"
     r"(?! *+(?:[:=] *+[\dF]|(?:for |of )?(?i:epoch|fold|step|round)))\b"
     # Training time 1:02:03, as torchvision's scripts close; `Trainer.fit` stopped: `max_epochs=5` reached.
     r"|(?:^|[\]:|-] )Training time \d++(?::\d\d:\d\d| days?,)|`Trainer\.fit` stopped: `max_"
+    # Total training time: 81.2 s; ==== Final Evaluation ====, or FINAL BEST RESULT: but not `Final lr: 0.1`
+    r"|(?:^|[\]:|-] )[\W_]{0,20}(?:Total training time|F(?i:inal (?:best |test )?(?:results?|evaluation))\b)"
+    r"|训练(?:完成|结束)|停止训练"  # training complete, training ended, stopping the training
     # Epoch 23: early stopping, or Early stopping triggered; but not `Early stopping counter: 2 of 5`
     r"|(?:^|[\]:|.,!-] )[\W_]{0,20}(?i:early stop(?:ping|ped)?|stopping early)"
     r"(?: triggered| at epoch \d| after \d++ epochs\W*+$|[.! ]*+$)"

@@ -91,6 +91,7 @@ def attempts_of(timeline: Timeline) -> list[Attempt]:
     for index in range(len(edges) - 1):
         events = [placed.event for placed in placed_events[index]]
         steps = main_rows.rows.step[cuts[index] : cuts[index + 1]] if main_rows else np.empty(0)
+        last_point = main_rows.position[cuts[index + 1] - 1] if main_rows and len(steps) else -np.inf
         told = [event.step for event in events if event.kind == "resume" and event.step is not None]
         resumed_at = next(iter(told), _drop_superseded(surviving, steps))
         times = [event.time for event in events if event.time is not None]
@@ -109,7 +110,7 @@ def attempts_of(timeline: Timeline) -> list[Attempt]:
                 else 0,
                 started=min(times, default=None),
                 ended=max(times) if len(times) > 1 else None,  # one stamp is no duration of zero
-                ending=attempt_ending(placed_events[index], edges[index + 1]),
+                ending=attempt_ending(placed_events[index], last_point, edges[index + 1]),
                 late_error=late_error(placed_events[index]),
                 changes=_changes(earlier_settings, settings[index]),
             )
@@ -144,7 +145,8 @@ def _drop_superseded(surviving: list[Floats], steps: Floats) -> float | None:
         surviving.pop()
     if surviving:
         surviving[-1] = surviving[-1][: np.searchsorted(surviving[-1], steps[0])]
-    kept = float(surviving[-1][-1]) if surviving else min(0.0, float(steps[0]) - 1)
+    is_from_zero = steps[0] == 0 and not (steps % 1).any()  # 0 to 4 are five
+    kept = float(surviving[-1][-1]) if surviving else -float(is_from_zero)
     surviving.append(steps)
     return kept
 

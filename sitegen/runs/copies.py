@@ -10,6 +10,7 @@ import numpy as np
 from sitegen.model import Run
 
 _COPY = re.compile(r" ?\(\d\)|(?<![a-z])(?:copy|backup|bak)(?![a-z])", re.IGNORECASE)  # big (1), big - Copy
+_TIMING = re.compile(r"time|elapsed|duration", re.IGNORECASE)  # eval_runtime, epoch_time
 _CURVES_COMPARED = 8
 _TELLING_POINTS = 5  # fewer distinct values than this may agree by chance
 
@@ -19,10 +20,35 @@ def find_copies(runs: list[Run], consoles: Container[str]) -> dict[str, Run]:
 
     Equal values alone will not do, since two seeded runs may have them. A copy has only `consoles`, the
     files in which a shell or scheduler caught the output, or is named as a copy.
-    It stays if it alone says how the run ended.
+    It stays if it alone says how the run ended. Equal timings do prove a copy, whatever it is called.
     """
     caught = [run for run in runs if all(file in consoles for file in run.files)]
-    return _copies(caught, runs) | _copies([run for run in runs if _COPY.search(run.name)], runs)
+    copies = _copies(caught, runs) | _copies([run for run in runs if _COPY.search(run.name)], runs)
+    timed_alike = _timed_alike([run for run in runs if run.id not in copies])
+    return {copy: timed_alike.get(run.id, run) for copy, run in copies.items()} | timed_alike
+
+
+def _timed_alike(runs: list[Run]) -> dict[str, Run]:
+    """Return the single logs that hold another run's very results and timings, which no seed repeats."""
+    originals: dict[tuple[object, ...], Run] = {}
+    copies = {}
+    for run in sorted(runs, key=lambda run: (-len(run.files), run.status == "unknown", -len(run.scores))):
+        if fingerprint := _fingerprint(run):
+            original = originals.setdefault(fingerprint, run)
+            has_nothing_more = {score.value for score in run.scores} <= {one.value for one in original.scores}
+            if len(run.files) == 1 and original.files != run.files and has_nothing_more:
+                copies[run.id] = original
+    return copies
+
+
+def _fingerprint(run: Run) -> tuple[object, ...]:
+    """Return a run's leading result and its first timings if those vary, or nothing if it lacks either."""
+    result = next((name for name, summary in run.summaries.items() if summary.best is not None), None)
+    for name in filter(_TIMING.search, run.summaries if result else ()):
+        timings = run.curves[name].value[:_TELLING_POINTS]
+        if result and len(set(timings[timings.round(2) != timings].tolist())) > 1:
+            return result, run.summaries[result].best, repr(run.summaries[result].last), *timings.tolist()
+    return ()
 
 
 def _copies(suspects: list[Run], runs: list[Run]) -> dict[str, Run]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -15,10 +16,11 @@ from sitegen.runs.timeline import PlacedEvent
 
 # What workers and their parent say of each other, once one of them was stopped
 _OTHER_END_DIED = re.compile(r"BrokenPipeError|ConnectionResetError|EOFError$|DataLoader worker \(pid")
+_LAST_WORDS = 200  # lines, which a program that is told to stop may still log
 
 
-def attempt_ending(placed_events: list[PlacedEvent], end: float) -> Event | None:
-    """Return how an attempt ended, given its events and the position at which the next one begins."""
+def attempt_ending(placed_events: list[PlacedEvent], last_point: float, end: float) -> Event | None:
+    """Return how an attempt ended, given the positions of its last point and of the next one's start."""
     ends = [placed for placed in placed_events if placed.event.kind == "end"]
     progress = [placed for placed in placed_events if placed.event.kind == "progress"]
     went_on = {placed.event.source.file: placed.event.source.line for placed in progress}
@@ -27,8 +29,11 @@ def attempt_ending(placed_events: list[PlacedEvent], end: float) -> Event | None
         for placed in ends
         if placed.event.status not in ("completed", "pruned")
         and placed.event.source.line > went_on.get(placed.event.source.file, 0)
-        # An error that more points follow was survived. A program that is told to stop may log a few more.
-        and (placed.next_point >= end or placed.event.status == "interrupted")
+        # An error that more points follow was survived.
+        and (
+            placed.next_point >= end
+            or (placed.event.status == "interrupted" and last_point - placed.position < _LAST_WORDS)
+        )
     ]
     # A tool's closing line stands even with points or errors after it: validation and uploads come later.
     if finished := next(
@@ -120,19 +125,19 @@ def _is_learning(run: Run, metrics: Metrics) -> bool:
 
 
 def with_hidden_nans(series: list[Series], metrics: Metrics) -> list[Series]:
-    """Return the series, with NaN for a training loss of exactly 0 beside a gradient norm that is not finite.
+    """Return the series, with NaN for a training loss of exactly 0 where a norm or a loss is not finite.
 
     Some trainers leave NaN losses out of the mean that they log, so the worst loss would look like the best.
     """
-    broken = {
-        curve.rank: curve.axis.step[~np.isfinite(curve.value)]
-        for curve in series
-        if metrics[curve.metric].kind is Kind.OPTIMISER and "norm" in words_of(curve.metric)
-    }
+    broken: dict[str, list[float]] = defaultdict(list)
+    for curve in series:
+        kind = metrics[curve.metric].kind
+        if kind is Kind.LOSS or (kind is Kind.OPTIMISER and "norm" in words_of(curve.metric)):
+            broken[curve.rank] += curve.axis.step[~np.isfinite(curve.value)].tolist()
 
     def restored(curve: Series) -> Series:
         metric = metrics[curve.metric]
-        if not len(broken.get(curve.rank, ())) or metric.kind is not Kind.LOSS or metric.split == "valid":
+        if not broken[curve.rank] or metric.kind is not Kind.LOSS or metric.split == "valid":
             return curve
         is_hidden = (curve.value == 0) & np.isin(curve.axis.step, broken[curve.rank])
         return replace(curve, value=np.where(is_hidden, np.nan, curve.value))

@@ -14,7 +14,7 @@ from sitegen.model.metrics import words_of
 
 # epochs, trainer.max_epochs, num_train_epochs; but not warmup_epochs or scheduler.max_epochs
 _SECTION = r"(?:(?:args|config|cfg|hparams|train\w*|solver|optimi[sz]ation|train_cfg)\.)*"
-_EPOCHS = re.compile(rf"{_SECTION}(?:(?:n|nb|num|max|total|train|training)_?)*+epochs?(?:_num)?")
+_EPOCHS = re.compile(rf"{_SECTION}(?:(?:number|num|nb|no|n|of|max|total|training|train)_?)*+epochs?(?:_num)?")
 # max_steps, total_timesteps, num_iterations; but not a bare num_steps, which may be a rollout's length
 _STEPS = re.compile(
     rf"{_SECTION}(?:(?:(?:n|num|max|total)_)?train(?:ing)?_steps|(?:max|total)_(?:time)?steps"
@@ -43,7 +43,8 @@ def _planned_end(run: Run, axis: Axis, is_exact: bool) -> Iterator[Event]:
     planned = run.facts.planned_epochs or _setting(run, _EPOCHS)
     if planned and epochs is not None and _has_all_epochs(epochs[live], planned, is_exact):
         yield _completed(source, f"the last of {wording.count(planned, 'planned epoch')} is logged")
-    is_one_count = axis.epoch is None and not run.facts.planned_epochs
+    # `step 20/500` may count the batches of one epoch, but not if the steps of three add up to no more.
+    is_one_count = not run.facts.planned_epochs if epochs is None else epochs[live[-1]] >= epochs[0] + 2
     planned = (is_one_count and run.facts.planned_steps) or _setting(run, _STEPS)
     if planned and axis.unit == "step" and _has_all_steps(axis.step[live], planned, is_exact):
         yield _completed(source, f"the log reaches the {wording.count(planned, 'planned step')}")

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
+from pathlib import PurePosixPath
 
 import numpy as np
 
-from sitegen.model import Run, Series
+from sitegen.model import Params, Run, Series
 from sitegen.model.metrics import Kind, metric_named
 
 # version_5, train2, big_resumed, big_2026-03-02_10-00-00; but not lr0.1
@@ -20,6 +21,11 @@ _MAY_CHANGE = re.compile(
     r"epoch|(?:max|total|train|num)_?(?:steps|iter)|resume|ckpt|checkpoint|load|init_from|dir|path|(?:^|run_|exp_)name"
     r"|version|time$|date$|job",
     re.IGNORECASE,
+)
+# dataset, data_dir, train_file; but not data_seed or dataloader_workers
+_DATA = re.compile(
+    r"(?:^|\.)(?:(?:train_?)?data(?:_?set)?s?(?:_(?:name|path|dir|root|file))?|train_(?:file|path|dir))$",
+    re.I,
 )
 _MAX_STARTS = 200  # of one name, which are compared in pairs
 
@@ -57,10 +63,25 @@ def _goes_on(earlier: Series, later: Series) -> bool:
     is_near = (steps[0] + steps[-1]) / 2 < start <= steps[-1] + 2 * (later.axis.step[1] - start)
     if earlier.metric != later.metric or not is_near or later.axis.step[-1] <= steps[-1]:
         return False
+    if (steps % 1).any() and not np.isclose(_stride(earlier), _stride(later), rtol=0.5, atol=0):
+        return False  # a line stands for another share of an epoch, so the data differ
     there, picked_up = np.median(earlier.value[steps <= start][-3:]), np.median(later.value[:3])
     return bool(abs(picked_up - there) < abs(picked_up - earlier.value[0]))
 
 
+def _stride(loss: Series) -> float:
+    return float(np.diff(loss.axis.step).mean())
+
+
 def are_set_up_alike(earlier: Run, later: Run) -> bool:
     changed = (name for name, value in later.params.items() if earlier.params.get(name, value) != value)
-    return all(map(_MAY_CHANGE.search, changed))
+    return all(map(_MAY_CHANGE.search, changed)) and not have_other_data(earlier.params, later.params)
+
+
+def have_other_data(earlier: Params, later: Params) -> bool:
+    """Return whether a setting names other data. /scratch/7/books and /scratch/8/books are the same."""
+    return any(
+        PurePosixPath(str(earlier.get(name, value))).name != PurePosixPath(str(value)).name
+        for name, value in later.items()
+        if _DATA.search(name)
+    )

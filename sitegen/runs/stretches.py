@@ -15,6 +15,7 @@ from sitegen.model import Floats, Params
 from sitegen.model.metrics import Kind, Metrics, metric_named
 from sitegen.parsing.contract import ParseResult, Rows
 from sitegen.runs.duplicates import merged_tables
+from sitegen.runs.routine import without_routine_closings, without_routine_errors
 
 REPEATS = frozenset({"fold", "repetition", "seed"})  # the settings that number trainings
 _RISE_OF_A_RERUN = 0.3  # the share of all its progress by which a loss rises when training starts again
@@ -66,6 +67,21 @@ class Stretch:
         logged = (name for rows in self.parsed.rows for name in rows.values)
         return {name for name in logged if metric_named(name).kind in (Kind.LOSS, Kind.QUALITY)}
 
+    @property
+    def has_finished(self) -> bool:
+        """Return whether it says so, or counts in fractions of an epoch and stops at a whole one."""
+        if (
+            self.metric
+            and (self.steps % 1).any()
+            and abs(self.steps[-1] - max(1, self.steps[-1].round())) < 0.005
+        ):
+            return True
+        return any(event.status == "completed" for event in self.parsed.events)
+
+    @property
+    def is_validated(self) -> bool:
+        return any(metric_named(name).split in ("valid", "test") for name in self.measured)
+
     def keep_only_measured(self) -> None:
         tables = [
             replace(rows, values={name: own for name, own in rows.values.items() if name in self.measured})
@@ -88,6 +104,7 @@ class Stretch:
 
 def stretches_of(file: RecognisedFile, parsed: ParseResult, metrics: Metrics) -> list[Stretch]:
     """Return the stretches of a file. Steps 1, 2, 3, 1, 2 make two, and so do 1, 2, 3, 2, 3."""
+    parsed = without_routine_errors(parsed)
     pieces = [rows for rows in parsed.rows if len(rows.step)]
     if not pieces or len({rows.rank for rows in pieces}) > 1:
         return [Stretch(file, parsed)]
@@ -105,13 +122,14 @@ def stretches_of(file: RecognisedFile, parsed: ParseResult, metrics: Metrics) ->
         else next(iter(main.values))
     )
     main = next(rows for rows in parsed.rows if metric in rows.values)
-    parts = _cut(parsed, _first_lines(parsed, main))
+    parts = map(without_routine_closings, _cut(parsed, _first_lines(parsed, main)))
     stretches = [Stretch(file, part, metric, number) for number, part in enumerate(parts)]
     is_by_epoch = _are_epochs(stretches, metrics[metric].direction)
     for before, stretch in pairwise(stretches):
         is_stray = len(before.steps) > 2 and stretch.steps.tolist() in ([0], [1])  # a last evaluation
         has_counter = bool(counters_going_on(before, stretch)) and not stretch.epochs
-        is_new_start = stretch.parsed.settings or stretch.has_event("start")
+        # A fraction of an epoch is counted from the launch, and no counter of those begins again.
+        is_new_start = stretch.parsed.settings or stretch.has_event("start") or (stretch.steps % 1).any()
         stretch.goes_on = not is_new_start and (is_by_epoch or is_stray or has_counter)
     return stretches
 
@@ -125,7 +143,7 @@ def counters_going_on(before: Stretch, after: Stretch) -> set[str]:
 
 
 def _is_epoch(name: str) -> bool:
-    return name.rpartition("/")[2].lower() == "epoch"
+    return name.rpartition("/")[2].lower() in ("epoch", "episode")
 
 
 def _progress(rows: Rows) -> Floats:

@@ -14,6 +14,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from sitegen.layout.file_names import is_caught_output
 from sitegen.model import Event, Floats, Ints, Source
 from sitegen.model.names import natural_key
 from sitegen.parsing.contract import Rows, Settings
@@ -99,7 +100,8 @@ def _chains(logs: list[Log]) -> list[list[Log]]:
         placed = set(jobs)
         silent = [log for log in silent if log not in placed]
     # Of jobs that cannot be matched to points, only the last can say how the run ended.
-    last_job = max((log.job for log in silent if log.job is not None), default=None)
+    caught = [log for log in logs if log.tables and is_caught_output(log.file)]
+    last_job = max((log.job for log in silent + caught if log.job is not None), default=None)
     return [_in_order(chain) for chain in chains] + [[log] for log in silent if log.job in (None, last_job)]
 
 

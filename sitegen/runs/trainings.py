@@ -18,7 +18,7 @@ from string import digits
 
 import numpy as np
 
-from sitegen.layout.file_names import file_name, subject_of, suffix_of
+from sitegen.layout.file_names import file_name, is_caught_output, subject_of, suffix_of
 from sitegen.layout.placement import PlacedRun, made_id, path_id
 from sitegen.model import FAILED
 from sitegen.model.metrics import Kind, Metrics, metric_named, plain_words
@@ -26,6 +26,7 @@ from sitegen.model.names import natural_key
 from sitegen.parsing.contract import ParseResult, Rows
 from sitegen.runs.duplicates import agree_by_step
 from sitegen.runs.read import ParsedFiles
+from sitegen.runs.resumes import have_other_data
 from sitegen.runs.stretches import REPEATS, Stretch, counters_going_on, stretches_of
 from sitegen.storage.file import plain_name
 
@@ -65,21 +66,42 @@ def split_trainings(
         for stretch in silent
         if by_log and (_is_a_short_training(stretch, by_log[0]) or _is_a_failed_try(stretch, by_log[0]))
     ]
-    if is_one or not by_log or len(by_log[0]) + len(apart) == 1:
+    if is_one or not by_log or (len(by_log[0]) + len(apart) == 1 and not _has_other_jobs(placed)):
         return [(placed, _rejoined(stretches))]
     trainings, *others = by_log
     for other in others:
         if unmatched := _join_by_values(other, trainings):
             _share_out(unmatched, trainings)
+    if not apart and _are_stale_launches(trainings):
+        return [(placed, _rejoined(stretches))]
     silent = [stretch for stretch in silent if stretch not in apart]
     trainings += _share_out_silent(silent, trainings, subject_of(placed.key.run))
     return _as_runs(placed, trainings + [_Training([stretch]) for stretch in apart])
 
 
+def _has_other_jobs(placed: PlacedRun) -> bool:
+    """Return whether a run is named after one job's log, such as train.o77, and holds another job's."""
+    jobs = {file_name(file).job for file in placed.files if is_caught_output(file)} - {None}
+    return len(jobs) > 1 and any(str(job) in placed.key.run for job in jobs)
+
+
+def _are_stale_launches(trainings: list[_Training]) -> bool:
+    """Return whether all but the last left only an event file with no result, beside the last one's table."""
+    *earlier, last = trainings
+    return (
+        bool(earlier)
+        and any(other.is_validated for other in last.others)
+        and not any(
+            stretch.file.match.signature or stretch.is_validated or stretch.settings or stretch.parsed.scores
+            for training in earlier
+            for stretch in (*training.starts, *training.others)
+        )
+    )
+
+
 def _is_a_short_training(silent: Stretch, trainings: list[_Training]) -> bool:
     """Return whether a log like the others finished before its first point, with settings of its own."""
-    has_finished = any(event.status == "completed" for event in silent.parsed.events)
-    return has_finished and all(
+    return silent.has_finished and all(
         silent.file.reader == training.last.file.reader
         and silent.file.match.role == "curves"
         and _changed_settings(training.last, silent)
@@ -111,7 +133,7 @@ def _by_log(stretches: list[Stretch]) -> list[list[Stretch]]:
             file.prefix,
             folders,
             letters,
-            letters and suffix_of(file),
+            letters and "." in plain_name(file.file) and suffix_of(file),
         )
         names = {metric for part in parts for rows in part.parsed.rows for metric in rows.values}
         is_side_log = not name.job and bool(logged[kind]) and logged[kind].isdisjoint(names)
@@ -182,7 +204,8 @@ def _trainings(log: list[Stretch]) -> list[_Training]:
 
 def _evaluates(stretch: Stretch, before: Stretch) -> bool:
     """Return whether a stretch only tests or validates the model that the one before it left."""
-    is_same_job = file_name(before.file).job == file_name(stretch.file).job
+    # eval_20260302_1200.log has a time of its own, and one point.
+    is_same_job = file_name(before.file).job == file_name(stretch.file).job or len(stretch.steps) == 1
     splits = {metric_named(name).split for name in stretch.measured}
     is_held_out = splits and splits <= {"valid", "test"}
     is_at_the_end = before.steps[-1] <= stretch.steps[0] == stretch.steps[-1]
@@ -223,6 +246,8 @@ def _resumes(stretch: Stretch, training: _Training) -> bool:
     first, earlier = stretch.steps[0], training.first.steps
     if stretch.has_event("resume"):
         return bool(first > earlier[0])
+    if have_other_data(training.last.settings, stretch.settings):
+        return False
     if not (stretch.stride or _are_one_log(training.last, stretch)):
         return False  # one point does not show where its training began
     kept = _KEPT_BY_A_RESUME * (training.last.steps[-1] - earlier[0])
@@ -252,9 +277,12 @@ def _is_false_start(training: _Training, stretch: Stretch) -> bool:
     before = training.last
     is_same_job = file_name(before.file).job == file_name(stretch.file).job
     is_same = is_same_job and _are_named_alike(before, stretch) and _are_one_log(before, stretch)
-    has_finished = any(event.status == "completed" for event in before.parsed.events)
     is_short = before.offset + before.steps[-1] < _FALSE_START * stretch.steps[-1]
-    return bool(is_short and is_same and not has_finished and not _changed_settings(before, stretch))
+    # With other data or batches, a line stands for another share of an epoch.
+    is_same &= not (before.stride and stretch.stride) or math.isclose(
+        before.stride, stretch.stride, rel_tol=0.2
+    )
+    return bool(is_short and is_same and not before.has_finished and not _changed_settings(before, stretch))
 
 
 def _join_by_values(others: list[_Training], trainings: list[_Training]) -> list[_Training]:
@@ -350,10 +378,17 @@ def _share_out_silent(
         else:
             ties = [tie for tie in (name.job, name.subject, inner and (inner,)) if tie and tie in owners]
             if ties or name.subject in ((), run_words) or not _is_printed_result(stretch):
-                (owners[ties[0]] if ties else trainings[-1]).others.append(stretch)
+                _add_silent(stretch, owners[ties[0]] if ties else trainings[-1])
             else:
                 evaluations.append(_Training([stretch]))
     return [*dead.values(), *evaluations]
+
+
+def _add_silent(silent: Stretch, training: _Training) -> None:
+    """Add a file to a training, less its settings if it is the event file of another launch."""
+    if silent.file.reader == training.last.file.reader and training.last.settings:
+        silent.parsed = replace(silent.parsed, settings=[])
+    training.others.append(silent)
 
 
 def _is_printed_result(stretch: Stretch) -> bool:
