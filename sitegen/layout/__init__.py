@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from sitegen.config import Config
@@ -13,8 +12,8 @@ from sitegen.layout.file_names import file_name
 from sitegen.layout.guess import guess_runs
 from sitegen.layout.placement import PlacedRun, made_id
 from sitegen.layout.recognise import RecognisedFile, Recognition
-from sitegen.layout.result_tables import with_seeds_named, without_repeated_rows
-from sitegen.layout.run_folders import is_loggers_folder
+from sitegen.layout.result_files import with_results_meeting
+from sitegen.layout.result_tables import tables_apart, with_seeds_named, with_tables
 from sitegen.layout.unread import with_unreadable_runs
 from sitegen.model import RunKey
 from sitegen.model.names import short_hash
@@ -22,8 +21,6 @@ from sitegen.parsing.conventions import Folder, Place
 from sitegen.readers import conventions
 
 GroupKey = tuple[str, str]
-
-_SEED = re.compile(r"(?i)[_-]?seed[_=-]?\d+")
 
 
 @dataclass
@@ -42,24 +39,24 @@ def lay_out(found: Recognition, config: Config, root_name: str, is_one_file: boo
     if is_one_file and files:
         root_name = file_name(files[0]).stem
     by_pattern, files = runs_by_pattern(_by_conventions(files, config), config.runs)
-    files, roll_ups = _without_roll_ups(files)
-    files, repeats = without_repeated_rows(with_seeds_named(files))
+    files, tables, left_out = tables_apart(with_seeds_named(files))
     declared, files, of_parents = declared_runs(files)
     known_groups = {run.group_folder for run in by_pattern + declared}
     logs = [file for file in files if not file.match.evaluation]
     guessed, others = guess_runs(logs, known_groups, root_name)
-    layout, ids = TreeLayout(unassigned=roll_ups + repeats + of_parents), set()
+    runs = with_evaluations(by_pattern + declared + guessed, files, root_name)
+    runs, roll_ups = with_tables(with_unreadable_runs(runs, found.unreadable), tables)
+    layout, ids = TreeLayout(unassigned=left_out + roll_ups + of_parents), set()
     groups: dict[Folder, GroupKey] = {}
-    for run in with_unreadable_runs(
-        with_evaluations(by_pattern + declared + guessed, files, root_name), found.unreadable
-    ):
+    for run in with_results_meeting(runs):
         key = run.key
         if key in layout.runs:  # a/ and default/a/
             key = replace(key, run=f"{key.run}~{short_hash('/'.join([*run.group_folder, key.run]))}")
         run_id = made_id(run.files[0].file, key.run) if run.id in ids else run.id
         ids.add(run_id)
         layout.runs[key] = replace(run, key=key, id=run_id)
-        groups[run.group_folder] = key.project, key.group
+        if run.group_folder not in groups or not (run.files[0].run and run.files[0].match.may_sum_up):
+            groups[run.group_folder] = key.project, key.group
         layout.group_folders.setdefault((key.project, key.group), _on_disk(run.group_folder, run.files[0]))
     projects = {folder[:-1]: project for folder, (project, _) in groups.items() if len(folder) > 1}
     for folder, unowned in others.items():
@@ -79,35 +76,6 @@ def _by_conventions(files: list[RecognisedFile], config: Config) -> list[Recogni
         else replace(file, **{name: value for name, value in vars(place).items() if name != "path"})
         for file, place in zip(files, places, strict=True)
     ]
-
-
-def _without_roll_ups(files: list[RecognisedFile]) -> tuple[list[RecognisedFile], list[RecognisedFile]]:
-    """Return the files, less the tables with a row for each run that lie beside or above runs; and those."""
-    tables = Counter(file.folder for file in files if file.match.may_sum_up)
-    of_runs = Counter(
-        file.folder[:depth]
-        for file in files
-        if file.match.role in ("curves", "scores") and not file.match.may_sum_up
-        for depth in range(len(file.folder) + 1)
-        for _ in file.match.runs or [file]
-    )
-
-    has_data = any(
-        file.match.role in ("curves", "scores") and not file.file.endswith(".md") for file in files
-    )
-
-    seeded = {(*folder[:-1], _SEED.sub("", folder[-1])) for folder in of_runs if folder} - of_runs.keys()
-
-    def is_roll_up(file: RecognisedFile) -> bool:
-        if file.match.may_sum_up and file.file.endswith(".md") and has_data:
-            return True  # written up from the other files, wherever it lies
-        is_apart = any(map(is_loggers_folder, file.folder[-1:]))  # results/models.csv is about logs/
-        is_apart |= file.folder in seeded  # and big/seeds.json about big_seed1/
-        is_table_of_runs = file.match.may_sum_up and file.match.role == "scores"
-        summed_up = of_runs[file.folder[:-1] if is_apart else file.folder]
-        return is_table_of_runs and 3 * summed_up >= tables[file.folder]  # far more tables are the results
-
-    return [file for file in files if not is_roll_up(file)], list(filter(is_roll_up, files))
 
 
 def _on_disk(folder: Folder, file: RecognisedFile) -> str:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 from sitegen import limits
@@ -21,6 +23,7 @@ _NO_RESULT = re.compile(
     r"^_|(?:^|[/_ .])(?:date|support|stderr|version|samples|examples|epochs?|steps?|iter)(?:$|,)"
     r"|(?:^|/)(?:n$|n_|num_|time$|count$|id$|rank$|fold$)|^(?:configs|params|versions|n-shot|n-samples)/"
 )
+_KNOWN_RESULTS = 24
 
 
 def is_result(name: str) -> bool:
@@ -31,6 +34,14 @@ def is_result(name: str) -> bool:
     # Lightning calls a loss that is averaged over the epoch `loss_epoch`.
     is_average = metric.direction and name.endswith(("_epoch", "_step")) and "best" not in name
     return bool(is_average) or not _NO_RESULT.search(name.lower())
+
+
+def known_results(numbers: Iterable[tuple[str, float]]) -> tuple[tuple[str, float], ...]:
+    """Return the first numbers that are known metrics. The layout compares files by them."""
+    known = (
+        (name, value) for name, value in numbers if metric_named(name).direction and math.isfinite(value)
+    )
+    return tuple(islice(known, _KNOWN_RESULTS))
 
 
 def read_results(

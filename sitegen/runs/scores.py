@@ -8,8 +8,11 @@ from dataclasses import replace
 from sitegen.layout.file_names import file_name, subject_of
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.model import Problem, Score, Series
+from sitegen.model.metrics import metric_named
 from sitegen.model.names import natural_key
 from sitegen.parsing.contract import ParseResult
+
+Found = list[tuple[RecognisedFile, Score]]
 
 _ROUNDING = 0.051  # one file may give a score to one decimal and another to two
 
@@ -23,14 +26,7 @@ def run_scores(
         for file, parsed in parsed_files
         for score in reversed(parsed.scores)
     ]
-    # A tracker's summary file only repeats the last point of each curve. A test score may equal it by chance.
-    last = {curve.metric: curve.value[-1] for curve in series}
-    found = [
-        (file, score)
-        for file, score in found
-        if "test" in score.dataset.lower()
-        or not math.isclose(score.value, last.get(score.metric, math.nan), rel_tol=1e-6)
-    ]
+    found = _without_repeats(found, series)
     found.sort(key=lambda pair: (bool(pair[0].match.model), not pair[1].signature))
     folders: dict[tuple[str, str], set[tuple[str, ...]]] = {}
     for file, score in found:
@@ -59,6 +55,26 @@ def run_scores(
     return tuple(ordered), problems
 
 
+def _without_repeats(found: Found, series: list[Series]) -> Found:
+    """Return the scores, less those that only say again what a curve or the run's own files say."""
+    last = {curve.metric: curve.value[-1] for curve in series}
+    own = {score.metric for file, score in found if not _is_a_row(file)}
+    own |= {name for name in last if metric_named(name).split in ("train", "valid")}
+
+    def is_new(file: RecognisedFile, score: Score) -> bool:
+        if _is_a_row(file):  # by name, so that all runs of a table keep the same columns
+            return bool(file.dataset) or own.isdisjoint((score.metric, f"{score.dataset}/{score.metric}"))
+        # A tracker's summary repeats the last point of each curve. A test score may equal it by chance.
+        is_last = math.isclose(score.value, last.get(score.metric, math.nan), rel_tol=1e-6)
+        return "test" in score.dataset.lower() or not is_last
+
+    return [pair for pair in found if is_new(*pair)]
+
+
+def _is_a_row(file: RecognisedFile) -> bool:
+    return bool(file.run and file.match.may_sum_up)
+
+
 def _without_run_name(score: Score, file: RecognisedFile, run_name: str) -> Score:
     """Return a score that other runs' can meet. vgg_metrics.json names its run, and no test set."""
     name = file_name(file)
@@ -66,7 +82,7 @@ def _without_run_name(score: Score, file: RecognisedFile, run_name: str) -> Scor
         return score
     if not name.subject:
         return replace(score, dataset=name.split or "results") if file.run_name else score
-    last_name = run_name.rpartition("/")[2]
+    last_name = run_name.rpartition("/")[2].partition("#")[0]
     own_words = subject_of(last_name.lower())
     rest = [word for word in name.subject if word.lower() not in own_words]
     is_apart = last_name not in file.real_folder  # and so named after the run, if only in part

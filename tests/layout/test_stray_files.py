@@ -16,7 +16,7 @@ def test_every_file_with_results_is_in_a_run_or_is_named_in_a_notice(tmp_path):
     files |= {"g/models.csv": "model,accuracy\na,0.5\nb,0.6\n", "final_results.json": SCORE}
     tree = tree_of(tmp_path, files)
     noticed = {problem.source.file for problem in tree.problems if problem.code == "no-run"}
-    assert noticed == {"g/all_results.json", "g/models.csv", "final_results.json"}
+    assert noticed == {"g/all_results.json", "final_results.json"}
     assert {file for run in tree.runs for file in run.files} == files.keys() - noticed
 
 

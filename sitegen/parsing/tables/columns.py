@@ -23,7 +23,8 @@ _STEPS = (
     *("timesteps", "timestep", "totalenvsteps", "envsteps", "envstep"),
 )
 _BATCHES = ("batch", "batchidx", "batchindex", "batchid", "batchnum", "batchno", "minibatch")
-_OTHER_COUNTERS = ("episode", "round", "generation", "steps", "iterations", "iters", "it")
+_ROUNDS = ("episode", "round", "generation")
+_OTHER_COUNTERS = (*_ROUNDS, "steps", "iterations", "iters", "it")
 _EPOCHS = ("epoch", "epochs", "epochnum", "epochidx", "epochno", "currentepoch", "ep")
 _PLURALS = ("epochs", "steps", "iterations", "iters")
 _CLOCKS = ("timestamp", "walltime", "datetime", "unixtime", "createdat", "ts", "date", "time")
@@ -160,10 +161,13 @@ def looking_ahead(
 ) -> Roles:
     """Settle what the first rows cannot show: whether steps restart with epochs, and runs share the table."""
     repeats = [name for name in names if plain(name) in _REPEATS + _RANKS and "/" not in name]
-    if not (repeats or (roles.step and roles.epoch)):
+    outer = roles.epoch or next((name for name in names if plain(name) in _ROUNDS and name != roles.step), "")
+    if not (repeats or (roles.step and outer)):
         return roles
     ahead = lines()
     stride = len(ahead) // _PROBES + 1
+    if outer != roles.epoch and _restarts_with_epochs(replace(roles, epoch=outer), ahead, stride, cells_of):
+        roles = replace(roles, epoch=outer)  # the steps of each episode are no training of their own
     if roles.step and roles.epoch:
         restarts = _restarts_with_epochs(roles, ahead, stride, cells_of)
         if restarts or (restarts is None and plain(roles.step) in _BATCHES):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from sitegen.model.metrics import Kind, metric_named, words_of
 from sitegen.parsing.tables.columns import Examples, Roles, plain
@@ -13,6 +13,7 @@ NAME_COLUMNS = (
     *("runname", "run", "experiment", "experimentname", "expname", "trial", "model", "modelname", "method"),
     *("algorithm", "algo", "architecture", "classifier", "variant", "config", "configuration", "approach"),
     *("strategy", "backbone", "arch", "runid", "experimentid", "expid", "configname", "modeltype"),
+    *("exp", "ablation", "modelvariant", "variantname", "methodname", "system", "agent", "policy", "setup"),
 )
 TASK_COLUMNS = ("dataset", "datasetname", "task", "env", "environment", "benchmark")
 SEED, FOLD = "seed", "fold"
@@ -32,8 +33,26 @@ _MODEL = re.compile(
     r"(?:^|_)(?:baseline|ours|proposed|model|ensemble|(?!image|word|mag|pla|inter)[a-z]*(?:net|former|bert|boost)"
     r"|[a-z]*(?:cnn|rnn|lstm|gru|mlp|gpt|llama|gcn|gnn|vit|gbm|lora)|(?:ro|de)berta|sv[mcr]|knn|xgb|random_?forest|decision_?tree"
     r"|logistic|linear|ridge|lasso|bayes|boosting|vgg|yolo|qwen|mistral|gemma|ppo|dqn|sac|fedavg|adamw?|sgd"
-    r")v?\d*(?:_|$)"
+    r"|rf|gbdt|logreg|regression|dummy)v?\d*(?:_|$)"
 )
+# full, no_attention, w/o dropout, + augmentation, text_only
+_VARIANT = re.compile(
+    r"(?i)^\+|w/o?|(?<![a-z])(?:full|no|without|with|wo|only|base|vanilla|tuned|finetuned|frozen|random|greedy"
+    r"|improved|exp|run|trial|variant)(?![a-z])"
+)
+_COMPARISON = re.compile(
+    r"(?i)models|methods|experiments|runs|trials|configs|variants|algorithms|baselines|compar|ablation|grid"
+    r"|sweep|search|tuning|leaderboard|(?:by|per)_(?:model|method)"
+)
+# What one evaluation is broken down by.
+_PART = re.compile(
+    r"(?:^|_)(?:class(?:es|wise)?|cls|labels?|categor(?:y|ies)|(?:sub)?groups?|slices?|subjects?|patients?"
+    r"|regions?|languages?|lang|domains?|thresholds?|thr|bins?|horizons?|k|top|layer|macro|micro|weighted"
+    r"|easy|hard|male|female|positive|negative|image|sample|query|year|month|day)\d*(?:_|$)"
+)
+_BROKEN_DOWN = re.compile(r"(?:^|_)(?:per|by|classwise|classification_report|subgroups?|slices?)(?:_|$)")
+_SIZES = ("support", "n", "count", "nsamples", "numsamples", "samples", "instances", "images", "total")
+_OF_A_CLASS = re.compile(r"(?i)precision|recall|f1|iou|dice|hd95|hausdorff|sensitivity|specificity")
 _HYPERPARAMETER = re.compile(
     r"(?:^|_)(?:lr|learning_rate|batch|bs|weight_decay|wd|dropout|momentum|optimi[sz]er|scheduler|activation"
     r"|hidden|layers|depth|heads|dim|estimators|warmup|seed|epochs|kernel|alpha|beta|gamma|lambda|eta|temperature"
@@ -80,6 +99,35 @@ def are_models(names: Iterable[str]) -> bool:
     return 3 * sum(known) >= len(known) > 0 and any(known)
 
 
+def are_variants(names: Collection[str]) -> bool:
+    """Return whether these are named as models are, or as the variants of an ablation."""
+    known = {name for name in set(names) if _VARIANT.search(name) or are_models([name])}
+    return 4 * len(known) >= len(set(names)) > 0
+
+
+def names_a_comparison(title: str) -> bool:
+    return bool(_COMPARISON.search(title))
+
+
+def names_a_part(name: str) -> bool:
+    """Return whether a name is such as class_3, macro avg or top5."""
+    return is_within_a_result(name) or bool(_PART.search("_".join(words_of(name))))
+
+
+def are_parts_of_the_data(names: Collection[str], cells: Examples, title: str) -> bool:
+    """Return whether rows with these names and cells break one evaluation down, as classes and slices do."""
+    if any(len(set(cells[column])) > 1 for column in cells if plain(column) in _SIZES):
+        return True
+    if names_a_comparison(title):
+        return False
+    metrics = [column for column in cells if metric_named(column).direction]
+    return (
+        bool(_BROKEN_DOWN.search("_".join(words_of(title))) or plain(title) in ("classes", "labels"))
+        or 2 * sum(map(names_a_part, names)) >= len(names)
+        or (len(metrics) > 1 and all(map(_OF_A_CLASS.match, metrics)))
+    )
+
+
 def names_a_hyperparameter(name: str) -> bool:
     words = words_of(name)
     if not _HYPERPARAMETER.search("_".join(words)):
@@ -87,10 +135,16 @@ def names_a_hyperparameter(name: str) -> bool:
     return not metric_named(name).direction and {"best", "final", "time", "trained"}.isdisjoint(words)
 
 
-def run_names(rows: Sequence[Mapping[str, str]], name: str, task: str, may_repeat: bool = False) -> list[str]:
+def run_names(
+    rows: Sequence[Mapping[str, str]],
+    name: str,
+    task: str,
+    may_repeat: bool = False,
+    others: Sequence[str] = (),
+) -> list[str]:
     """Return the name of each row's run, or nothing if the rows cannot be told apart.
 
-    It is the cell under `name`, and then the settings and the seed if needed. A row of sums has none.
+    It is the cell under `name`, and then the settings, `others` and the seed if needed. Sums have none.
     """
     columns = list(dict.fromkeys(column for row in rows for column in row))
     seed = column_of(columns, (SEED, FOLD))
@@ -104,7 +158,7 @@ def run_names(rows: Sequence[Mapping[str, str]], name: str, task: str, may_repea
         return len({tuple(row.get(column) for column in (task, *chosen)) for row in rows})
 
     telling = [name] if name else []
-    for column in filter(None, (*settings, seed)):
+    for column in filter(None, (*settings, *others, seed)):
         if count(*telling, column) > count(*telling) and (
             column == seed or count(*telling, seed) < len(rows)
         ):

@@ -13,6 +13,7 @@ from typing import Any
 
 from sitegen import limits
 from sitegen.errors import ReadError
+from sitegen.model import Params
 from sitegen.model.metrics import metric_named, names_a_metric
 from sitegen.parsing.contract import (
     LOG_NAMES,
@@ -26,14 +27,16 @@ from sitegen.parsing.contract import (
     Tier,
 )
 from sitegen.parsing.documents import KeyLines, load_document, opening_of
-from sitegen.parsing.results import is_result, read_results
+from sitegen.parsing.results import is_result, known_results, read_results
 from sitegen.parsing.stores import fingerprint, numbers_in, require_few_runs
 from sitegen.parsing.tables.columns import (
+    DATASET_NAMES,
     Roles,
     curves_match,
     find_roles,
     looking_ahead,
     may_name_runs,
+    plain,
     why_not_metrics,
 )
 from sitegen.parsing.tables.json_records import (
@@ -51,7 +54,15 @@ from sitegen.parsing.values import Notation
 from sitegen.readers.generic.config import is_config_name, other_kind
 from sitegen.readers.generic.histories import SETTINGS_KEY, History, histories_in
 from sitegen.readers.generic.json_lines import all_records, datasets_of, has_a_line_for_each_run
-from sitegen.readers.generic.json_runs import BY_TASK, Runs, as_records, runs_in, settings_in, with_test_sets
+from sitegen.readers.generic.json_runs import (
+    BY_TASK,
+    Entry,
+    Runs,
+    as_records,
+    runs_in,
+    settings_in,
+    with_test_sets,
+)
 from sitegen.storage.file import HEAD_BYTES, InputFile
 
 _LIKELY_NAME = re.compile(r"result|metric|score|eval|summary")
@@ -84,14 +95,23 @@ def _recognise(file: InputFile) -> Match | Skip | None:
     if file.name == "all_results.json" and any(file.sibling(name).exists for name in _TRAINER_PARTS):
         return Skip("it repeats the other *_results.json files beside it")
     answer = _recognise_one_run(file, opening)
-    if is_cut and answer and isinstance(opening, dict):
+    if is_cut and ((answer and isinstance(opening, dict)) or _runs(file, opening)):
         with suppress(ReadError):  # reading it names the line
             opening = _document(file)
     if runs := _runs(file, opening):
         return _declared(runs)
     if answer is None and is_json and _has_metrics(file):
         return Skip("it names metrics, but in a shape that is not understood", is_problem=True)
-    return answer
+    return replace(answer, results=_some_results(opening)) if isinstance(answer, Match) else answer
+
+
+def _some_results(document: Any) -> tuple[tuple[str, float], ...]:
+    """Return the first scores of a document that names no test set."""
+    if not isinstance(document, dict) or _test_sets(with_test_sets(document, is_whole=True)):
+        return ()
+    if any(plain(name) in DATASET_NAMES and isinstance(value, str) for name, value in document.items()):
+        return ()
+    return known_results(numbers_in(document))
 
 
 def _has_metrics(file: InputFile) -> bool:
@@ -124,6 +144,7 @@ def _recognise_one_run(file: InputFile, document: Any) -> Match | Skip | None:
     if not isinstance(document, dict):
         return None
     names = {name for name in map(bytes.decode, _NUMBER_KEY.findall(file.head)) if is_result(name)}
+    names = names or {name for name, _ in known_results(numbers_in(document))}  # "acc": [0.78, 0.01]
     metrics = {name for name in names if names_a_metric(name)}
     if _LIKELY_NAME.search(file.name) and "pred" not in file.name.replace("predict_results", ""):
         is_ours = bool(metrics or (names and len(file.raw_head) < HEAD_BYTES))
@@ -143,16 +164,21 @@ def _recognise_one_run(file: InputFile, document: Any) -> Match | Skip | None:
 def _declared(runs: Runs) -> Match:
     require_few_runs(len(runs))
     declared = tuple(
-        DeclaredRun(name, key=f"{group}/{name}" if group else "", group=group, fingerprint=_mark(part))
-        for (group, name), part in runs.items()
+        DeclaredRun(name, key=f"{group}/{name}" if group else "", group=group, fingerprint=_mark(entry))
+        for (group, name), entry in runs.items()
     )
-    curves = [history for part in runs.values() for history in histories_in(part)]
-    return Match("curves" if curves else "scores", runs=declared, may_sum_up=not curves)
+    has_curves = any(histories_in(entry.part) for entry in runs.values())
+    return Match(
+        "curves" if has_curves else "scores",
+        runs=declared,
+        may_sum_up=not has_curves,
+        may_be_parts=all(entry.is_unsure for entry in runs.values()),
+    )
 
 
-def _mark(part: object) -> Fingerprint:
-    numbers = numbers_in(part) if isinstance(part, dict) else ()
-    return fingerprint(settings_in(part), [value for name, value in numbers if is_result(name)], rank=2)
+def _mark(entry: Entry) -> Fingerprint:
+    numbers = numbers_in(entry.part) if isinstance(entry.part, dict) else ()
+    return fingerprint(entry.settings, [value for name, value in numbers if is_result(name)], rank=2)
 
 
 def _document(file: InputFile) -> Any:
@@ -211,10 +237,10 @@ def _roles(records: list[Record]) -> Roles:
     )
 
 
-def _read_run(file: InputFile, node: Any, lines: KeyLines) -> ParseResult:
+def _read_run(file: InputFile, node: Any, settings: Params, lines: KeyLines) -> ParseResult:
     """Return all that a node holds. `lines` stands at its start."""
     parsed, test_sets = ParseResult(), _test_sets(node)
-    if settings := settings_in(node):
+    if settings:
         parsed.settings.append(Settings(file.source(lines.line), settings, is_echo=True))
     if isinstance(node, dict):
         own = {key: value for key, value in node.items() if not (test_sets and BY_TASK.fullmatch(key))}
@@ -237,7 +263,10 @@ def _read_run(file: InputFile, node: Any, lines: KeyLines) -> ParseResult:
 
 
 def _read(file: InputFile) -> ParseResult:
-    parsed = _read_run(file, _document(file), KeyLines(file))
+    document = _document(file)
+    is_table = isinstance(document, list) and _runs(file, document)  # of one run's classes, and so no history
+    node = {} if is_table else with_test_sets(document, is_whole=True)
+    parsed = _read_run(file, node, settings_in(document), KeyLines(file))
     if not (parsed.scores or parsed.rows or parsed.problems):
         parsed.problems.append(file.problem("no-scores", "no key holds a single number", severity="notice"))
     return parsed
@@ -248,13 +277,14 @@ def _read_runs(file: InputFile, wanted: Sequence[DeclaredRun]) -> list[ParseResu
     if not runs:
         return read_table_runs(HISTORY_READER, file, wanted)
     lines, parsed = KeyLines(file), {}
-    for key, part in runs.items():
-        own = parsed[key] = _read_run(file, with_test_sets(part), lines)
+    for key, entry in runs.items():
+        own = parsed[key] = _read_run(file, with_test_sets(entry.part), entry.settings, lines)
         own.scores = [
             replace(score, dataset="results") if score.dataset in (file.stem, key[0]) else score
             for score in own.scores
+            if score.metric not in entry.settings
         ]
-        lines.skip(part)
+        lines.skip(entry.part)
     return [parsed.get((run.group, run.name), ParseResult()) for run in wanted]
 
 

@@ -1,107 +1,202 @@
 """Finds the runs in a JSON document that holds several, and the settings of each.
 
-{"cnn": {"acc": 0.9}, "mlp": {…}}                 by model, by seed, or by data set and then by either
+{"a": {"acc": 0.9}, "b": {…}}                     objects with the same metrics, perhaps by data set or seed
 {"results": [{"model": "cnn", "acc": 0.9}, …]}    as the rows of a table
 """
 
 from __future__ import annotations
 
 import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from sitegen.model import Params
-from sitegen.model.metrics import SPLITS, metric_named, names_a_metric, words_of
+from sitegen.model.metrics import SPLITS, Kind, metric_named, names_a_metric, words_of
 from sitegen.parsing.documents import flatten
-from sitegen.parsing.tables.columns import is_counter, plain
+from sitegen.parsing.tables.columns import plain
+from sitegen.parsing.tables.design import Design, design_of, is_position
 from sitegen.parsing.tables.json_records import Record
 from sitegen.parsing.tables.subjects import (
+    FOLD,
     MOST_RUNS,
     NAME_COLUMNS,
     SEED,
     TASK_COLUMNS,
     are_models,
+    are_parts_of_the_data,
+    are_variants,
     column_of,
+    names_a_comparison,
     names_a_hyperparameter,
-    run_names,
 )
+from sitegen.parsing.values import SPREAD
 from sitegen.readers.generic.histories import DEPTH, SETTINGS_KEY, histories_in
 
-Runs: TypeAlias = dict[tuple[str, str], Any]  # by group and name
+
+@dataclass(frozen=True)
+class Entry:
+    """One run's part of a document."""
+
+    part: Any
+    settings: Params
+    is_unsure: bool  # it may as well be a class or a test set
+
+
+Runs: TypeAlias = dict[tuple[str, str], Entry]  # by group and name
 
 BY_TASK = re.compile(
     r"(?i)(?:\w*(?:by|per)_(?:dataset|task|benchmark)s?|datasets|tasks|benchmarks|test_sets)"
 )
-_BY_RUN = re.compile(
-    r"(?i)models|methods|experiments|runs|trials|configs|variants|algorithms|compar|ablation|grid|sweep"
-    r"|(?:by|per)_(?:model|method)"
-)
 _BY_SETTING = re.compile(r"(?:^|_)(?:by|per)_(\w+)")  # results_by_lr
 _CHECKPOINT = re.compile(r"\D*\d+000")  # ours_7000
-_BY_SEED = re.compile(r"(?i)seed[ _=-]?(\d+)")
-_PARTS_OF_A_RUN = frozenset({*SPLITS, "phase", "stage", "pretrain", "finetune", "warmup", "epoch", "step"})
+_REPEAT = re.compile(r"(?i)(seed|fold)[ _=-]?(\d+)")
+_PARTS_OF_A_RUN = frozenset(
+    {
+        *SPLITS,
+        "phase",
+        "stage",
+        "pretrain",
+        "finetune",
+        "warmup",
+        "epoch",
+        "step",
+        "round",
+        "iter",
+        "cv",
+        "oof",
+    }
+    | {"holdout", "checkpoint", "metrics", "history"}
+)
 _SUMS_UP = re.compile(
     r"(?i)(?<![a-z])(?:best|last|final|optimal|summary|mean|avg|average|std|overall|aggregated?|winner"
-    r"|improvements?|gains?|deltas?|diff|differences?|comparison)(?![a-z])"
+    r"|improvements?|gains?|deltas?|diff|differences?)(?![a-z])|^comparison$"
 )
 _COMPARES = re.compile(r"(?i)^best|improve|gain|delta|diff|reduction")
 _OF_EXAMPLES = ("prompt", "question", "answer", "response", "prediction", "text", "completion")
 _PROBES = 3
+_MOST_KEYS = 2000  # more objects side by side are examples
 
 
 def runs_in(node: object, key: str, depth: int = 0) -> Runs:
     """Return the part of each run, if there are several. `key` is what the node lies under."""
     if isinstance(node, list):
-        return _rows(node)
-    if not isinstance(node, dict) or depth == DEPTH or any(map(_is_measured, node.items())):
+        return _rows(node, key)
+    if not isinstance(node, dict) or depth == DEPTH or len(node) > _MOST_KEYS:
         return {}
-    parts = {
-        name: part for name, part in node.items() if _metrics_in(part) and not SETTINGS_KEY.fullmatch(name)
+    if any(map(_is_measured, node.items())):
+        return {}
+    metrics = {
+        name: own for name in node if not SETTINGS_KEY.fullmatch(name) and (own := _metrics_in(node[name]))
     }
-    parts = {
-        name: part for name, part in parts.items() if are_models([name]) or not _SUMS_UP.search(name)
-    } or parts
-    if len(parts) == 1:
-        ((name, part),) = parts.items()
-        return runs_in(part, name, depth + 1)
-    words = {word for name in parts for word in words_of(re.sub(r"\d", "", name))}
-    if not parts or not set.intersection(*map(_metrics_in, parts.values())):
-        return {}
-    if all(map(_CHECKPOINT.fullmatch, parts)):
-        return {}
-    is_by_model = are_models(parts) and not BY_TASK.fullmatch(key)
-    if not is_by_model and (words & _PARTS_OF_A_RUN or all(map(names_a_metric, parts))):
-        return {}
-    seeds = {
-        name: _BY_SEED.fullmatch(f"seed{name}" if "seed" in key and name.isdigit() else name)
-        for name in parts
-    }
-    labels = {
-        name: f"seed{found[1]}" if (found := seeds[name]) and all(seeds.values()) else name for name in parts
-    }
-    if (by := _BY_SETTING.search(key)) and names_a_hyperparameter(by[1]) and not all(seeds.values()):
-        return {("", f"{by[1]}-{name}"): part for name, part in parts.items()}
-    inner = {name: runs_in(part, name, depth + 1) for name, part in parts.items()}
-    is_by_run = is_by_model or all(seeds.values())
-    if all(inner.values()):
-        # Models on a level below make this a level of data sets, unless it is known to be none.
-        is_named = is_by_run or all(run.startswith(SEED) for runs in inner.values() for _, run in runs)
-        return {
-            (group, _joined(labels[name], run)) if is_named else (group or name, run): part
-            for name, runs in inner.items()
-            for (group, run), part in runs.items()
-        }
-    if not BY_TASK.fullmatch(key) and (
-        is_by_run or _BY_RUN.search(key) or all(map(_was_trained, parts.values()))
-    ):
-        return {("", labels[name]): part for name, part in parts.items()}
-    return {}
+    names = [name for name in metrics if are_variants([name]) or not _SUMS_UP.search(name)]
+    if len(names or metrics) == 1:
+        (name,) = names or metrics
+        return runs_in(node[name], name if names_a_comparison(name) else f"{key} {name}", depth + 1)
+    inner = {name: runs_in(node[name], name, depth + 1) for name in names}
+    outer = _objects({name: node[name] for name in _alike({name: metrics[name] for name in names})}, key)
+    if outer and not any(inner[name] for name in outer):
+        return {("", label): entry for label, entry in outer.values()}
+    return _nested(outer, inner, key)
 
 
-def with_test_sets(part: Any) -> Any:
-    """Return a run's part, marked so if it is the same results on each of several test sets."""
+def _alike(metrics: Mapping[str, set[str]]) -> list[str]:
+    """Return the keys whose parts have the metric that most of them have."""
+    uses = Counter(metric for own in metrics.values() for metric in sorted(own))
+    return [name for usual, _ in uses.most_common(1) for name, own in metrics.items() if usual in own]
+
+
+def _objects(parts: Mapping[str, Any], key: str) -> dict[str, tuple[str, Entry]]:
+    """Return the name and entry for each key, unless the keys are splits, classes, test sets or epochs."""
+    if len(parts) < 2 or BY_TASK.fullmatch(key.rpartition(" ")[2]) or all(map(_CHECKPOINT.fullmatch, parts)):
+        return {}
+    labels = _labels(parts, key)
+    is_sure = labels != list(parts) or are_variants(parts)
+    of_one_run = [name for name in parts if _PARTS_OF_A_RUN & {*words_of(re.sub(r"\d", "", name))}]
+    if 2 * len(of_one_run) >= len(parts) and not are_models(parts):
+        return {}
+    if not is_sure and all(map(names_a_metric, parts)):
+        return {}
+    records = [part if isinstance(part, dict) else {} for part in parts.values()]
+    if not any(_has_a_number(part) or histories_in(part) for part in parts.values()):
+        return {}  # a list for each metric may be of seeds, folds or classes
+    is_sure = is_sure or all(map(_was_trained, records))
+    if not is_sure and _are_parts(parts, records, key):
+        return {}
+    is_unsure, design = not (is_sure or names_a_comparison(key)), _design(records, key)
+    return {
+        name: (label, Entry(part, _settings(record, design), is_unsure))
+        for (name, part), label, record in zip(parts.items(), labels, records, strict=True)
+    }
+
+
+def _has_a_number(node: object, depth: int = 0) -> bool:
+    if isinstance(node, list):
+        return any(isinstance(item, dict) for item in node[:1])
+    if isinstance(node, dict):
+        return depth < DEPTH and any(_has_a_number(value, depth + 1) for value in node.values())
+    return isinstance(node, int | float) or bool(SPREAD.fullmatch(str(node)))
+
+
+def _are_parts(names: Collection[str], records: Sequence[Record], key: str) -> bool:
+    """Return whether objects with unknown names are plainly those of one run."""
+    cells = {field: [str(record.get(field)) for record in records] for field in records[0]}
+    if are_parts_of_the_data(names, cells, key):
+        return True
+    # A generator and a discriminator have a loss each, and classes are numbered.
+    return not names_a_comparison(key) and (all(map(str.isdigit, names)) or any(map(histories_in, records)))
+
+
+def _labels(names: Collection[str], key: str) -> list[str]:
+    """Return the runs' names: seed1 for "Seed 1", and lr-0.1 for "0.1" under results_by_lr."""
+    words = words_of(key)
+    repeat = SEED if SEED in key else FOLD if FOLD in key or "cv" in words else ""
+    found = [_REPEAT.fullmatch(repeat + name if name.isdigit() else name) for name in names]
+    if all(found):
+        return [own[1].lower() + own[2] for own in found if own]
+    by = _BY_SETTING.search(key)
+    return [f"{by[1]}-{name}" if by and names_a_hyperparameter(by[1]) else name for name in names]
+
+
+def _nested(outer: Mapping[str, tuple[str, Entry]], inner: Mapping[str, Runs], key: str) -> Runs:
+    """Return the runs where keys hold tables: models by seed or test set, or a comparison under each key."""
+    tables = {name: runs for name, runs in inner.items() if runs}
+    sure = {name: runs for name, runs in tables.items() if not any(own.is_unsure for own in runs.values())}
+    are_runs = bool(outer) and are_variants(outer) | all(_REPEAT.fullmatch(own) for own, _ in outer.values())
+    if outer and outer.keys() <= sure.keys():
+        are_repeats = all(_REPEAT.fullmatch(run) for name in outer for _, run in sure[name])
+        is_grid = set.intersection(*(set(sure[name]) for name in outer))
+        if are_repeats or (are_runs and is_grid):
+            return {
+                (group, _joined(label, run)): entry
+                for name, (label, _) in outer.items()
+                for (group, run), entry in sure[name].items()
+            }
+    elif outer and not sure and (are_runs or len({frozenset(inner[name]) for name in outer}) == 1):
+        return {("", label): entry for label, entry in outer.values()}
+    if any(metric_named(name).split in ("valid", "test") for name in inner.keys() - tables.keys()):
+        return {}  # one run's own results, and what it was compared with
+    tables = tables if names_a_comparison(key) else sure
+    if len(tables) == 1:
+        return next(iter(tables.values()))
+    return {
+        (f"{name} {group}".strip(), run): entry
+        for name, runs in tables.items()
+        for (group, run), entry in runs.items()
+    }
+
+
+def with_test_sets(part: Any, is_whole: bool = False) -> Any:
+    """Return a run's part, marked so if it is nothing but results on each of several test sets.
+
+    They have the same metrics. In a whole file those are classes as often, so there each must have its own.
+    """
     if not isinstance(part, dict) or len(part) < 2 or not all(isinstance(own, dict) for own in part.values()):
         return part
-    is_alike = len({frozenset(own) for own in part.values()}) == 1
+    kinds = len({frozenset(own) for own in part.values()})
+    is_alike = kinds > 2 if is_whole else kinds == 1
+    is_alike &= all(any(map(_is_measured, own.items())) and "support" not in own for own in part.values())
     is_other = any(
         names_a_metric(key) or _SUMS_UP.search(key) or _PARTS_OF_A_RUN & {*words_of(key)} for key in part
     )
@@ -112,6 +207,8 @@ def as_records(document: Any, stem: str) -> Any:
     """Return a table in one of pandas' layouts as records, and a bare list under its file's name."""
     if isinstance(document, list) and document and isinstance(document[0], int | float):
         return {"_".join(word for word in words_of(stem) if names_a_metric(word) or word in SPLITS): document}
+    if _holds_means_and_spreads(document):
+        return _with_means(document)
     if not isinstance(document, dict) or not document:
         return document
     columns, rows = document.get("columns"), document.get("data")
@@ -127,8 +224,40 @@ def as_records(document: Any, stem: str) -> Any:
     return document
 
 
+def _holds_means_and_spreads(document: Any) -> bool:
+    """Return whether each list of a metric is such as [0.78, 0.01]. No score falls so in two epochs."""
+    lists = list(_metric_lists(document))
+    if not lists or not all(len(own) == 2 and {*map(type, own)} <= {int, float} for _, own in lists):
+        return False
+    small = [
+        0 <= spread <= abs(mean) / (2 if metric_named(name).direction > 0 else 5)
+        for name, (mean, spread) in lists
+        if metric_named(name).kind is Kind.QUALITY
+    ]
+    return 2 * sum(small) > len(small)
+
+
+def _metric_lists(node: Any, depth: int = 0) -> Iterator[tuple[str, list[Any]]]:
+    for name, value in node.items() if isinstance(node, dict) and depth < DEPTH else ():
+        if isinstance(value, list) and (metric_named(name).direction or is_position(name)):
+            yield name, value
+        yield from _metric_lists(value, depth + 1)
+
+
+def _with_means(node: Record, depth: int = 0) -> Record:
+    found: Record = {}
+    for name, value in node.items():
+        if isinstance(value, list) and len(value) == 2 and isinstance(value[0], float):
+            found |= {name: value[0], f"{name} std": value[1]}
+        else:
+            found[name] = (
+                _with_means(value, depth + 1) if isinstance(value, dict) and depth < DEPTH else value
+            )
+    return found
+
+
 def _joined(outer: str, inner: str) -> str:
-    return f"{inner}_{outer}" if outer.startswith(SEED) else f"{outer}_{inner}"
+    return f"{inner}_{outer}" if _REPEAT.fullmatch(outer) else f"{outer}_{inner}"
 
 
 def _is_measured(item: tuple[str, object]) -> bool:
@@ -144,7 +273,9 @@ def _metrics_in(node: object, depth: int = 0) -> set[str]:
     if isinstance(node, list):
         return set().union(*(_metrics_in(item, depth + 1) for item in node[:_PROBES]))
     own = {
-        name for name, value in node.items() if metric_named(name).direction and not isinstance(value, str)
+        name
+        for name, value in node.items()
+        if metric_named(name).direction and (not isinstance(value, str) or SPREAD.fullmatch(value))
     }
     return own.union(*(_metrics_in(value, depth + 1) for value in node.values()))
 
@@ -158,30 +289,48 @@ def _was_trained(part: object) -> bool:
     return is_validated or bool(settings_in(part))
 
 
-def _is_axis(key: str) -> bool:
-    """Return whether records with this key are points or examples. `epochs` is how many were trained."""
-    return (is_counter(key) and not plain(key).endswith("s")) or plain(key) in _OF_EXAMPLES
-
-
-def _rows(records: list[Any]) -> Runs:
+def _rows(records: list[Any], key: str) -> Runs:
     if not all(isinstance(record, dict) for record in records) or not _metrics_in(records):
         return {}
-    if len(records) > MOST_RUNS or any(map(_is_axis, records[0])):
+    if len(records) > MOST_RUNS or any(
+        is_position(name) or plain(name) in _OF_EXAMPLES for name in records[0]
+    ):
         return {}
-    rows = [
-        {
-            name: str(value)
-            for name, value in (record | settings_in(record)).items()
-            if isinstance(value, str | int | float)
-        }
-        for record in records
+    design = _design(records, key)
+    is_unsure = design.is_unsure and not _was_trained(records[0])
+    return {
+        (str(record.get(design.task, "")), name): Entry(record, _settings(record, design), is_unsure)
+        for name, record in zip(design.names, records, strict=False)
+        if name
+    }
+
+
+def _design(records: Sequence[Record], key: str) -> Design:
+    configs = [_under_settings_keys(record) for record in records]
+    fields = [
+        {name: value for name, value in (record | config).items() if isinstance(value, str | int | float)}
+        for record, config in zip(records, configs, strict=True)
     ]
-    name, task = column_of(rows[0], NAME_COLUMNS), column_of(rows[0], TASK_COLUMNS)
-    vague = column_of(rows[0], ("name", "id", "label"))
-    if not name and vague and (are_models(row.get(vague, "") for row in rows) or _was_trained(records[0])):
-        name = vague
-    names = zip(run_names(rows, name, task), rows, records, strict=False)
-    return {(row.get(task, ""), run): record for run, row, record in names if run}
+    numeric = {
+        name
+        for own in fields
+        for name, value in own.items()
+        if type(value) in (int, float) or SPREAD.fullmatch(str(value))
+    }
+    rows = [{name: str(value) for name, value in own.items()} for own in fields]
+    return design_of(rows, numeric, key, {name for config in configs for name in config})
+
+
+def _settings(record: Record, design: Design) -> Params:
+    own = {name: record[name] for name in design.settings if isinstance(record.get(name), str | int | float)}
+    return own | _under_settings_keys(record)
+
+
+def _under_settings_keys(node: Record) -> Params:
+    configs = (
+        value for name, value in node.items() if isinstance(value, dict) and SETTINGS_KEY.fullmatch(name)
+    )
+    return {name: value for config in configs for name, value in flatten(config).items()}
 
 
 def settings_in(node: object) -> Params:
@@ -195,7 +344,4 @@ def settings_in(node: object) -> Params:
         and (names_a_hyperparameter(name) or plain(name) in TASK_COLUMNS)
     }
     settings = flatten(loose) if len(loose) > 1 else {}  # a learning rate alone is where its schedule ended
-    for name, value in node.items():
-        if isinstance(value, dict) and SETTINGS_KEY.fullmatch(name):
-            settings |= flatten(value)
-    return settings
+    return settings | _under_settings_keys(node)

@@ -1,0 +1,55 @@
+"""Makes the results of a group's runs meet, whatever their files are called."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+
+from sitegen.layout.file_names import file_name
+from sitegen.layout.placement import PlacedRun
+from sitegen.layout.recognise import RecognisedFile
+from sitegen.layout.well_known import task_in
+from sitegen.model.metrics import SPLITS
+
+RESULTS = "results"  # the test set that has no name
+
+
+def with_results_meeting(runs: list[PlacedRun]) -> list[PlacedRun]:
+    """Return the runs, with a test set for the result files that need one."""
+    groups: dict[tuple[str, str], list[PlacedRun]] = defaultdict(list)
+    for run in runs:
+        groups[run.key.project, run.key.group].append(run)
+    changed: dict[str, RecognisedFile] = {}
+    for group in groups.values():
+        files = _only_results(group)
+        stems = {file_name(file).stem for file in files}
+        has_rows = any(file.run and file.match.may_sum_up for run in group for file in run.files)
+        dataset = RESULTS if has_rows or len(stems) > 1 else "".join(stems)
+        if has_rows or len(files) > 1:
+            changed |= {file.file: replace(file, dataset=dataset) for file in files}
+    return [
+        replace(run, files=[changed.get(file.file, file) for file in run.files])
+        if any(file.file in changed for file in run.files)
+        else run
+        for run in runs
+    ]
+
+
+def _only_results(group: list[PlacedRun]) -> list[RecognisedFile]:
+    """Return each run's only file of results, unless its name is a test set's.
+
+    It is if it tells several files of some run apart, or holds a known data set, or a split such as `val`.
+    """
+    scored = [
+        [file for file in run.files if not file.run and (file.match.results or file.match.role == "scores")]
+        for run in group
+    ]
+    telling = {file_name(file).stem for files in scored if len(files) > 1 for file in files}
+    return [
+        file
+        for files in scored
+        for file in files
+        for name in [file_name(file)]
+        if file.match.results and not (file.dataset or name.stem in telling or task_in(name.stem))
+        if SPLITS.get(name.split, "test") == "test" or name.split.startswith("eval")
+    ]

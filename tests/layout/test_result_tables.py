@@ -1,0 +1,136 @@
+"""Tables and documents of results, alone and beside runs. All files are synthetic."""
+
+import json
+
+import pytest
+
+from tests.report.builders import names, table, tree_of
+
+GOOD, BAD = {"accuracy": 0.9137, "f1": 0.8241}, {"accuracy": 0.6352, "f1": 0.5468}
+ROWS = "{},accuracy,f1\n{},0.9137,0.8241\n{},0.6352,0.5468\n".format
+TRAINED = {"wide/m.csv": table(), "deep/m.csv": table(scale=2)}
+PETS = {"cat": GOOD, "dog": BAD}
+
+
+def loaded(root, files):
+    return tree_of(
+        root, {name: own if isinstance(own, str) else json.dumps(own) for name, own in files.items()}
+    )
+
+
+def scores(run):
+    return {(score.dataset, score.metric): score.value for score in run.scores}
+
+
+@pytest.mark.parametrize(
+    ("content", "runs"),
+    [
+        ({"amber": GOOD, "jade": BAD}, "amber jade"),
+        ({"training": {"loss": 0.5}, "results": {"ours": GOOD, "jade": BAD}}, "jade ours"),
+        ({"p": {"full": GOOD, "no_a": BAD}, "q": {"full": BAD, "no_b": GOOD}}, "p/full p/no_a q/full q/no_b"),
+        ({"amber": {"f1": "0.9 ± 0.1"}, "jade": {"f1": "0.6 ± 0.1"}}, "amber jade"),
+        ([{"name": "amber", **GOOD}, {"name": "jade", **BAD}], "amber jade"),
+        ([{"size": size, "f1": size / 97} for size in (1, 2, 4, 16)], "size-1 size-16 size-2 size-4"),
+        (ROWS("recipe", "amber", "jade"), "amber jade"),
+        (ROWS("", "amber", "jade"), "amber jade"),
+        (ROWS("lr", "0.1", "0.03"), "lr-0.03 lr-0.1"),
+        ("model,a,b,f1\nx,1,1,0.1\nx,1,2,0.2\nx,2,1,0.3\n", "x_a-1_b-1 x_a-1_b-2 x_a-2_b-1"),
+    ],
+)
+def test_like_entries_are_runs_whatever_their_names(tmp_path, content, runs):
+    name = "results.csv" if isinstance(content, str) else "results.json"
+    assert names(loaded(tmp_path, {name: content})) == runs.split()
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"results.json": {"val": GOOD, "test": BAD}},
+        {"results.json": {"macro": GOOD, "micro": BAD}},
+        {"results.json": {"0": GOOD, "1": BAD}},
+        {"results.json": {"mnist": GOOD, "svhn": BAD}},
+        {"results.json": {"cat": GOOD | {"support": 9}, "dog": BAD | {"support": 5}}},
+        {"results.json": {"per_breed": PETS}},
+        {"results.json": {"test": GOOD, "others": {"cnn": GOOD, "mlp": BAD}}},
+        {"results.json": PETS, "m.csv": table()},
+        {"results.csv": ROWS("pet", "cat", "dog"), "m.csv": table()},
+        {"results.csv": "pet,precision,recall\ncat,0.5,0.6\ndog,0.7,0.8\n", "metrics.json": GOOD},
+        {"results.csv": "tour,accuracy\n1,0.5\n2,0.6\n3,0.7\n"},
+        {"probe.csv": "episode,step,reward\n" + "".join(f"{n // 9},{n % 9},{n % 5}\n" for n in range(27))},
+    ],
+)
+def test_splits_classes_test_sets_and_episodes_are_no_runs(tmp_path, files):
+    assert names(loaded(tmp_path, {f"one/{name}": own for name, own in files.items()})) == ["one"]
+
+
+def test_keys_that_each_run_has_are_no_runs(tmp_path):
+    files = {"a/results.json": PETS, "b/results.json": {"cat": BAD, "dog": BAD}}
+    assert names(loaded(tmp_path, files)) == ["a", "b"]
+
+
+@pytest.mark.parametrize("name", ["results.csv", "results.json"])
+def test_numbers_are_results_without_evidence_that_they_were_set(tmp_path, name):
+    header = ["method", "level", "leak", "accuracy", "utility", "dropout", "p_accuracy"]
+    rows = [["a", 0.25, 0.58, 0.9, 0.5, 0.15, 0.01], ["b", 0.5, 1.0, 0.6, 0.7, 0.33, 0.04]]
+    text = "".join(",".join(map(str, row)) + "\n" for row in [header, *rows])
+    content = text if name.endswith("csv") else [dict(zip(header, row, strict=True)) for row in rows]
+    run = loaded(tmp_path, {name: content}).runs[0]
+    assert run.params == {"level": 0.25, "dropout": 0.15}
+    assert {"leak", "accuracy", "utility"} <= {score.metric for score in run.scores} - run.params.keys()
+
+
+def test_a_mean_with_its_spread_is_no_curve(tmp_path):
+    [run] = loaded(tmp_path, {"results.json": {"acc": [0.75, 0.01], "f1": [0.5, 0.0]}}).runs
+    assert (run.series, scores(run)["results", "acc"], scores(run)["results", "acc std"]) == ((), 0.75, 0.01)
+
+
+@pytest.mark.parametrize("path", ["results.csv", "docs/tables/all.csv"])
+def test_rows_add_to_the_runs_that_they_name(tmp_path, path):
+    text = "model,dropout,test_f1\nWide,0.1,0.75\ndeep,0.2,0.5\nguess,,0.25\n"
+    runs = loaded(tmp_path, TRAINED | {path: text}).runs
+    assert {run.name: (bool(run.series), run.params, *scores(run).values()) for run in runs} == {
+        "wide": (True, {"dropout": 0.1}, 0.75),
+        "deep": (True, {"dropout": 0.2}, 0.5),
+        "guess": (False, {}, 0.25),
+    }
+
+
+@pytest.mark.parametrize(
+    ("files", "runs"),
+    [
+        (TRAINED | {"ablation.csv": ROWS("model", "x", "y")}, "ablation/x ablation/y deep wide"),
+        (TRAINED | {"results.csv": ROWS("model", "x", "y")}, "deep results/x results/y wide"),
+        ({"a/metrics.json": GOOD, "b/metrics.json": BAD, "all.csv": ROWS("model", "x", "y")}, "a b"),
+        ({"t.csv": ROWS("model", "x", "y"), "u.json": {"cnn": GOOD, "mlp": BAD}}, "t/x t/y"),
+        (
+            {f"p/{name}": own for name, own in TRAINED.items()}
+            | {"q/results.csv": ROWS("model", "wide", "deep")},
+            "p/deep p/wide q/deep q/wide",
+        ),
+    ],
+)
+def test_a_table_is_left_out_only_if_others_have_its_names_or_values(tmp_path, files, runs):
+    assert names(loaded(tmp_path, files)) == runs.split()
+
+
+@pytest.mark.parametrize(
+    ("files", "do_meet"),
+    [
+        ({"a/metrics.json": GOOD, "b/eval.json": BAD}, True),
+        ({"a/final_test_metrics.json": GOOD, "final/final_test_metrics.json": BAD}, True),
+        ({"a/val_metrics.json": GOOD, "b/test_metrics.json": BAD}, False),
+        ({"a/mnist_metrics.json": GOOD, "b/svhn_metrics.json": BAD}, False),
+    ],
+)
+def test_the_only_result_files_of_runs_meet(tmp_path, files, do_meet):
+    ours, theirs = loaded(tmp_path, files).runs
+    assert (scores(ours).keys() == scores(theirs).keys()) == do_meet
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("args.txt", "lr,0.01\nsizes,[1, 2]\n"), ("config.csv", 'key,value\r\nlr,0.01\r\nsizes,"[1, 2]"\r\n')],
+)
+def test_settings_in_lines_of_key_and_value(tmp_path, name, text):
+    [run] = loaded(tmp_path, {"a/m.csv": table(), f"a/{name}": text}).runs
+    assert run.params == {"lr": 0.01, "sizes": "[1, 2]"}
