@@ -140,3 +140,10 @@ def test_results_on_two_splits_under_each_line_of_settings(tmp_path):
     log = "".join(f"2026-03-02 10:00:00,000-main-INFO-{line}" for line in text.splitlines(True))
     found = {key[1]: value for key, value in loaded(tmp_path, {"a.log": log}).items() if key[2] == "test_auc"}
     assert found == {"fit-method=a": 0.61, "fit-method=b": 0.72}
+
+
+@pytest.mark.parametrize(("title", "runs"), [("n_estimators: {}", 2), ("C={}, kernel=rbf", 2), ("id={}", 0)])
+def test_a_line_of_settings_heads_a_result(tmp_path, title, runs):
+    text = "".join(f"{title.format(value)}\nAccuracy: 0.{value}1\n" for value in (3, 5))
+    file = write_tree(tmp_path, {"results.txt": text, "b.txt": "SVM: acc=0.1\nKNN: acc=0.2\n"})
+    assert api.load(file).scores.query("metric == 'accuracy'").run.nunique() == runs

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import sitegen as api
 from tests.support import read, write_tree
 
 TRAINING = "".join(f"epoch {epoch} loss {1 / epoch:.3f} val_acc {epoch / 7:.3f}\n" for epoch in (1, 2, 3))
@@ -120,3 +121,33 @@ def test_an_iteration_that_begins_anew_in_each_epoch_closes_no_training(tmp_path
 def test_a_title_names_the_data_set_of_each_training(tmp_path, places, data_sets):
     text = "".join(f"Training dqn on {place}\n{TRAINING}" for place in places.split())
     assert [one.values.get("dataset") for one in reading(tmp_path, text).settings] == data_sets
+
+
+@pytest.mark.parametrize(
+    ("titles", "settings"),
+    [
+        (("With hidden size 64", "With hidden size 96"), {"hidden_size": 96}),
+        (("--- dropout=0.1 ---", "--- dropout=0.5 ---"), {"dropout": 0.5}),
+        (("[small] starting", "[wide] starting"), {"label": "wide"}),
+        (("Training small (1/2)...", "Training wide (2/2)..."), {"label": "wide"}),
+        (("Experiment 1: small", "Experiment 2: wide"), {"label": "wide"}),
+        (("Dataset: cora", "Dataset: pubmed"), {"dataset": "pubmed"}),
+        (("Ready in 3.1 s", "Ready in 2.9 s"), {}),
+        (("Writing to out/a", "Writing to out/b"), {}),
+    ],
+)
+def test_what_a_title_says_of_the_second_training(tmp_path, titles, settings):
+    found = reading(tmp_path, "".join(f"{title}\n{TRAINING}" for title in titles)).settings
+    assert (found[-1].values if found else {}) == settings
+
+
+@pytest.mark.parametrize(("tags", "runs"), [(("cnn", "lstm"), 2), (("warm", "tune"), 1)])
+def test_a_models_name_on_each_line_parts_the_trainings(tmp_path, tags, runs):
+    text = "".join(
+        TRAINING.replace("epoch", f"[{tag}] epoch").replace("0.1", f"0.{len(tag)}")
+        + f"{tag} test acc: 0.{len(tag)}1\n"
+        for tag in tags
+    )
+    tables = api.load(write_tree(tmp_path, {"a.log": text}))
+    assert len(tables.runs) == runs
+    assert tables.scores.metric.nunique() == 3 - runs

@@ -19,12 +19,6 @@ MODEL_WORD = re.compile(
     r"|(?!(?:class|error|entity|question|data|task|attack|noise))[a-z]++[ _]type"
 )
 DATA_WORD = re.compile(r"(?i)(?:data|data ?set|task|benchmark|corpus|env|environment|数据集)(?:[ _]name)?")
-_FAMILY = re.compile(
-    r"(?i)(?<![a-z])(?:baseline|ours|teacher|student|proposed|ensemble|sv[mcr]|k-?nn|mlp|[cr]nn|(?:bi)?lstm|gru|gcn|gat|v?gae|vae"
-    r"|gnn|vit|vgg|gpt|t5|llama|qwen|mistral|yolo|xgb|lgbm|lasso|ridge|arima|sgd|adamw?|lora|ppo|dqn)(?![a-z])"
-    r"|(?:res|dense|mobile|efficient|alex|le|u-?|conv)net|bert|former|boost|lightgbm|regress|classifier"
-    r"|random.?forest|decision.?tree|bayes|neighbou?rs|graphsage"
-)
 # A part of one result: Fold 2, class 3, Mean, img_07.png, epoch_12.pth
 _PART = re.compile(
     r"(?i)(?:fold|class|label|split|image|sample|batch|epoch|client|subject|ckpt|checkpoint)[\W_]*+\d.*"
@@ -58,7 +52,7 @@ def are_models(entries: list[Entry]) -> bool:
 
 
 def is_of_a_family(name: str) -> bool:
-    return bool(_FAMILY.search(name))
+    return bool(words.FAMILY.search(name))
 
 
 def is_part(name: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -36,7 +37,7 @@ def repeats_of(found: list[Records], tables: list[Table], remarks: list[tuple[in
     counter = _counter(found) if marks else None
     numbers = {name: own for name in marks if counter and (own := _numbers(marks[name], counter)) is not None}
     if not (counter and numbers):
-        return [Repeat(found)]
+        return _by_model(found) or [Repeat(found)]
     firsts = np.unique(np.concatenate([_changes(own) for own in numbers.values()]))
     values = [{name: int(own[at]) for name, own in numbers.items()} for at in firsts]
     edges = [_opening(marks, own, counter, at) for own, at in zip(values, firsts, strict=True)]
@@ -52,6 +53,28 @@ def repeats_of(found: list[Records], tables: list[Table], remarks: list[tuple[in
     ]
     _label(repeats, dict(remarks))
     return repeats
+
+
+def _by_model(found: list[Records]) -> list[Repeat]:
+    """Return the trainings that follow each other with their model's name on each line: `[cnn] epoch 1`."""
+    spans: dict[str, list[int]] = defaultdict(list)
+    for records in found:
+        if records.strength and len(records) > 1 and (records.form.epoch or records.form.step):
+            spans["_".join(filter(words.FAMILY.search, records.label))] += records.order[[0, -1]].tolist()
+    edges = [edge for span in spans.values() for edge in (min(span), max(span))]
+    if len(spans) < 2 or "" in spans or edges != sorted(edges):
+        return []
+    parts = zip(
+        *(_shared_out(one, edges[2::2], np.zeros(len(spans), bool), True) for one in found), strict=True
+    )
+    return [
+        Repeat([_without_word(one, model) for one in part if len(one)], {"label": model}, is_first=False)
+        for model, part in zip(spans, parts, strict=True)
+    ]
+
+
+def _without_word(records: Records, word: str) -> Records:
+    return records.renamed({name: re.sub(f"(?i){re.escape(word)}_", "", name) for name in records.values})
 
 
 def _marks(tables: list[Table], setting: str) -> Clock | None:

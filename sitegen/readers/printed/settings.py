@@ -34,8 +34,13 @@ _OPTIONS = re.compile(r"(?<!\S)--\w[\w.-]*+[= ][^\s-]")  # args: --lr 0.1 --seed
 _SUBJECT = re.compile(
     r"(?i)(?:data_?set|model|env(?:ironment)?|backbone|architecture|algo(?:rithm)?|method)(?:_(?:name|id|type))?"
 )
+_TUNED = re.compile(
+    r"(?i)alpha|beta|gamma|lambda|kernel|(?:max_)?depth|n_(?:estimators|neighbors|components)"
+)
 _A_NAME = re.compile(r"[A-Za-z][\w./+-]*+(?: [\w.+-]++){0,2}")
-_NO_NAME = re.compile(r"(?i)\b(?:none|true|false|ok|done|ready|\w{2,}ed|\w{3,}ing)$|^sequential|^functional")
+_NO_NAME = re.compile(
+    r"(?i)\b(?:none|true|false|ok|done|ready|\w{2,}(?<!pubm)ed|\w{3,}ing)$|^sequential|^functional"
+)
 # Loading CIFAR-10 dataset...   Using dataset: cora
 _DATA_SET_SAID = re.compile(
     r"\W*+(?i:loading|using|training on|running on) (?:the )?"
@@ -62,6 +67,8 @@ _RESUME = re.compile(
     r"|loaded checkpoint .{0,200}\(epoch|continu(?:e|ing) (?:training )?from)"
 )
 _TITLE_LINES = 8
+_TITLE_WORD = re.compile(r"\w(?:[\w+/-]|\.(?=\w))*+")
+_COUNT = re.compile(r"[(\[]\d++/\d++[)\]]|(?i:(?<=experiment)|(?<=model)|(?<=config))[ :#]++\d++\b(?![.])")
 _LABEL = re.compile(r"[A-Za-z][\w+-]{0,30}+(?: [\w+-]{1,30}+){0,3}")
 _DEVICE = re.compile(r"(?i)cuda|[cgt]pu|mps")
 _NOT_RESUMED = re.compile(r"(?i)\b(?:no|not|none|false|scratch|best|cannot|ignor\w++|download\w*+)\b")
@@ -106,28 +113,45 @@ def _continued(texts: list[tuple[int, str]]) -> list[tuple[int, str]]:
 
 
 def labels_of(openings: list[list[tuple[int, str]]]) -> list[tuple[int, Params]]:
-    """Return the words that tell a log's trainings apart, from a like line above each: `Now with Adam`."""
-    candidates: list[dict[str, tuple[int, list[str]]]] = []
-    for lines in openings:
-        split = ((number, without_prefix(text).split()) for number, text in lines[-_TITLE_LINES:])
-        candidates.append({own[0] * (len(own) > 1): (number, own) for number, own in split if own})
-    for key in candidates[-1] if len(openings) > 1 else ():
-        titles = [found[key] for found in candidates if key in found]
-        shared = set.intersection(*(set(own) for _, own in titles))
-        labels = [
-            " ".join(word for word in own if word not in shared).strip("/#*=-:.[] ") for _, own in titles
+    """Return what tells a log's trainings apart, from a like line above each: `Now with Adam`."""
+    for end in (0, -1) if len(openings) > 1 else ():  # like lines begin or end with the same word
+        candidates = [
+            {own[end] * (len(own) > 1): (number, own) for number, own in _titles(lines)} for lines in openings
         ]
-        if len(set(labels)) == len(openings) and all(map(_LABEL.fullmatch, labels)):
-            pairs = zip(titles, labels, strict=True)
-            return [
-                (number, {"label": label, **_data_set_among(own, shared)}) for (number, own), label in pairs
-            ]
+        for key in candidates[-1]:
+            titles = [found[key] for found in candidates if key in found]
+            shared = set.intersection(*(set(own) for _, own in titles))
+            said = [(number, _said_by(own, shared)) for number, own in titles]
+            if len({str(values) for _, values in said if values}) == len(openings):
+                return said
     return []
+
+
+def _titles(lines: list[tuple[int, str]]) -> list[tuple[int, list[str]]]:
+    """Return the words of the last lines before a training, without a count such as (2/5)."""
+    texts = [(number, without_prefix(text.removeprefix("["))) for number, text in lines[-_TITLE_LINES:]]
+    return [(number, own) for number, text in texts if (own := _TITLE_WORD.findall(_COUNT.sub("", text)))]
+
+
+def _said_by(title: list[str], shared: set[str]) -> Params:
+    """Return the settings that a title's own words are, or else those words as its label."""
+    own = {at: word for at, word in enumerate(title) if word not in shared}
+    tuned = {key: parse_scalar(word) for at, word in own.items() if (key := _key_before(title, at))}
+    if len(tuned) == len(own):
+        return tuned
+    label = " ".join(own.values())
+    return {"label": label, **_data_set_among(title, shared)} if _LABEL.fullmatch(label) else {}
+
+
+def _key_before(title: list[str], at: int) -> str:
+    """Return the setting that a number in a title is the value of, or "": hidden size 64."""
+    keys = ("_".join(title[max(0, at - length) : at]).lower() for length in (1, 2))
+    return next((key for key in keys if title[at][0].isdigit() and _are_settings({key: 0})), "")
 
 
 def _data_set_among(title: list[str], shared: set[str]) -> Params:
     """Return the data set of a title such as `Training dqn on maze`, if the other titles name others."""
-    named = (word.strip(":.,") for before, word in pairwise(title) if before == "on" and word not in shared)
+    named = (word for before, word in pairwise(title) if before == "on" and word not in shared)
     return _subjects({"dataset": next((name for name in named if not _DEVICE.match(name)), "")})
 
 
@@ -149,7 +173,7 @@ def command_in(lines: list[tuple[int, str]]) -> str:
 
 
 def _are_settings(values: Params) -> bool:
-    return any(words.SETTING.search(key) for key in values)
+    return any(words.SETTING.search(key) or _TUNED.fullmatch(key) for key in values)
 
 
 def _subjects(values: Params) -> Params:

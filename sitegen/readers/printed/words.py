@@ -68,6 +68,12 @@ SETTING = re.compile(
     r"(?i)(?<![a-z])(?:lr|learning.?rate|batch.?size|bs|n?epochs|seed|optimi[sz]er|dropout|weight.?decay|hidden"
     r"|momentum|n.?layers?|num.?layers|n(?:um)?.?classes|arch|max.?(?:iters|steps))(?![a-z])"
 )
+FAMILY = re.compile(
+    r"(?i)(?<![a-z])(?:baseline|ours|teacher|student|proposed|ensemble|sv[mcr]|k-?nn|mlp|[cr]nn|(?:bi)?lstm|gru|gcn|gat|v?gae|vae"
+    r"|gnn|vit|vgg|gpt|t5|llama|qwen|mistral|yolo|xgb|lgbm|lasso|ridge|arima|sgd|adamw?|lora|ppo|dqn)(?![a-z])"
+    r"|(?:res|dense|mobile|efficient|alex|le|u-?|conv)net|bert|former|boost|lightgbm|regress|classifier"
+    r"|random.?forest|decision.?tree|bayes|neighbou?rs|graphsage"
+)
 
 
 class Strength(IntEnum):
