@@ -407,8 +407,8 @@ class _Reading:
         if self.split or kind is not Kind.QUALITY:
             return self.split if is_measure or words.is_held_out(self.line_split) else ""
         # val_loss 0.4, accuracy 0.9
-        earlier = [one for one in self.fields if words.strength(plain(one))] or [""]
-        first = earlier[-1 if name in earlier else 0]
+        earlier = reversed(self.fields) if name in self.fields else iter(self.fields)
+        first = next((one for one in earlier if words.strength(plain(one))), "")
         return words.split_word(words_of(first)) if words.is_held_out(first) and "/" not in first else ""
 
 
