@@ -31,6 +31,11 @@ def scores(run):
         ({"amber": {"f1": "0.9 ± 0.1"}, "jade": {"f1": "0.6 ± 0.1"}}, "amber jade"),
         ([{"name": "amber", **GOOD}, {"name": "jade", **BAD}], "amber jade"),
         ([{"size": size, "f1": size / 97} for size in (1, 2, 4, 16)], "size-1 size-16 size-2 size-4"),
+        ({"amber": {"f1": "0.9"}, "jade": {"f1": "0.6"}}, "amber jade"),
+        ([{**GOOD, "recipe": "amber"}, {**BAD, "recipe": "jade"}], "amber jade"),
+        ({"p": {"full": GOOD, "no_a": BAD}, "q": {"x": BAD, "y": GOOD}}, "p/full p/no_a q/x q/y"),
+        ("model,f1,on\na,0.1,val\nb,0.2,val\nc,0.3,test\n", "test/c val/a val/b"),
+        ("method,leak\namber,0.5731\njade,0.2468\n", "amber jade"),
         (ROWS("recipe", "amber", "jade"), "amber jade"),
         (ROWS("", "amber", "jade"), "amber jade"),
         (ROWS("lr", "0.1", "0.03"), "lr-0.03 lr-0.1"),
@@ -77,6 +82,11 @@ def test_numbers_are_results_without_evidence_that_they_were_set(tmp_path, name)
     run = loaded(tmp_path, {name: content}).runs[0]
     assert run.params == {"level": 0.25, "dropout": 0.15}
     assert {"leak", "accuracy", "utility"} <= {score.metric for score in run.scores} - run.params.keys()
+
+
+def test_what_differs_between_seeds_is_no_setting(tmp_path):
+    text = "model,seed,width,shard,f1\na,1,8,0,0.1\na,2,8,1,0.2\nb,1,4,0,0.3\nb,2,4,1,0.4\n"
+    assert loaded(tmp_path, {"results.csv": text}).runs[0].params == {"seed": 1, "width": 8}
 
 
 def test_a_mean_with_its_spread_is_no_curve(tmp_path):

@@ -47,6 +47,7 @@ _TYPED = re.compile(r"-?(?:\d+(?:\.0+)?|\d?\d?\.(?:0*\d5?|9+\d|125)0*|\d(?:\.\d5
 # These compare a run with another, and are no results to rank it by: p_auc, delta_f1, baseline_wer
 _COMPARES = re.compile(r"(?i)(?:p|p_?value|delta|diff|baseline|initial)[_ ].+")
 _FILE = re.compile(r".*[/\\].*\.[a-z]\w{0,10}")  # plots/a.png
+_REPEAT = re.compile(r"(?:^|_)(?:seed|fold)[\d.]+$")
 _FEWEST_LABELS = 3
 _MOST_UNNAMED_RUNS = 300  # a longer table that does not call its rows models is of examples
 _MOST_VALUES_TRIED = 30
@@ -72,7 +73,15 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
     if measured and all(map(_COMPARES.fullmatch, measured)):
         return Design()
     known, task = column_of(columns, NAME_COLUMNS), column_of(columns, TASK_COLUMNS)
-    name = known or _name_column({own: cells[own] for own in columns if own not in numeric}, leading)
+    texts = {own: cells[own] for own in columns if own not in numeric}
+    task = task or next((own for own in texts if _holds_splits(texts[own])), "")
+    # Only where nothing else can name the rows may their names come last, as they do among sorted keys.
+    is_set_up = any(names_a_hyperparameter(own) or plain(own) == FOLD for own in columns)
+    name = (
+        known
+        or _name_column(texts, leading)
+        or ("" if is_set_up else _name_column(texts, _unique(texts, len(rows))))
+    )
     results, settings = [], []
     for column in (own for own in columns if own != name and cells[own]):
         if column in chosen or column == task or plain(column) == FOLD:
@@ -88,12 +97,36 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
         names = _swept(rows, columns[0], measured)
     if not is_sure and (len(rows) > _MOST_UNNAMED_RUNS or are_parts_of_the_data(names, cells, title)):
         names = []
+    settings = _without_those_of_repeats(settings, rows, names, task)
     return Design(task, results, settings, names, not (is_sure or names_a_comparison(title)))
 
 
 def is_position(name: str) -> bool:
     """Return whether a column counts steps or epochs. `epochs` is how many were trained."""
     return is_counter(name) and not plain(name).endswith("s")
+
+
+def _holds_splits(cells: Sequence[str]) -> bool:
+    return {*SPLITS} >= {*map(str.lower, cells)} and len(set(cells)) > 1
+
+
+def _unique(texts: Mapping[str, Sequence[str]], rows: int) -> list[str]:
+    return [own for own, cells in texts.items() if len(set(cells)) == rows and not _FILE.fullmatch(cells[0])]
+
+
+def _without_those_of_repeats(settings: list[str], rows: Rows, names: Sequence[str], task: str) -> list[str]:
+    """Return the settings, less those that differ between the seeds or folds of one configuration."""
+    repeats = [
+        ((row.get(task), name[: found.start()]), row)
+        for name, row in zip(names, rows, strict=False)
+        if (found := _REPEAT.search(name))
+    ]
+    families = len({family for family, _ in repeats})
+    return [
+        own
+        for own in settings
+        if plain(own) in (SEED, FOLD) or len({(family, row.get(own)) for family, row in repeats}) == families
+    ]
 
 
 def _name_column(texts: Mapping[str, Sequence[str]], leading: Collection[str]) -> str:
@@ -113,6 +146,8 @@ def _name_column(texts: Mapping[str, Sequence[str]], leading: Collection[str]) -
 def _was_chosen(name: str, cells: Sequence[str], is_leading: bool) -> bool:
     """Return whether there is evidence that a column of numbers was set, and not measured."""
     metric, words = metric_named(name), words_of(name)
+    if words[:1] == ["target"] and all(map(_TYPED.fullmatch, cells)):
+        return True
     if metric.direction or metric.kind is Kind.MEMORY or _SIZE_OF_A_MODEL.fullmatch(name):
         return False
     if names_a_hyperparameter(name) and (words[0] in ("param", "params") or _OUTCOMES.isdisjoint(words)):

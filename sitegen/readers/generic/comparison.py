@@ -31,6 +31,7 @@ from sitegen.parsing.values import MISSING, SPREAD
 from sitegen.readers.generic.reshaped import with_a_row_for_each_run
 from sitegen.storage.file import HEAD_BYTES, InputFile
 
+_OF_RESULTS = re.compile(r"result|score|ablation|comparison")  # so its metrics need not be known
 _OPENS_WITH_AXIS = re.compile(rb"(?i)(?:epoch|step)[,;\t]")  # as most tables do, which need no closer look
 _MOST_UNANNOUNCED_BYTES = 200_000  # a larger table with no column of models or settings is not read to see
 
@@ -79,7 +80,9 @@ def _fits(table: Table) -> bool:
     # `epochs` beside a model's name is how long it was trained.
     has_axis = any(axis and not (name and plain(axis).endswith("s")) for axis in (roles.step, roles.epoch))
     has_axis = has_axis and not _has_a_row_for_each_run(table, roles.step or roles.epoch)
-    if has_axis or not any(metric_named(table.names[own]).direction for own in table.numeric):
+    is_scored = any(metric_named(table.names[own]).direction for own in table.numeric)
+    is_scored |= bool(column_of(table.names, NAME_COLUMNS) and _OF_RESULTS.search(table.file.name))
+    if has_axis or not is_scored:
         return False
     others = {
         own: cells

@@ -50,6 +50,8 @@ BY_TASK = re.compile(
     r"(?i)(?:\w*(?:by|per)_(?:dataset|task|benchmark)s?|datasets|tasks|benchmarks|test_sets)"
 )
 _BY_SETTING = re.compile(r"(?:^|_)(?:by|per)_(\w+)")  # results_by_lr
+_BREAKDOWN = re.compile(r"(?i)(?:by|per)_")  # per_difficulty
+_NUMBER = re.compile(r"-?\d+\.\d+%?")  # as text
 _CHECKPOINT = re.compile(r"\D*\d+000")  # ours_7000
 _REPEAT = re.compile(r"(?i)(seed|fold)[ _=-]?(\d+)")
 _PARTS_OF_A_RUN = frozenset(
@@ -95,7 +97,8 @@ def runs_in(node: object, key: str, depth: int = 0) -> Runs:
         (name,) = names or metrics
         return runs_in(node[name], name if names_a_comparison(name) else f"{key} {name}", depth + 1)
     inner = {name: runs_in(node[name], name, depth + 1) for name in names}
-    outer = _objects({name: node[name] for name in _alike({name: metrics[name] for name in names})}, key)
+    alike = _alike({name: metrics[name] for name in names if not _BREAKDOWN.match(name)})
+    outer = _objects({name: node[name] for name in alike}, key)
     if outer and not any(inner[name] for name in outer):
         return {("", label): entry for label, entry in outer.values()}
     return _nested(outer, inner, key)
@@ -136,7 +139,13 @@ def _has_a_number(node: object, depth: int = 0) -> bool:
         return any(isinstance(item, dict) for item in node[:1])
     if isinstance(node, dict):
         return depth < DEPTH and any(_has_a_number(value, depth + 1) for value in node.values())
-    return isinstance(node, int | float) or bool(SPREAD.fullmatch(str(node)))
+    return _is_number(node)
+
+
+def _is_number(value: object) -> bool:
+    if isinstance(value, str):
+        return bool(_NUMBER.fullmatch(value) or SPREAD.fullmatch(value))
+    return type(value) in (int, float)
 
 
 def _are_parts(names: Collection[str], records: Sequence[Record], key: str) -> bool:
@@ -177,11 +186,13 @@ def _nested(outer: Mapping[str, tuple[str, Entry]], inner: Mapping[str, Runs], k
         return {("", label): entry for label, entry in outer.values()}
     if any(metric_named(name).split in ("valid", "test") for name in inner.keys() - tables.keys()):
         return {}  # one run's own results, and what it was compared with
-    tables = tables if names_a_comparison(key) else sure
+    tables = tables if sure or names_a_comparison(key) else {}
     if len(tables) == 1:
         return next(iter(tables.values()))
+    # Tables of the same runs are by data set, and meet those of other files. Others are this file's own.
+    is_own = len(set(map(frozenset, tables.values()))) > 1 and key not in ("results", "metrics")
     return {
-        (f"{name} {group}".strip(), run): entry
+        (f"{key * is_own} {name} {group}".strip(), run): entry
         for name, runs in tables.items()
         for (group, run), entry in runs.items()
     }
@@ -275,7 +286,7 @@ def _metrics_in(node: object, depth: int = 0) -> set[str]:
     own = {
         name
         for name, value in node.items()
-        if metric_named(name).direction and (not isinstance(value, str) or SPREAD.fullmatch(value))
+        if metric_named(name).direction and (not isinstance(value, str) or _is_number(value))
     }
     return own.union(*(_metrics_in(value, depth + 1) for value in node.values()))
 
@@ -311,12 +322,7 @@ def _design(records: Sequence[Record], key: str) -> Design:
         {name: value for name, value in (record | config).items() if isinstance(value, str | int | float)}
         for record, config in zip(records, configs, strict=True)
     ]
-    numeric = {
-        name
-        for own in fields
-        for name, value in own.items()
-        if type(value) in (int, float) or SPREAD.fullmatch(str(value))
-    }
+    numeric = {name for own in fields for name, value in own.items() if _is_number(value)}
     rows = [{name: str(value) for name, value in own.items()} for own in fields]
     return design_of(rows, numeric, key, {name for config in configs for name in config})
 
