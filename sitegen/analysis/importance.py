@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sitegen.analysis.f_distribution import f_tail
+from sitegen.analysis.distributions import f_tail
 from sitegen.analysis.param_diff import setting_text
 from sitegen.analysis.ranking import RankedEntry, Ranking
 from sitegen.analysis.settings_table import Setting

@@ -14,6 +14,7 @@ from statistics import NormalDist, mean, stdev
 from typing import Literal
 
 from sitegen.analysis.bootstrap import Bootstrap
+from sitegen.analysis.distributions import critical_t, t_tails
 from sitegen.model import Support
 from sitegen.model.metrics import Metric
 
@@ -134,9 +135,5 @@ def _seed_noise(first: Sample, second: Sample, peers: SeedSpread) -> tuple[float
 
 
 def _t_test(gap: float, support: Support, tolerance: float, error: float, freedom: float) -> Lead:
-    from scipy.special import stdtr, stdtrit
-
-    freedom = min(freedom, 1e9)
-    reach = float(stdtrit(freedom, 1 - LEVEL / 2)) * error
-    p_value = 2 * float(stdtr(freedom, -abs(gap) / error))
+    reach, p_value = critical_t(LEVEL, freedom) * error, t_tails(gap / error, freedom)
     return Lead(gap, support, tolerance, p_value, (gap - reach, gap + reach))
