@@ -10,7 +10,7 @@ from typing import Literal
 from sitegen.model.metrics import Kind, words_of
 from sitegen.readers.printed import words
 from sitegen.readers.printed.rewrites import message_of, rewritten
-from sitegen.readers.printed.skeleton import BAR, MARK, is_whole, marked, place
+from sitegen.readers.printed.skeleton import BAR, FIRST_MARK, MARK, is_whole, marked, place
 
 _MAX_NAME_WORDS = 4
 _MAX_LABEL_WORDS = 12
@@ -51,7 +51,7 @@ _BREAK = re.compile(
     "(?<![\U000f0000-\U000f18ff]):|:(?![\U000f0000-\U000f18ff])|"
     r"[,;|\t\[\]{}<>=!]|\s-+\s|--+|\.\s|\.\.+|\((?![^()]{1,20}\))|^[^()]*+\)|\) (?=\w)|^[-/.]"
 )
-_HIDDEN = 0xF0000 - 0xE000  # moves a mark out of the patterns' sight, while it is part of a name
+_HIDDEN = 0xF0000 - FIRST_MARK  # moves a mark out of the patterns' sight, while it is part of a name
 _HIDDEN_MARK = re.compile("[\U000f0000-\U000f18ff]")
 _TOKEN_OF_NAME = re.compile("[\\w\U000f0000-\U000f18ff][\\w/@.:+\U000f0000-\U000f18ff-]*+")
 _TRAILING_BAR = marked(rf":? ?#%\s++{BAR}.*")

@@ -13,9 +13,10 @@ from functools import cache
 
 from sitegen.parsing.line_templates import Span
 
-FIRST_MARK = 0xE000
+FIRST_MARK = 0x100000  # `re` compiles a range at once up here, and below U+10000 one character at a time
 BAR = "█"
 MAX_NUMBERS = 3200  # in one line
+_WHOLE_MARKS, _MARKS = (f"{chr(FIRST_MARK)}-{chr(FIRST_MARK + kinds * MAX_NUMBERS - 1)}" for kinds in (1, 2))
 
 # These match a shape, in which every digit is 0.
 TOKEN = re.compile(
@@ -32,7 +33,7 @@ TOKEN = re.compile(
     rb"|(?P<number>(?:(?<![\w)\]%+-])[-+])?(?:(?:(?<![0,.])0{1,3}(?:,000)++(?![0,]0|0)|0++)(?:\.0++)?|(?<![\w.])\.0++)"
     rb"(?:[eE][-+]?0{1,3}(?!0))?|-?(?<![\w/.])(?:nan|NaN|inf|Inf(?:inity)?)(?![\w/]|\.\w| ?[:=]| time)))"
 )
-_NO_TEXT = re.compile(f"[#{BAR}\b\ue000-\uf8ff]")
+_NO_TEXT = re.compile(f"[#{BAR}\b\ue000-\uf8ff{_MARKS}]")
 _PADDING = re.compile("[ \t]{2,}+|\t")
 _STAND_INS = {"stamp": "\t", "clock": "\t", "bar": f"\t{BAR}\t"}
 _YEAR_FIRST = ((0, 4), (5, 7), (8, 10))
@@ -42,8 +43,8 @@ _MONTH_FIRST = ((6, 10), (0, 2), (3, 5))
 @cache  # these are slow to compile, so a rule waits for its first use
 def marked(pattern: str) -> re.Pattern[str]:
     """Return a pattern for skeletons, in which # stands for any number's mark and § for a whole number's."""
-    pattern = pattern.replace("[^#", "[^\ue000-\uf8ff").replace("[/#", "[/\ue000-\uf8ff")
-    return re.compile(pattern.replace("#", "[\ue000-\uf8ff]").replace("§", "[\ue000-\uec7f]"))
+    pattern = pattern.replace("[^#", f"[^{_MARKS}").replace("[/#", f"[/{_MARKS}")
+    return re.compile(pattern.replace("#", f"[{_MARKS}]").replace("§", f"[{_WHOLE_MARKS}]"))
 
 
 MARK = marked("#")
