@@ -10,7 +10,7 @@ from sitegen.analysis.choice import tested_on
 from sitegen.analysis.comparability import conflict, data_of
 from sitegen.analysis.lengths import lengths, short_entries
 from sitegen.analysis.objective import Objective
-from sitegen.analysis.param_diff import BATCH, differences
+from sitegen.analysis.param_diff import BATCH, differ, differences
 from sitegen.analysis.ranking import RankedEntry, Ranking
 from sitegen.analysis.seeds import without_counters
 from sitegen.analysis.significance import measure_lead
@@ -159,7 +159,7 @@ def _same_settings(ranking: Ranking) -> Iterator[str]:
             runs, apart = (first.first_run, entry.first_run), abs((first.value or 0) - (entry.value or 0))
             is_rerun = entry is not first and without_counters(first.name) == without_counters(entry.name)
             is_known = min(len(run.params) for run in runs) >= _TELLING_SETTINGS
-            if is_rerun and is_known and apart >= gap and not differences(runs).shown:
+            if is_rerun and is_known and apart >= gap and not differ(runs):
                 names, size = wording.names([first.name, entry.name]), wording.number(apart)
                 yield f"{names} record the same settings and are {size} apart, so the gap may be chance."
                 return

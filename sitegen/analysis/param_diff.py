@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
@@ -52,6 +52,7 @@ class Differences:
     folded: tuple[str, ...] = ()
 
 
+@lru_cache(maxsize=16384)
 def is_seed(name: str) -> bool:
     return bool(_SEED.search(name))
 
@@ -87,18 +88,32 @@ def setting_text(run: Run, name: str) -> str:
 def differences(runs: Sequence[Run]) -> Differences:
     """Return the settings that differ among the runs that have any."""
     runs = [run for run in runs if run.params]
+    shown: list[tuple[tuple[bool, ...], str]] = []
+    folded: list[str] = []
+    for name, having in _varying(runs):
+        if _is_folded(name, having):
+            folded.append(name)
+        else:
+            shown.append((_order(name, having, runs), name))
+    return Differences(tuple(name for _, name in sorted(shown)), tuple(sorted(folded)))
+
+
+def differ(runs: Sequence[Run]) -> bool:
+    """Return whether `differences` would show any."""
+    return not all(_is_folded(*found) for found in _varying([run for run in runs if run.params]))
+
+
+def _varying(runs: list[Run]) -> Iterator[tuple[str, list[Run]]]:
+    """Yield each setting that is not the same in all runs, with those that have it."""
     varying: dict[str, None] = {}
     for run in runs[1:]:
         first, own = runs[0].params, run.params
         varying |= {name: None for name, value in own.items() if first.get(name, ...) != value}
         varying |= dict.fromkeys(first.keys() - own.keys())
-    shown: list[tuple[tuple[bool, ...], str]] = []
-    folded: list[tuple[tuple[bool, ...], str]] = []
     for name in varying:
         having = [run for run in runs if name in run.params]
         if len(having) < len(runs) or len({wording.setting(run.params[name]) for run in having}) > 1:
-            (folded if _is_folded(name, having) else shown).append((_order(name, having, runs), name))
-    return Differences(tuple(name for _, name in sorted(shown)), tuple(sorted(name for _, name in folded)))
+            yield name, having
 
 
 def _order(name: str, having: list[Run], runs: list[Run]) -> tuple[bool, ...]:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 import textwrap
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -36,6 +38,7 @@ class SweepFigures:
         self._colours = colours
         self._settings = dict(list(sweep.settings.items())[:_MAX_AXES])
         self._decimals = shared_decimals(entry.value for entry in ranking.ranked)
+        self._known_cell = cache(self._cell)  # the heatmaps of a sparse grid share most of their cells
 
     def small(self) -> list[Figure]:
         figures = [*map(self._against, self._settings.values()), self._pareto(), self._scaling()]
@@ -85,7 +88,7 @@ class SweepFigures:
         for entry in self._ranking.entries:
             if entry in across.levels and entry in down.levels:
                 cells[across.levels[entry], down.levels[entry]].append(entry)
-        rows = [{"x": x, "y": y, **self._cell(entries)} for (x, y), entries in cells.items()]
+        rows = [{"x": x, "y": y, **self._known_cell(tuple(entries))} for (x, y), entries in cells.items()]
         encoding = {
             axis: {"title": setting.name, "scale": {"domain": setting.ordered_levels}}
             for axis, setting in (("x", across), ("y", down))
@@ -98,7 +101,7 @@ class SweepFigures:
             48 + 38 * len(down.ordered_levels),
         )
 
-    def _cell(self, entries: list[RankedEntry]) -> dict[str, Any]:
+    def _cell(self, entries: Sequence[RankedEntry]) -> dict[str, Any]:
         failed = Counter(run.status for entry in entries for run in entry.runs if run.status in FAILED)
         words = [
             f"{f'{number} ' if number > 1 else ''}{_FAILURE_WORDS.get(status, status)}"

@@ -222,7 +222,12 @@ _WORD_JOINT = re.compile(
 
 
 def words_of(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", _WORD_JOINT.sub(" ", name[:300]).lower())
+    return list(_words_of(name[:300]))
+
+
+@lru_cache(maxsize=4096)
+def _words_of(name: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W_]+", _WORD_JOINT.sub(" ", name).lower()))
 
 
 def plain_words(name: str) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import compress
 
 from sitegen import limits
@@ -40,9 +40,9 @@ class Job:
     def size(self) -> int:
         return sum(file.entry.size for file in self.files)
 
-    def version(self, options: BuildOptions) -> str:
-        files = [file.version for file in self.files]
-        return digest(options.reading_rules, self.run and self.run.version, files)
+    @cached_property
+    def version(self) -> str:
+        return digest(self.run and self.run.version, [file.version for file in self.files])
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def read_all(jobs: list[Job], options: BuildOptions) -> list[Result]:
         if job.run and not job.files:  # it has only outputs
             results[job.name] = Result((Run(job.run.key, job.run.id, "evaluated"),), ParseResult(), {}, {})
             continue
-        result: Result | None = cache.load(job.name, job.version(options))
+        result: Result | None = cache.load(job.name, options.reading_rules + job.version)
         if result and are_current(result.dependencies, job.files[0].entry.store):
             results[job.name] = result
     stale = [job for job in jobs if job.name not in results]
@@ -103,7 +103,7 @@ def _read_batch(jobs: list[Job], options: BuildOptions) -> list[list[bytearray]]
     # With no other reference to a result, its columns are freed on the way.
     encoded = [encode(results.popleft()) for _ in jobs]
     for job, pieces in compress(zip(jobs, encoded, strict=True), is_lasting):
-        cache.put(job.name, job.version(options), *pieces)
+        cache.put(job.name, options.reading_rules + job.version, *pieces)
     return encoded
 
 

@@ -104,7 +104,7 @@ class Renderer:
         for page in chain.from_iterable(chunked(made, _PAGES_PER_STAGE)):
             problems += tuple(page.problems)
             pages.append(self._render(page, config))
-        summary = summarise_group(analysis, problems, records, above, self.theme)
+        summary = summarise_group(analysis, first.picture, problems, records, above, self.theme)
         pages.insert(0, self._render(first, config, images()))  # last, so that the images are ready
         pages = [self.answered(page, own, only_runs=True) for page in pages]
         questions = tuple(asked for page in pages for asked in questions_in(page.html))
@@ -239,4 +239,4 @@ def _theme(folder: Path | None, version: str) -> Theme:
 
 
 def _curves_json(curves: PackedCurves) -> str:
-    return to_json({"metrics": curves.metrics, "packed": base64.b64encode(curves.packed).decode()})
+    return f'{{"metrics":{to_json(curves.metrics)},"packed":"{base64.b64encode(curves.packed).decode()}"}}'

@@ -12,6 +12,8 @@ from sitegen.analysis.cost import ComputeCost
 from sitegen.analysis.group import GroupAnalysis
 from sitegen.analysis.unranked import best_result
 from sitegen.analysis.verdict import result, sole_survivor, verb
+from sitegen.charts.curves import CurveSet
+from sitegen.charts.figures import Figure
 from sitegen.charts.thumbnails import thumbnail
 from sitegen.exports.report_json import GroupLines, group_lines
 from sitegen.model import FAILED, FileRecord, Finding, Problem, RunKey, Status, wording
@@ -19,7 +21,7 @@ from sitegen.model.names import page_of
 from sitegen.report import declared_directions, metric_names
 from sitegen.site.catalog import catalog_entry
 from sitegen.site.components import Components
-from sitegen.site.links import INDEX, Links
+from sitegen.site.links import Links
 from sitegen.site.notes import openings
 from sitegen.site.pages.findings import Statement, group_statements
 from sitegen.site.pages.group import default_comparison, time_span
@@ -98,6 +100,7 @@ class GroupSummary:
 
 def summarise_group(
     analysis: GroupAnalysis,
+    picture: Figure | CurveSet | None,
     problems: tuple[Problem, ...],
     records: tuple[FileRecord, ...],
     above: list[Links],
@@ -116,7 +119,7 @@ def summarise_group(
         time_span=time_span(group.runs),
         cost=analysis.account,
         headline=_headline(analysis),
-        thumbnail=thumbnail(Components(analysis, Links(INDEX)).picture),
+        thumbnail=thumbnail(picture),
         labels={name: label for name, label in analysis.labels.items() if label != name},
         leaders={entry.name: entry.first_run.key for entry in analysis.ranking.leaders[:3]},
         best=_best(analysis),
@@ -125,7 +128,7 @@ def summarise_group(
         trouble=[finding for finding in analysis.findings if finding.kind not in verdicts][:MAX_TROUBLE],
         problems=problems,
         records=records,
-        overviews={links.page: _overview(analysis, links, theme) for links in above},
+        overviews={links.page: _overview(analysis, links, picture, theme) for links in above},
         metric_names=metric_names(group.runs),
         directions=declared_directions(group.runs),
         max_points=max(sum(len(series.value) for series in run.series) for run in group.runs),
@@ -135,13 +138,15 @@ def summarise_group(
     )
 
 
-def _overview(analysis: GroupAnalysis, links: Links, theme: Theme) -> GroupOverview:
+def _overview(
+    analysis: GroupAnalysis, links: Links, picture: Figure | CurveSet | None, theme: Theme
+) -> GroupOverview:
     group, parts = analysis.group, Components(analysis, links)
     return GroupOverview(
         *group_statements(analysis, links),
         parts.tables.leaderboard().head(_MAX_OVERVIEW_ROWS),
         openings(group.notes, (group.project, group.name), links),
-        Markup(theme.render("picture.html", {"picture": parts.picture}).strip()),
+        Markup(theme.render("picture.html", {"picture": picture}).strip()),
     )
 
 

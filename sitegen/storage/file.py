@@ -148,9 +148,13 @@ class InputFile:
 
     def chunks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         """The bytes of the file, decompressed."""
+        is_compressed = self.location.lower().endswith(_COMPRESSED)
+        if 0 < len(vars(self).get("raw_head", b"")) < min(size, HEAD_BYTES) and not is_compressed:
+            yield self.raw_head  # which is all of it
+            return
         try:
             with self._store.open(self.location) as stream:
-                if self.location.lower().endswith(_COMPRESSED):
+                if is_compressed:
                     yield from self._decompressed(stream, size)
                 else:
                     yield from iter(lambda: stream.read(size), b"")

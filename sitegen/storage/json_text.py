@@ -5,11 +5,13 @@ import math
 
 from markupsafe import Markup
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":"))
+
 
 def to_json(value: object) -> str:
     """Return compact JSON in which a number that is not finite is null."""
     try:
-        return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        return _ENCODER.encode(value)
     except ValueError:
         return to_json(_finite(value))
 

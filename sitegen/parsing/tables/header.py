@@ -129,7 +129,7 @@ def column_names(header: Sequence[str]) -> tuple[str, ...]:
 
 
 def has_number(cells: Sequence[str]) -> bool:
-    return any(_ANY_NUMBER.is_number(count_in(cell)) for cell in cells)
+    return any(cell.isdecimal() or _ANY_NUMBER.is_number(count_in(cell)) for cell in cells)
 
 
 def _data_rows(lines: Sequence[bytes], delimiter: str, count: int) -> Iterator[list[str]]:
@@ -151,7 +151,7 @@ def _find_header(lines: Sequence[bytes]) -> tuple[int, str] | None:
         for delimiter in [mark for mark in _DELIMITERS if mark in line] or [BLANKS]:
             header = split_cells(line, delimiter)
             names = list(filter(None, header))
-            if line.startswith(("{", "[")) or is_redrawn or not _are_names(names):
+            if line.startswith(("{", "[")) or is_redrawn or not _are_names(tuple(names)):
                 continue
             following = (text for text in lines[index + 1 :] if text.strip(b" \t\r,;") and text[:1] != b"#")
             below = [split_cells(text.decode(), delimiter) for text in islice(following, 3)]
@@ -169,7 +169,8 @@ def _find_header(lines: Sequence[bytes]) -> tuple[int, str] | None:
     return best
 
 
-def _are_names(cells: Sequence[str]) -> bool:
+@lru_cache(maxsize=64)  # the tables of a tree share a few headers
+def _are_names(cells: tuple[str, ...]) -> bool:
     """Some may be numbers, as in `epoch,loss,0.5` for the accuracy at a threshold."""
     return (
         bool(cells) and not has_number(cells[:1]) and 2 * sum(map(_ANY_NUMBER.is_number, cells)) < len(cells)

@@ -70,6 +70,7 @@ def group_page(analysis: GroupAnalysis, links: Links, points: int) -> Page:
         [chart for chart in charts if chart],
         {gpu_id: drawing} if drawing else {},
         problems=notes.problems,
+        picture=parts.picture,
     )
 
 

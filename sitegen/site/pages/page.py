@@ -23,6 +23,7 @@ class Page:
     drawings: dict[str, PackedCurves] = field(default_factory=dict)  # by data id
     problems: list[Problem] = field(default_factory=list)  # of its notes
     examples: int = 0  # of how many it has the text
+    picture: Figure | CurveSet | None = None  # that shows a group's verdict
 
 
 def trail_to(links: Links, *names: str) -> list[tuple[str, str]]:
