@@ -109,10 +109,11 @@ def _each_once(tables: Files) -> tuple[Files, Files]:
     seen: dict[Folder, _ByValue[DeclaredRun]] = defaultdict(_ByValue)
     seeded: dict[Folder, set[str]] = defaultdict(set)
     sizes: set[tuple[Folder, int]] = set()  # how many configurations each table of seeds has
+    beside = Counter(table.folder for table in tables)
     kept, repeats = [], []
     for table in sorted(tables, key=_most_detailed_first):
         rows, earlier = table.match.runs, seen[table.folder]
-        new = tuple(row for row in rows if not _repeats(row, earlier))
+        new = tuple(row for row in rows if beside[table.folder] == 1 or not _repeats(row, earlier))
         is_means = (table.folder, len(rows)) in sizes and _OF_MEANS.search(file_name(table).stem)
         if not new or is_means or seeded[table.folder].issuperset(row.name for row in rows):
             repeats.append(table)
@@ -120,7 +121,7 @@ def _each_once(tables: Files) -> tuple[Files, Files]:
         families = {(row.group, row.owner + _SEED.sub("", row.name)) for row in new if _SEED.search(row.name)}
         seeded[table.folder] |= {name for _, name in families}
         sizes.add((table.folder, len(families)))
-        for row in new:
+        for row in new if beside[table.folder] > 1 else ():
             earlier.add(row, _values(row))
         # Without a task, each table is a comparison of its own, and needs all its rows.
         kept.append(_with_rows(table, new if all(row.group for row in new) else rows))
@@ -194,8 +195,8 @@ def _words(name: str) -> list[str]:
 
 def with_tables(runs: list[PlacedRun], tables: Files) -> tuple[list[PlacedRun], Files]:
     """Return the runs with their rows, and with those of the tables; and the tables that only sum runs up."""
-    if not tables:
-        return runs, []
+    if not (tables and runs):
+        return runs + _as_groups(tables, runs), []
     index, runs = _Runs(runs), [replace(run, files=list(run.files)) for run in runs]
     logs = {file_name(file).stem for run in runs for file in run.files if file_name(file).job}
     alone, roll_ups, best = [], [], set()

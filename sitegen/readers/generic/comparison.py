@@ -43,8 +43,9 @@ class _Plan:
 
 
 @lru_cache(maxsize=1)  # each row asks
-def _plan(table: Table) -> _Plan:
-    rows = list(islice(table.copy().rows(), MOST_RUNS + 1))
+def _plan(file: InputFile) -> _Plan:
+    table = with_a_row_for_each_run(file, required_header(file))
+    rows = list(islice(table.rows(), MOST_RUNS + 1))
     written = {table.first: table.first} | table.names  # pandas leaves the column of names without one
     numeric = {table.names[column] for column in table.numeric}
     if table.first not in table.names and all(row[table.first].isdigit() for row in rows):
@@ -92,11 +93,13 @@ def _fits(table: Table) -> bool:
     if why_not_metrics(replace(roles, unit="row"), others, "metrics"):
         return False
     is_announced = name or table.has(FOLD) or any(map(names_a_hyperparameter, table.names))
-    return bool(is_announced or len(table.file.sample) < _MOST_UNANNOUNCED_BYTES) and bool(_plan(table).runs)
+    return bool(is_announced or len(table.file.sample) < _MOST_UNANNOUNCED_BYTES) and bool(
+        _plan(table.file).runs
+    )
 
 
 def _trial(row: Row) -> TrialRow:
-    plan = _plan(row.table)
+    plan = _plan(row.table.file)
     results = row.numbers({name: name.lower() for name in plan.design.results})
     spreads = {name: SPREAD.fullmatch(row[name.lower()]) for name in results}
     results |= {f"{name} std": float(found[2].replace(",", ".")) for name, found in spreads.items() if found}
@@ -118,8 +121,7 @@ def _reader() -> Reader:
         answer = None if _OPENS_WITH_AXIS.match(file.head) else table.recognise(file)
         if not isinstance(answer, Match):
             return None
-        design = _plan(with_a_row_for_each_run(file, required_header(file))).design
-        return replace(answer, may_sum_up=True, may_be_parts=design.is_unsure)
+        return replace(answer, may_sum_up=True, may_be_parts=_plan(file).design.is_unsure)
 
     return replace(table, recognise=recognise, tier=Tier.GENERAL)
 
