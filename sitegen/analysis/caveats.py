@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sitegen.analysis.choice import tested_on
+from sitegen.analysis.choice import beside_training_loss, tested_on
 from sitegen.analysis.comparability import conflict, data_of
 from sitegen.analysis.lengths import lengths, short_entries
 from sitegen.analysis.objective import Objective
@@ -15,7 +15,7 @@ from sitegen.analysis.ranking import RankedEntry, Ranking
 from sitegen.analysis.seeds import without_counters
 from sitegen.analysis.significance import measure_lead
 from sitegen.analysis.validation_trend import still_improving
-from sitegen.model import Run, wording
+from sitegen.model import Run, Summary, wording
 from sitegen.model.metrics import REWARD, SHARE, Kind, metric_named, words_of
 
 _MUCH_SHORTER = 0.8
@@ -181,14 +181,13 @@ def _other_rewards(best: RankedEntry, second: RankedEntry, objective: Objective)
 
 
 def _training_data(best: RankedEntry, objective: Objective) -> Iterator[str]:
-    """Yield a sentence if the curve names no split, and is logged with a loss that names none either."""
-    metric, run = objective.metric, best.first_run
-    if objective.statistic not in ("best", "closing_mean") or metric.split or not SHARE.search(metric.name):
-        return
-    axis = run.curves[objective.name_in(run.curves)].axis
-    beside = (metric_named(name) for name, curve in run.curves.items() if curve.axis is axis)
-    if any(each.kind is Kind.LOSS and not each.split for each in beside):
-        yield f"{wording.code(metric.name)} names no test or validation set, and may be of the training data."
+    run, name = best.first_run, objective.metric.name
+    if (
+        objective.statistic in ("best", "closing_mean")
+        and name in run.curves
+        and beside_training_loss(run, name)
+    ):
+        yield f"{wording.code(name)} names no test or validation set, and may be of the training data."
 
 
 def _fallen_from_peak(cited: Sequence[RankedEntry], objective: Objective) -> Iterator[str]:
@@ -222,7 +221,9 @@ def _shorter_runs(ranking: Ranking, objective: Objective) -> Iterator[str]:
         unit, other_unit = (run.curves[objective.name_in(run.curves)].axis.unit for run in (best, second))
         # With larger batches, the same epochs take fewer steps.
         has_fewer_epochs = lengths(second).get("epoch", 0) < lengths(best).get("epoch", math.inf)
-        is_earlier = theirs.last_step < _MUCH_SHORTER * ours.best_step
+        is_earlier = theirs.last_step < _MUCH_SHORTER * ours.best_step or (
+            theirs.last_step < ours.best_step and not _was_ahead(best, theirs, objective)
+        )
         if unit == other_unit != "row" and has_fewer_epochs and is_earlier:
             yield (
                 f"{wording.code(second.name)} was last measured at {unit} {wording.step(theirs.last_step)};"
@@ -233,6 +234,13 @@ def _shorter_runs(ranking: Ranking, objective: Objective) -> Iterator[str]:
         who = wording.names(short) if len(short) < 4 else f"At least {len(short):,} of the ranked runs"
         whom = wording.code(ranking.ranked[0].name) if lengths(best) else "most"
         yield f"{who} trained for less than half as long as {whom}."
+
+
+def _was_ahead(run: Run, other: Summary, objective: Objective) -> bool:
+    """Return whether a run had passed another's best by the step at which that one ends."""
+    curve = run.curves[objective.name_in(run.curves)]
+    until = curve.value[(curve.axis.step <= other.last_step) & ~curve.axis.superseded]
+    return bool(((until - (other.best or 0)) * objective.metric.direction > 0).any())
 
 
 def _wider_scores(best: RankedEntry, second: RankedEntry, objective: Objective) -> Iterator[str]:

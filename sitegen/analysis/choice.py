@@ -21,6 +21,7 @@ from sitegen.model.metrics import (
     BITS_PER_UNIT,
     PERPLEXITY,
     REWARD,
+    SHARE,
     SPLITS,
     Kind,
     Metric,
@@ -35,6 +36,7 @@ _CANDIDATES = 20  # of each sort
 _NEARLY_ALL = 0.8  # a telling measure that this many runs have comes before a lesser one that all have
 _ROWS_OF_A_CURVE = 20
 _POINTS_TO_AVERAGE = 50
+_BATCHES = 500  # points; few evaluate so often
 _SCATTER = 0.08  # from one point to the next, of the range
 _STEPS_OF_A_BENCHMARK = 2000  # at most
 _ROUNDING = 2e-3  # relative
@@ -43,6 +45,8 @@ _SELECTION_SETTING = re.compile(r"(?:.*\.)?(?:monitor|(?:early_stopping|(?:best_
 _NO_EFFECT_ON_SPEED = re.compile(
     r"(?:^|[._-])(?:lr|learn(?:ing)?[_-]rate|weight_decay|wd|warmup|dropout|momentum|betas?\d?|eps|clip)(?:[._-]|$)"
 )
+# Nobody who measures a speed varies these.
+_OF_A_STUDY = re.compile(r"(?:.*\.)?(?:dataset(?:_name|_size)?|train_(?:file|size)|max_samples)")
 _OF_MASKS = re.compile("iou|dice|segm_", re.IGNORECASE)
 _BESIDE_MASKS = re.compile("acc|bbox_", re.IGNORECASE)  # the accuracy of single pixels, or that of boxes
 
@@ -116,7 +120,10 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     speed = [each for each in speed if 2 * _coverage(group, each)[0] >= most]
     held_out.sort(key=lambda each: _held_out_order(group, each))
     varied = [name for name in varying.shown if not is_seed(name)]
-    if all(map(_NO_EFFECT_ON_SPEED.search, varied)) and (varied or _are_whole_trainings(group, metrics)):
+    is_tuning = all(map(_NO_EFFECT_ON_SPEED.search, varied)) and (
+        varied or _are_whole_trainings(group, metrics)
+    )
+    if is_tuning or any(map(_OF_A_STUDY.fullmatch, varied)):
         return held_out + other + losses
     # Whoever logs each rank apart is measuring the system, not the model.
     has_ranks = any(series.rank for run in group.runs for series in run.series)
@@ -214,9 +221,20 @@ def _is_other_quality(group: Group, metric: Metric) -> bool:
     # A few rows with no step and no loss are test sets, folds or trials. The best of them means nothing.
     having = [run for run in group.runs if metric.name in run.summaries]
     longest = max(having, key=lambda run: run.summaries[metric.name].count)
+    is_of_batches = longest.step_unit == "step" and longest.summaries[metric.name].count > _BATCHES
+    if is_of_batches and beside_training_loss(longest, metric.name):
+        return False
     is_few = 1 < longest.summaries[metric.name].count < _ROWS_OF_A_CURVE
     has_loss = any("loss" in name.lower() for name in longest.summaries)
     return longest.step_unit != "row" or has_loss or not is_few or bool(REWARD.search(metric.name))
+
+
+def beside_training_loss(run: Run, name: str) -> bool:
+    """Return whether an accuracy or the like names no split, and is logged with a loss that names none."""
+    count = run.summaries[name].count
+    beside = (metric_named(other) for other, summary in run.summaries.items() if summary.count == count)
+    is_unsplit = SHARE.search(name) and not metric_named(name).split
+    return bool(is_unsplit) and any(each.kind is Kind.LOSS and not each.split for each in beside)
 
 
 def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
@@ -234,7 +252,10 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
             each.order,
         ),
     )
-    return [_on_scores(group, metric) for metric in directed[:50]]
+    objectives = [_on_scores(group, metric) for metric in directed[:50]]
+    # A measure of one task in a suite is a side result.
+    tasks = max((len(each.datasets) for each in objectives if each.metric.kind is Kind.QUALITY), default=0)
+    return sorted(objectives, key=lambda each: 2 * len(each.datasets) < tasks)
 
 
 def objectives_of(group: Group, metrics: Metrics) -> list[Objective]:

@@ -93,8 +93,8 @@ def _main_objectives(
         if each.metric.kind in (Kind.QUALITY, Kind.LOSS)
         and (each.metric.split in ("valid", "test") or (each.datasets and not each.metric.split))
         and not _TRADED_OFF.search(each.metric.name)
-        # A validation set steers the training, so it cannot overrule a test set.
-        and (each.datasets or not objective.datasets)
+        # A validation set steers the training, so it cannot overrule a test set. Nor can one task a suite.
+        and 2 * len(each.datasets) >= len(objective.datasets)
     ]
     # Many scores of one kind are those of single classes, and some class always goes the other way.
     kinds = Counter((each.metric.split, each.metric.importance[:1]) for each in held_out)

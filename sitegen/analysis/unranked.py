@@ -128,7 +128,7 @@ def without_verdict(group: Group, ranking: Ranking, metrics: Metrics) -> str:
     runs, rank_by = list(filter(can_be_ranked, group.runs)), wording.code("rank_by")
     if len(runs) < 2:
         return ""
-    scored = Counter(name for run in runs for name in {score.metric for score in run.scores})
+    scored = Counter(name for run in runs for name in dict.fromkeys(score.metric for score in run.scores))
     logged = Counter(name for run in runs for name in run.summaries)
     shared = [metrics[name] for name, uses in (scored + logged).most_common() if uses > 1]
     results = [each for each in shared if each.name in scored or _may_be_a_result(each)]

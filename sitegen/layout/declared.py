@@ -129,7 +129,11 @@ def _placed(file: RecognisedFile, declared: DeclaredRun) -> PlacedRun:
         if not group and name.subject and not (declared.id or declared.owner):
             group = name.stem  # sweep_a.csv and sweep_b.csv may both have a run called 0
     run = f"{declared.owner}_{declared.name}" if declared.owner else declared.name
-    own = [shown_name(part.replace("/", "_")) for part in (declared.project, group, run) if part]
+    own = [
+        shown_name(part.removeprefix("./").replace("w/o", "wo").replace("/", "_"))
+        for part in (declared.project, group, run)
+        if part
+    ]
     key = key_of([*_above(file.real_folder, declared.store_depth), *own])
     return PlacedRun(key, shown_name(run_id), [file], group_folder, f"named in its {file.reader} files")
 

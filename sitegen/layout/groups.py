@@ -38,6 +38,7 @@ _REPEAT = re.compile(
     rf"|(?:(?:run|exp|train|logs?)[-_])?(?:{STAMP.pattern})",
     re.IGNORECASE,
 )
+_NUMBERED_WORD = re.compile(r"[a-z]+(?=[-_]?\d)")
 _NUMBERED_RUN = re.compile(r"[a-z]+[-_](?:run|rep)[-_]?\d\d?(?:_\d{5,})?")  # moe_run1_8812345
 
 
@@ -214,15 +215,40 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
         lone = [own[0].name for own in alike.values() if len(own) == 1]
         if len(lone) > 1 and 2 * len(lone) > len(alike):
             merging |= alike
+        merging |= _left_behind(parent, below[parent], merging, fixed)
         has_one_name = len(set(lone)) == 1
         for name, own in merging.items():
             is_its_folder = len(own) == 1 and not _DATE.fullmatch(name) and (has_one_name or name in repeated)
             _move_up(parent, name, own, is_its_folder, [others[folder] for folder in unowned[*parent, name]])
 
 
+def _left_behind(
+    parent: Folder,
+    folders: dict[str, list[GuessedRun]],
+    merging: dict[str, list[GuessedRun]],
+    fixed: set[Folder],
+) -> dict[str, list[GuessedRun]]:
+    """Return the folders whose runs are named as those of most of their siblings, which merge."""
+    forms = {_opening(run) for own in merging.values() for run in own}
+    rest = {
+        name: [run for run in own if run.group == (*parent, name)]
+        for name, own in folders.items()
+        if name and name not in merging and (*parent, name) not in fixed and not _names_a_task(name, own)
+    }
+    alike = {
+        name: own for name, own in rest.items() if 2 * sum(_opening(run) in forms for run in own) > len(own)
+    }
+    return _alike(alike, [run for own in merging.values() for run in own]) if len(merging) > len(rest) else {}
+
+
+def _opening(run: GuessedRun) -> str:
+    """Return the word by which a run is numbered, as fold is for fold_2_again, or else its name."""
+    return found[0] if (found := _NUMBERED_WORD.match(run.name.lower())) else run.name
+
+
 def _form(run: GuessedRun) -> object:
     """Return the numbered word that a run's name begins with, less its number, and the run's task."""
-    found = re.match(r"[a-z]+(?=[-_]?\d)", run.name.lower())
+    found = _NUMBERED_WORD.match(run.name.lower())
     return (found[0], task_in(run.name[found.end() :])) if found and not _REPEAT.fullmatch(run.name) else run
 
 

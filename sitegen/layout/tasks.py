@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
+from sitegen.layout.file_names import SPLIT_WORDS
 from sitegen.layout.groups import GuessedRun, is_repeat, sorts_by_kind
+from sitegen.layout.run_folders import has_role
 from sitegen.layout.well_known import model_in, plain, task_in
+from sitegen.model.metrics import words_of
 from sitegen.parsing.conventions import Folder
 
 _STAGE = re.compile(r"pre[-_]?train(?:ing)?|fine[-_]?tun(?:e|ing)|(?:stage|phase)[-_]?\d", re.IGNORECASE)
@@ -23,16 +26,35 @@ def split_by_task(runs: list[GuessedRun], fixed: set[Folder]) -> None:
     by_group: dict[Folder, list[GuessedRun]] = defaultdict(list)
     for run in runs:
         by_group[run.group].append(run)
+    test_sets = _test_sets(runs)
     for group, own in by_group.items():
-        tasks = {} if group in fixed else _tasks(own)
-        if 2 * len(tasks) <= len(own) or len(set(tasks.values())) == 1:
+        tested = {run: plain(run.name) for run in own if run in test_sets}
+        tasks = {} if group in fixed else tested or _tasks(own)
+        if not tested and (2 * len(tasks) <= len(own) or len(set(tasks.values())) == 1):
             continue
         for run, task in tasks.items():
             if group and not sorts_by_kind(group[-1]) and plain(run.name) == task:
-                run.group, run.name = (*group[:-1], task), group[-1]
+                run.group, run.name = (*group[:-1], run.name if tested else task), group[-1]
             else:
                 run.group = (*group, task)
             run.reason += f", in a group for {task}, since the runs beside it are of other tasks"
+
+
+def _test_sets(runs: list[GuessedRun]) -> set[GuessedRun]:
+    """Return the results named after what several models were tested on: a/news_test, b/news_test."""
+    cousins: dict[Folder, list[GuessedRun]] = defaultdict(list)
+    for run in runs:
+        if run.group and not sorts_by_kind(run.group[-1]) and not has_role(run.files, "curves"):
+            cousins[run.group[:-1]].append(run)
+    found = set()
+    for own in cousins.values():
+        recurring = [name for name, count in Counter(run.name for run in own).items() if count > 1]
+        tested = [
+            name for name in recurring if SPLIT_WORDS.intersection(words_of(name)) and not model_in(name)
+        ]
+        if len(recurring) > 1 and 2 * len(tested) > len(recurring):
+            found |= {run for run in own if run.name in recurring}
+    return found
 
 
 def gather_by_task(runs: list[GuessedRun], fixed: set[Folder]) -> None:

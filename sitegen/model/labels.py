@@ -54,6 +54,11 @@ def short_labels(names: Iterable[str]) -> dict[str, str]:
     return _if_distinct(labels, {name: shortened(label, _WIDTH) for name, label in labels.items()})
 
 
+def short_id(name: str) -> str:
+    """Return a name, or its start if it is nothing but a tracker's id."""
+    return found[1] if (found := _HASH.fullmatch(name)) else name
+
+
 def _differences(parts: dict[str, list[re.Match[str]]]) -> dict[str, str]:
     texts = [[part[0] for part in own] for own in parts.values()]
     shared = set(texts[0]).intersection(*texts)

@@ -132,7 +132,11 @@ _RULES: list[tuple[str, Kind, int]] = [
     (r"(?:sacre|sp)?bleu\d?", Kind.QUALITY, HIGHER),
     (r"comet\d*|bleurt|gleu|sari|meteor|rouge\w*|bertscore|cider", Kind.QUALITY, HIGHER),
     (r"map_?50_95|map_?0_5_0_95|(?:bbox|segm)_m?ap$", Kind.QUALITY, HIGHER),
-    (r"m?ap\d*|(?:m|mean)?iou|io_u|jaccard|m?dice|dsc|ndcg\d*|mrr\d*|(?:hits?|hr)_\d+", Kind.QUALITY, HIGHER),
+    (
+        r"m?ap\d*|(?:m|mean)?iou|io_u|jaccard|m?dice|dsc|ndcg\d*|mrr\d*|(?:hits?|hr)_\d+|^(?:(?:val|test|eval)_)?r_(?:1|5|10|20|50)$",
+        Kind.QUALITY,
+        HIGHER,
+    ),
     (
         r"wer|cer|ter|fid|lpips|eer|hd95|hausdorff|chamfer|mpjpe|epe|abs_rel|(?:min)?[af]de|crps",
         Kind.QUALITY,

@@ -118,3 +118,35 @@ def test_the_best_trials_are_not_cut_out_of_a_tie(tmp_path):
 def test_another_home_folder_is_no_difference(tmp_path):
     files = runs(a=[0, 0.9], b=[0, 0.8]) | configs("corpus", a="/home/one/text", b="/Users/two/text")
     assert "corpus" not in summary(tmp_path, files) + everything_said(tmp_path, {})
+
+
+def test_a_suite_is_ranked_by_what_most_of_its_tasks_measure(tmp_path):
+    files = {}
+    for run, (acc, bleu) in {"a": (0.9, 0.1), "b": (0.5, 0.8)}.items():
+        rows = [f"{task},{acc + n / 100}," for n, task in enumerate(["arc", "piqa", "boolq"])]
+        files[f"{run}/results.csv"] = "\n".join(["task,acc,bleu", *rows, f"truth,{acc},{bleu}", ""])
+    assert verdict(tmp_path, files).startswith("a leads on mean acc over 4 test sets")
+
+
+def test_the_accuracy_of_training_batches_ranks_nothing(tmp_path):
+    steps = range(1, 601)
+    files = {
+        f"{run}/m.csv": table(loss=[scale / n for n in steps], cls_accuracy=[1 - scale / n for n in steps])
+        for run, scale in {"a": 0.5, "b": 1}.items()
+    }
+    assert "so no run is ranked" in summary(tmp_path, files)
+
+
+def test_speed_ranks_no_study_of_data(tmp_path):
+    files = runs("throughput", a=[100] * 30, b=[200] * 30) | configs("dataset_size", a=5, b=80)
+    assert not findings(tmp_path, files, "winner", "too-close")
+
+
+def test_a_run_that_was_level_when_it_stopped_is_not_just_called_worse(tmp_path):
+    curve = [n / 20 for n in range(1, 11)]
+    assert "cut was last measured at step 9;" in verdict(tmp_path, runs(whole=curve, cut=curve[:9]))
+
+
+def test_the_summary_cuts_a_bare_id_short(tmp_path):
+    files = runs(**{"0123abcd" * 4: [0, 0.9], "b": [0, 0.8]})
+    assert summary(tmp_path, files).startswith("`0123abcd` leads")

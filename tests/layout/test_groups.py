@@ -33,6 +33,16 @@ def content(path, scale):
         ("a/m.csv a/analysis/summary.json b/m.csv b/analysis/summary.json", {"default": "a b"}),
         ("a/m.csv a/maze/ppo_1/events b/m.csv b/grid/ppo_1/events", {"default": "a b"}),
         ("logs/train_log.csv logs/train_log_sarsa.csv", {"default": "train_log train_log_sarsa"}),
+        # Siblings go by one rule
+        (
+            "a/fold0/m.csv a/fold1/m.csv b/fold0/m.csv b/fold1/m.csv c/fold0/m.csv c/fold0_again/m.csv",
+            {"default": "a/fold0 a/fold1 b/fold0 b/fold1 c/fold0 c/fold0_again"},
+        ),
+        # A folder for each model, and in it one for each test set
+        (
+            "a/news_test/eval.json a/chat_test/eval.json b/news_test/eval.json b/chat_test/eval.json",
+            {"chat_test": "a b", "news_test": "a b"},
+        ),
         # Folders that each hold one setting's runs
         (
             "a/net_run1.log a/net_run2.log b/net_run1.log b/net_run2.log",

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from sitegen.model import wording
+from sitegen.model.labels import short_id
 
 _MAX_NAME = 100
 _MAX_PROSE = 400
@@ -17,7 +18,7 @@ _LINKED = re.compile(r"[@#]|gh-\d|://|www\.|:\w+:", re.IGNORECASE)
 
 def code(name: str) -> str:
     """Return a name as a code span. A long one keeps both its ends."""
-    text = _BREAKS.sub(" ", name).strip() or '""'
+    text = _BREAKS.sub(" ", short_id(name)).strip() or '""'
     if len(text) > _MAX_NAME:
         text = f"{text[: _MAX_NAME // 2]}…{text[1 - _MAX_NAME // 2 :]}"
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)

@@ -161,13 +161,10 @@ def looking_ahead(
 ) -> Roles:
     """Settle what the first rows cannot show: whether steps restart with epochs, and runs share the table."""
     repeats = [name for name in names if plain(name) in _REPEATS + _RANKS and "/" not in name]
-    outer = roles.epoch or next((name for name in names if plain(name) in _ROUNDS and name != roles.step), "")
-    if not (repeats or (roles.step and outer)):
+    if not (repeats or (roles.step and roles.epoch)):
         return roles
     ahead = lines()
     stride = len(ahead) // _PROBES + 1
-    if outer != roles.epoch and _restarts_with_epochs(replace(roles, epoch=outer), ahead, stride, cells_of):
-        roles = replace(roles, epoch=outer)  # the steps of each episode are no training of their own
     if roles.step and roles.epoch:
         restarts = _restarts_with_epochs(roles, ahead, stride, cells_of)
         if restarts or (restarts is None and plain(roles.step) in _BATCHES):
