@@ -73,21 +73,28 @@ def find_run_folders(files: list[RecognisedFile]) -> RunFolders:
     return found
 
 
+def dated_logs_alike(files: list[RecognisedFile]) -> list[list[RecognisedFile]]:
+    """Return the logs in dated folders, by date, name and size. Nothing else in a layout goes by size."""
+    alike: dict[object, list[RecognisedFile]] = defaultdict(list)
+    for file in files:
+        if file.match.role == "curves" and file.folder and STAMP.fullmatch(file.folder[-1]):
+            alike[file.folder[-1], file.file.rpartition("/")[2], file.entry.size].append(file)
+    return list(alike.values())
+
+
 def without_carried_over(files: list[RecognisedFile]) -> tuple[list[RecognisedFile], list[RecognisedFile]]:
     """Return the files, less earlier runs' logs that were copied along with a logger's folder; and those.
 
     a/tb/Mar-20_15-13-30/ is a's, if b/tb/ has the same and another, and b has a config or scores.
     """
     whole_runs = {file.folder for file in files if file.match.role in ("config", "scores")}
-    copies: dict[object, list[RecognisedFile]] = defaultdict(list)
+    copies = dated_logs_alike(files)
     starts: dict[Folder, set[str]] = defaultdict(set)
-    for file in files:
-        if file.match.role == "curves" and file.folder and STAMP.fullmatch(file.folder[-1]):
-            copies[file.folder[-1], file.file.rpartition("/")[2], file.entry.size].append(file)
-            starts[file.folder[:-1]].add(file.folder[-1])
+    for file in (file for alike in copies for file in alike):
+        starts[file.folder[:-1]].add(file.folder[-1])
     carried = {
         file.file: file
-        for alike in copies.values()
+        for alike in copies
         for first in [min(alike, key=lambda file: len(starts[file.folder[:-1]]))]
         for file in alike
         if file.folder[:-2] in whole_runs

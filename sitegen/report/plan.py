@@ -17,6 +17,7 @@ from sitegen.layout import GroupKey, TreeLayout, lay_out
 from sitegen.layout.file_names import file_name
 from sitegen.layout.placement import PlacedRun, path_id
 from sitegen.layout.recognise import RecognisedFile, Recognition, recognise_files
+from sitegen.layout.run_folders import dated_logs_alike
 from sitegen.layout.unread import unread_logs_problem, unused_results
 from sitegen.model import FileRecord, Problem, RunKey, Source
 from sitegen.model.names import natural_key
@@ -84,7 +85,10 @@ def plan_tree(listing: Listing, options: BuildOptions) -> TreePlan:
     found.give_up({entry.relative for output in examples.outputs for entry in output.entries}, _NO_RUN)
     cache, name = Cache("plans", options.use_cache), f"{listing.name} {options.only}"
     listed = listing.skipped, listing.problems, len(listing.entries)
-    version = digest(options.reading_rules, found.version, examples.outputs, examples.problems, listed)
+    copies = [[file.file for file in alike] for alike in dated_logs_alike(found.files)]
+    version = digest(
+        options.reading_rules, found.version, examples.outputs, examples.problems, listed, copies
+    )
     # These hold the files' sizes and dates, so the stored plan only refers to them.
     known = [*listing.entries, *found.files, *found.unreadable]
     known += [entry for output in examples.outputs for entry in output.entries]

@@ -194,3 +194,13 @@ def test_a_log_that_grows_during_a_build_is_read_again_by_the_next(tmp_path):
     assert read_report(site)["runs"][0]["metrics"]["loss"]["count"] == 2
     build_site(BuildOptions(tree, Config(), jobs=1), site)
     assert read_report(site)["runs"][0]["metrics"]["loss"]["count"] == 3
+
+
+def test_a_log_that_outgrows_its_copy_is_laid_out_again(tmp_path):
+    first, second = "tb/2026-03-20_15-13-30/m.csv", "tb/2026-03-21_09-00-00/m.csv"
+    files = {f"a/{first}": RUN, f"b/{first}": RUN, f"b/{second}": "step,loss\n1,5\n2,4\n"}
+    tree = write_tree(tmp_path / "tree", files | {f"{run}/config.json": '{"lr": 1}' for run in "ab"})
+    sitegen("build", tree, "-o", tmp_path / "site")
+    sitegen("build", write_tree(tree, {f"b/{first}": f"{RUN}3,0.5\n"}), "-o", tmp_path / "later")
+    sitegen("build", tree, "-o", tmp_path / "fresh", "--no-cache")
+    assert contents(tmp_path / "later") == contents(tmp_path / "fresh")
