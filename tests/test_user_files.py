@@ -6,7 +6,7 @@ import shutil
 import pytest
 from typer.testing import CliRunner
 
-from sitegen.cli import app
+from sitegen.cli import application
 from tests.support import REPOSITORY, read_csv, sitegen, write_tree
 
 CURVE = "step,loss,tokens_s_gpu\n" + "".join(f"{step},{9 / step},100\n" for step in range(1, 200))
@@ -22,7 +22,7 @@ def tree(tmp_path):
 
 def run(*args):
     """The error of a command, if it has one."""
-    return str(CliRunner().invoke(app, list(map(str, args))).exception or "")
+    return str(CliRunner().invoke(application(), list(map(str, args))).exception or "")
 
 
 def contents(folder):

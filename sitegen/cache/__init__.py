@@ -31,8 +31,13 @@ def digest(*parts: object) -> str:
 @cache
 def source_digest() -> str:
     """Return a text that changes with sitegen's code, so that no result outlives the code that made it."""
-    files = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    tree, code = os.walk(Path(__file__).parents[1]), hashlib.sha256()
+    for path in sorted(
+        f"{folder}/{name}" for folder, _, names in tree for name in names if name[-3:] == ".py"
+    ):
+        with open(path, "rb", buffering=0) as stream:
+            code.update(stream.read())
+    return code.hexdigest()
 
 
 def cache_folder() -> Path:

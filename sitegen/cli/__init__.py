@@ -6,6 +6,7 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
 
@@ -17,15 +18,6 @@ from sitegen.errors import SitegenError, UsageError
 # Modules of this package. Each has a function of its own name, and may have SETTINGS for typer.
 _COMMANDS = ("build", "demo", "serve", "scan", "export", "aggregate", "summary", "track", "gpulog", "publish")
 
-app = typer.Typer(
-    help="Turn a folder of training logs into a report: what won, why, what failed and what it cost.",
-    epilog="Start with: sitegen demo --open, then: sitegen build experiments/ --open",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
 
 def _print_version(wanted: bool) -> None:
     if wanted:
@@ -35,7 +27,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -44,24 +35,32 @@ def _options(
     pass
 
 
-def _register_commands() -> None:
-    for name in _COMMANDS:
+def application(commands: Sequence[str] = _COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        help="Turn a folder of training logs into a report: what won, why, what failed and what it cost.",
+        epilog="Start with: sitegen demo --open, then: sitegen build experiments/ --open",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
+    for name in commands:
         module = import_module(f"sitegen.cli.{name}")
         command = getattr(module, name)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
             app.command(name, **getattr(module, "SETTINGS", {}))(command)
-
-
-_register_commands()
+    return app
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # it may be in an encoding that lacks a name's characters
         sys.stdout.reconfigure(errors="backslashreplace")
+    named = [name for name in sys.argv[1:2] if name in _COMMANDS]  # the others need not be set up
     try:
-        app(prog_name="sitegen")
+        application(named or _COMMANDS)(prog_name="sitegen")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 import sitegen
-from sitegen.cli import app
+from sitegen.cli import application
 from tests.browser.pages import LINES, SWEEP, TUNING, at, chart, downloaded, drag, names_in, view_of
 from tests.support import REPOSITORY, write_tree
 
@@ -41,7 +41,7 @@ def test_a_single_file_draws_a_notes_chart_and_follows_its_link_into_a_folded_no
     files["g/NOTES.md"] = f"Hello.\n\n## Setup\n\n{'Many words. ' * 300}\n\n## The end\n"
     report = tmp_path / "report.html"
     command = ["build", str(write_tree(tmp_path / "tree", files)), "--single-file", str(report)]
-    assert CliRunner().invoke(app, command).exit_code == 0
+    assert CliRunner().invoke(application(), command).exit_code == 0
     page = visit(report.as_uri())
     expect(chart(page, "val_loss").locator(LINES)).to_have_count(2)
     expect(page.locator(".lead msup").first).to_be_visible()
@@ -73,7 +73,9 @@ def test_long_labels_leave_the_dots_their_scale_on_a_phone(visit, tmp_path):
 
 def test_copied_latex_is_the_exported_latex(visit, demo_url, tmp_path):
     flags = ["--only", "synthetic/learning-rates/*", "--tables", "latex", "-o", str(tmp_path)]
-    assert CliRunner().invoke(app, ["export", str(REPOSITORY / "sample-runs"), *flags]).exit_code == 0
+    assert (
+        CliRunner().invoke(application(), ["export", str(REPOSITORY / "sample-runs"), *flags]).exit_code == 0
+    )
     exported = (tmp_path / "tables/synthetic/learning-rates/leaderboard.tex").read_text()
     address = f"{demo_url}/projects/synthetic/learning-rates/index.html"
     page = visit(address, permissions=["clipboard-read", "clipboard-write"])

@@ -6,7 +6,7 @@ import math
 import pytest
 from typer.testing import CliRunner
 
-from sitegen.cli import app
+from sitegen.cli import application
 from sitegen.errors import SitegenError
 from tests.analysis.trees import runs, seeds, table
 from tests.support import write_tree
@@ -15,11 +15,11 @@ from tests.support import write_tree
 def gate(tmp_path, before, after, *export_flags, edit=lambda report: report):
     """Whether the gate passed, and the summary."""
     export = ["export", str(write_tree(tmp_path / "before", before)), "-o", str(tmp_path / "out")]
-    assert CliRunner().invoke(app, [*export, *export_flags]).exit_code == 0
+    assert CliRunner().invoke(application(), [*export, *export_flags]).exit_code == 0
     baseline = tmp_path / "out/report.json"
     baseline.write_text(json.dumps(edit(json.loads(baseline.read_text()))))
     summary = ["summary", str(write_tree(tmp_path / "after", after)), "--baseline", str(baseline)]
-    done = CliRunner().invoke(app, [*summary, "--fail-on-regression"])
+    done = CliRunner().invoke(application(), [*summary, "--fail-on-regression"])
     assert done.exception is None or type(done.exception) is SitegenError
     return done.exit_code == 0, done.stdout
 

@@ -6,7 +6,7 @@ import xml.etree.ElementTree as ET
 import pytest
 from typer.testing import CliRunner
 
-from sitegen.cli import app
+from sitegen.cli import application
 from tests.support import require, write_tree
 
 AWKWARD = ["[a]_50%&#$", "*{b}^~<|>", "\\input{nothing}", "café--中", "W" * 24]
@@ -15,7 +15,7 @@ SPIKE = "".join(f"{step},{7.65 if step == 150 else 1 + step / 1000}\n" for step 
 
 def exported(tmp_path, files, *flags):
     tree, output = write_tree(tmp_path / "tree", files), tmp_path / "out"
-    done = CliRunner().invoke(app, ["export", str(tree), "-o", str(output), *flags])
+    done = CliRunner().invoke(application(), ["export", str(tree), "-o", str(output), *flags])
     assert done.exit_code == 0, done.output
     return output
 
@@ -46,7 +46,9 @@ def test_tables_have_the_best_in_bold_with_its_spread_and_compile(tmp_path, pack
 def test_a_table_that_the_user_wrote_is_not_replaced(tmp_path):
     output = exported(tmp_path, {"g/r/m.csv": "step,val_loss\n1,9\n2,1\n"}, "--tables", "latex")
     (own := output / "tables/default/g/leaderboard.tex").write_text("Mine")
-    done = CliRunner().invoke(app, ["export", str(tmp_path / "tree"), "-o", str(output), "--tables", "latex"])
+    done = CliRunner().invoke(
+        application(), ["export", str(tmp_path / "tree"), "-o", str(output), "--tables", "latex"]
+    )
     assert done.exit_code and own.read_text() == "Mine"
 
 

@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 import sitegen as api
-from sitegen.cli import app
+from sitegen.cli import application
 from tests.support import read_report, write_tree
 
 RUNS = {
@@ -37,7 +37,7 @@ def test_the_opening_comes_before_the_findings_also_on_a_lone_groups_index_and_i
     group, index = (built(tmp_path, note, page, runs) for page in (GROUP, "index.html"))
     assert group.index("<strong>ship") < group.index('class="findings"') < group.index("The details.")
     assert index.index("<strong>ship") < index.index('class="findings"') < index.index('<figure class="chart')
-    summary = CliRunner().invoke(app, ["summary", str(tmp_path / "tree")]).output
+    summary = CliRunner().invoke(application(), ["summary", str(tmp_path / "tree")]).output
     assert re.search(r"> Size\n>\n> We ship `large`, +`@ada.`\n\n`huge`", summary)
     assert "The details" not in summary
 
