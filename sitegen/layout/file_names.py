@@ -30,6 +30,8 @@ _SUFFIX = re.compile(r"\.(?:log\.\d+|(?:log|metrics)\.json|[a-z]\w{0,7})$", re.I
 _JOB = re.compile(r"(?:[._-](\d{1,18})(?:_(?P<task>\d{1,6}))?\.(?:out|err)|\.[oe](\d{1,18}))$")
 # 20201028_215359.log, train_2026-12-25_12-15.log. The time tells starts apart as a job's number does.
 _START = re.compile(r"(?<!\d)20\d\d-?[01]\d-?[0-3]\d[-_T ]?[0-2]\d[-_:.]?[0-5]\d(?:[-_:.]?[0-5]\d)?(?!\d)")
+# log_2026_3_2_9_05_07.txt
+_UNPADDED_START = re.compile(r"(?<!\d)(20\d\d)" + r"[-_](\d\d?)" * 3 + r"[-_:](\d\d?)" * 2 + r"(?!\d)")
 # rank0, rank_0, node_0_losses
 _RANK = re.compile(r"(?<![a-z])(rank|node|gpu|worker|process|proc)[_.-]?(\d{1,6})(?![a-z\d])", re.IGNORECASE)
 _NODE_AND_RANK = re.compile(r"node[_.-]?(\d{1,6})[_./-](?:rank|gpu)[_.-]?(\d{1,6})(?![a-z\d])")  # node1_rank0
@@ -67,6 +69,8 @@ def _parse(name: str, has_rank: bool, has_task: bool) -> FileName:
         # bench_1024.out names a size, not a job
         if found[3] or len(number) >= 5 or not subject_of(name[: found.start()]):
             telling, job = name[: found.start()] + (f" {found['task']}" if has_task else ""), int(number)
+    elif found := _UNPADDED_START.search(stem):
+        telling, job = stem.replace(found[0], " "), int("".join(part.zfill(2) for part in found.groups()))
     elif found := _START.search(stem):
         telling, job = stem.replace(found[0], " "), int(re.sub(r"\D", "", found[0]).ljust(14, "0"))
     if has_rank:
@@ -139,7 +143,9 @@ def name_form(file: RecognisedFile) -> object:
 
 
 def suffix_of(file: RecognisedFile) -> str:
-    return re.sub(r"(?<=\.log)\.\d+$", "", plain_name(file.file)).rpartition(".")[2].strip(digits)
+    """Return "log" for big.log, big.log2 and big.log.1, and nothing for a name without a dot."""
+    _, dot, suffix = re.sub(r"(?<=\.log)\.\d+$", "", plain_name(file.file)).rpartition(".")
+    return suffix.strip(digits) if dot else ""
 
 
 def with_ranks(files: list[RecognisedFile]) -> list[RecognisedFile]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from dataclasses import replace
 
+from sitegen.layout.copied_logs import without_copies
 from sitegen.layout.file_names import (
     file_name,
     independent_logs,
@@ -37,6 +38,7 @@ _BY_NEIGHBOURS = "a folder with no metrics, whose files are named as its neighbo
 _BESIDE_RUNS = "named after a file, since its folder holds other runs"
 _BY_FILE = "named after a file, since its folder has several logs of one kind"
 _BY_JOBS = "job logs in a folder of their own"
+_CONFIG_FOLDERS = {"config", "configs", "conf", "cfg", "cfgs", "settings"}  # of the source, and of no run
 _AS_TEXT = Match("text", remark="other files have the curves")
 
 
@@ -45,6 +47,7 @@ def guess_runs(
 ) -> tuple[list[PlacedRun], FilesByFolder]:
     """Return the runs, and the files of no run. `known_groups` are folders with declared runs in them."""
     files, carried_over = without_carried_over(with_jobs_in_their_folders(files))
+    files, renamed = without_copies(files)
     copies = console_copies(files)
     as_text = [
         replace(file, reader=TEXT_LOG.name, match=_AS_TEXT, console_reader=file.reader)
@@ -63,7 +66,7 @@ def guess_runs(
         own = [_as_read(file, copies.get(file.file)) for file in run.files]
         key = key_of([*_joined_settings(run.group), run.name or root_name])
         placed.append(PlacedRun(key, path_id(own), own, run.group, run.reason, is_guess=True))
-    for file in carried_over:
+    for file in carried_over + renamed:
         others[file.folder].append(file)
     return placed, others
 
@@ -131,6 +134,8 @@ def _runs_by_folder(
 def _places(folder: Folder, file: RecognisedFile) -> list[Folder]:
     """Return what a file has in common with its like in other runs: cnn/*/args.yaml, */left/args.yaml."""
     name = numberless_name(file)
+    if folder and folder[-1].lower() in _CONFIG_FOLDERS:
+        return []
     places = [(*folder[:-1], "/", name)]
     if len(folder) > 1 and not any(map(sorts_by_kind, folder[-2:])):
         places.append((*folder[:-2], "/", folder[-1], name))

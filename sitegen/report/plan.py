@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 
 from sitegen.cache import Cache, digest
@@ -22,6 +22,7 @@ from sitegen.layout.unread import unread_logs_problem, unused_results
 from sitegen.model import FileRecord, Problem, RunKey, Source
 from sitegen.model.names import natural_key
 from sitegen.options import BuildOptions
+from sitegen.report.tracked import find_tracked, join_tracked
 from sitegen.storage.listing import Listing
 from sitegen.storage.store import Dependencies, Store
 
@@ -92,12 +93,18 @@ def plan_tree(listing: Listing, options: BuildOptions) -> TreePlan:
     # These hold the files' sizes and dates, so the stored plan only refers to them.
     known = [*listing.entries, *found.files, *found.unreadable]
     known += [entry for output in examples.outputs for entry in output.entries]
-    plan = cache.remembered(name, version, lambda: _new_plan(listing, found, examples, options), known)
+    plan = cache.remembered(name, version, partial(_new_plan, listing, found, examples, options, {}), known)
+    if repeats := find_tracked(listing.name, [run for group in plan.groups for run in group.runs], options):
+        corrected = partial(_new_plan, listing, found, examples, options, repeats)
+        plan = cache.remembered(f"{name} joined", digest(version, repeats), corrected, known)
     return replace(plan, dependencies=found.dependencies | examples.dependencies)
 
 
-def _new_plan(listing: Listing, found: Recognition, examples: Found, options: BuildOptions) -> TreePlan:
+def _new_plan(
+    listing: Listing, found: Recognition, examples: Found, options: BuildOptions, repeats: dict[str, str]
+) -> TreePlan:
     layout = lay_out(found, options.config, listing.root_name, listing.is_one_file)
+    join_tracked(layout, repeats)
     outputs = place_outputs(examples.outputs, layout)
     runs = list(layout.runs.values())
     runs = [chosen for run in runs for chosen in _chosen(run, options.only)] if options.only else runs

@@ -20,8 +20,8 @@ from sitegen.model.summary import summarise
 from sitegen.parsing.contract import ParseResult
 from sitegen.runs.attempts import attempts_of, is_zoned, series_of, stages_of
 from sitegen.runs.citations import Citations
-from sitegen.runs.duplicates import logs_by_rank
-from sitegen.runs.endings import has_failed, run_status, with_hidden_nans
+from sitegen.runs.duplicates import keep_own_settings, logs_by_rank
+from sitegen.runs.endings import has_failed, run_status, with_hidden_nans, with_recorded_failure
 from sitegen.runs.evaluations import settle_evaluations
 from sitegen.runs.gpus import join_traces
 from sitegen.runs.params import run_params
@@ -39,6 +39,7 @@ def assemble_run(
     logs = [pair for pair in parsed_files if pair[0].precedence != "summary_only"]
     parsed_files = logs if any(parsed.rows for _, parsed in logs) else parsed_files
     parsed_files.sort(key=lambda pair: (pair[0].match.role == "curves", natural_key(pair[0].file)))
+    keep_own_settings(parsed_files)
     checkpoint_curves = settle_evaluations(parsed_files)
     whole = ParseResult()
     for _, parsed in parsed_files:
@@ -78,7 +79,7 @@ def assemble_run(
         problems=(*whole.problems, *problems, *param_problems, *score_problems),
     )
     status, ending = run_status(run, whole.events, metrics)
-    return replace(run, status=status, ending=ending)
+    return with_recorded_failure(replace(run, status=status, ending=ending), whole.events)
 
 
 def _tells_of_training(file: RecognisedFile, key: RunKey) -> bool:

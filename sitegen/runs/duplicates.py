@@ -17,6 +17,8 @@ from sitegen.model.metrics import plain_words, words_of
 from sitegen.parsing.contract import ParseResult, Rows, Settings, Tier
 from sitegen.readers import readers
 
+SECOND_RECORD = "its values show it to be a second record of this run"
+_A_DATE_S = 1e8  # a lesser time is counted from a launch
 _SAME_VALUE = 2e-3  # relative; a console prints fewer digits than an event file keeps
 
 
@@ -47,6 +49,12 @@ class Log:
     def span(self) -> tuple[float, float]:
         """Return its least and greatest step."""
         return min(rows.step.min() for rows in self.tables), max(rows.step.max() for rows in self.tables)
+
+    @cached_property
+    def period(self) -> tuple[float, float]:
+        """Return its first and last time, or NaN unless those are dates."""
+        times = [time for rows in self.tables if rows.time is not None for time in rows.time[[0, -1]]]
+        return (min(times), max(times)) if times and min(times) > _A_DATE_S else (np.nan, np.nan)
 
     @property
     def is_all_repeated(self) -> bool:
@@ -87,6 +95,18 @@ def logs_by_rank(parsed_files: list[tuple[RecognisedFile, ParseResult]]) -> dict
     if len(ranks) <= 1:
         return {"": [*next(iter(ranks.values()), []), *silent]}
     return {rank: [*logs, *silent] for rank, logs in ranks.items()}
+
+
+def keep_own_settings(parsed_files: list[tuple[RecognisedFile, ParseResult]]) -> None:
+    """Take from a second record the settings that the run has, so that it says them as its neighbours do."""
+    second = [parsed for file, parsed in parsed_files if file.match.remark == SECOND_RECORD]
+    own = [parsed for file, parsed in parsed_files if second and file.match.remark != SECOND_RECORD]
+    known = {name for parsed in own for logged in parsed.settings for name in logged.values}
+    for parsed in second:
+        parsed.settings = [
+            replace(logged, values={name: one for name, one in logged.values.items() if name not in known})
+            for logged in parsed.settings
+        ]
 
 
 def joined(columns: list[Floats | None], sizes: Iterable[int]) -> Floats | None:
@@ -179,12 +199,14 @@ def _split_of(log: Log) -> str:
 
 
 def _mark_copies(logs: list[Log]) -> None:
-    """Mark the rows that an earlier file of the same format and job has too."""
+    """Mark the rows that an earlier file of the same format, and of the same job or hour, has too."""
     starts, ends = np.array([log.span for log in logs]).T
+    begun, ended = np.array([log.period for log in logs]).T
     jobs = np.array([-1 if log.job is None else log.job for log in logs])
     for position, log in enumerate(logs):
         may_repeat = (starts <= ends[position]) & (starts[position] <= ends)
-        may_repeat &= (jobs == log.job) | (jobs < 0) | (log.job is None)
+        is_meanwhile = (begun <= ended[position]) & (begun[position] <= ended)
+        may_repeat &= (jobs == log.job) | (jobs < 0) | (log.job is None) | is_meanwhile
         for other in (logs[at] for at in np.flatnonzero(may_repeat[:position])):
             if other.file.reader == log.file.reader:
                 log.add_repeated(_repeated_rows(log, other))
@@ -193,9 +215,10 @@ def _mark_copies(logs: list[Log]) -> None:
         log.is_copy = bool(log.repeated)
 
 
-def _precedence(log: Log) -> tuple[int, int, int, str]:
-    place = {"secondary": 1, "console_fallback": 2}.get(log.file.precedence, 0)
-    return place, -log.size, -len(log.events), log.file.file
+def _precedence(log: Log) -> tuple[object, ...]:
+    """Order logs by which names a curve: the run's own before a second record's, so that its group agrees."""
+    is_second, is_secondary = log.file.match.remark == SECOND_RECORD, log.file.precedence == "secondary"
+    return _is_console(log), is_second, is_secondary, -log.size, -len(log.events), log.file.file
 
 
 def _repeated_rows(log: Log, original: Log) -> dict[str, Flags]:

@@ -72,6 +72,8 @@ def run_status(run: Run, events: list[Event], metrics: Metrics) -> tuple[Status,
     logged = run.attempts[-1].ending if run.attempts else None
     # A tuner knows that it pruned a trial. To the tracker it was only killed, or finished.
     for event in sorted(recorded, key=lambda event: event.status != "pruned"):
+        if event.status == "failed" and (finish := finish_of(run, events, has_error=True)):
+            return "completed", finish  # the script failed, after its training
         if event.status and event.status not in ("running", "pending", "unknown"):
             ending = logged if logged and _knows_better(logged, event) else event
             return ending.status or event.status, ending
@@ -84,6 +86,15 @@ def run_status(run: Run, events: list[Event], metrics: Metrics) -> tuple[Status,
     if waiting := next((event for event in recorded if event.status in ("running", "pending")), None):
         return "running" if run.series or waiting.status == "running" else "pending", waiting
     return "evaluated" if run.scores and not run.attempts else "unknown", None
+
+
+def with_recorded_failure(run: Run, events: list[Event]) -> Run:
+    """Return the run, with a tracker's "failed" as a late error if its training went to the end."""
+    failure = next((event for event in events if event.kind == "status" and event.status == "failed"), None)
+    if not (failure and run.status == "completed" and run.attempts) or has_failed([run.attempts[-1]]):
+        return run
+    *earlier, last = run.attempts
+    return replace(run, attempts=(*earlier, replace(last, late_error=last.late_error or failure)))
 
 
 def _knows_better(logged: Event, recorded: Event) -> bool:

@@ -41,13 +41,20 @@ def _planned_end(run: Run, axis: Axis, is_exact: bool) -> Iterator[Event]:
     source, epochs = axis.source(int(live[-1])), axis.step if axis.unit == "epoch" else axis.epoch
     # What the log itself counts towards outranks a setting.
     planned = run.facts.planned_epochs or _setting(run, _EPOCHS)
-    if planned and epochs is not None and _has_all_epochs(epochs[live], planned, is_exact):
+    logged = _epoch_curve(run) if epochs is None else epochs[live]
+    if planned and _has_all_epochs(logged, planned, is_exact):
         yield _completed(source, f"the last of {wording.count(planned, 'planned epoch')} is logged")
     # `step 20/500` may count the batches of one epoch, but not if the steps of three add up to no more.
     is_one_count = not run.facts.planned_epochs if epochs is None else epochs[live[-1]] >= epochs[0] + 2
     planned = (is_one_count and run.facts.planned_steps) or _setting(run, _STEPS)
     if planned and axis.unit == "step" and _has_all_steps(axis.step[live], planned, is_exact):
         yield _completed(source, f"the log reaches the {wording.count(planned, 'planned step')}")
+
+
+def _epoch_curve(run: Run) -> Floats:
+    """Return the epochs where they are a metric among others, as trackers keep them: train/epoch."""
+    curves = (curve for name, curve in run.curves.items() if name.rpartition("/")[2] == "epoch")
+    return next((curve.value[~curve.axis.superseded] for curve in curves), np.empty(0))
 
 
 def _setting(run: Run, pattern: re.Pattern[str]) -> int:

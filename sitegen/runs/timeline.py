@@ -10,7 +10,7 @@ from bisect import bisect_right, insort
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -180,13 +180,34 @@ def _places(table: MergedRows, own: Timeline, main: Timeline) -> Floats:
         # One unbroken attempt goes with the points that survived.
         survives = main_rows.rows.step <= np.minimum.accumulate(main_rows.rows.step[::-1])[::-1]
         return _after(main_rows.position[survives], main_rows.rows.step[survives], table.rows.step)
-    attempts = own.attempt_at(table.position) + max(0, len(main.starts) - len(own.starts))
-    main_attempts = main.attempt_at(main_rows.position)
+    attempts, main_attempts = own.attempt_at(table.position), main.attempt_at(main_rows.position)
+    firsts = _matching_attempts(own, main)
     places = np.zeros(len(attempts))
-    for attempt in np.unique(main_attempts):
-        ours, theirs = attempts == attempt, main_attempts == attempt
-        places[ours] = _after(main_rows.position[theirs], main_rows.rows.step[theirs], table.rows.step[ours])
+    for attempt, (first, following) in enumerate(pairwise([*firsts, np.inf]), 1):
+        ours, theirs = attempts == attempt, (first <= main_attempts) & (main_attempts < following)
+        if theirs.any():
+            steps = main_rows.rows.step[theirs]
+            places[ours] = _after(main_rows.position[theirs], steps, table.rows.step[ours])
     return places
+
+
+def _matching_attempts(own: Timeline, main: Timeline) -> list[int]:
+    """Return the main chain's attempt with which each of another's begins: by first step, else by count.
+
+    A table shows no restart that went on where the last attempt stopped, so it may have fewer.
+    """
+    found: list[int] = []
+    theirs = iter(reversed(_first_steps(main).items()))
+    for step in reversed(_first_steps(own).values()):
+        found += islice((attempt for attempt, first in theirs if first == step), 1)
+    count, lacking = len(own.starts) + 1, max(0, len(main.starts) - len(own.starts))
+    return found[::-1] if len(found) == count else list(range(lacking + 1, lacking + count + 1))
+
+
+def _first_steps(timeline: Timeline) -> dict[int, float]:
+    rows = timeline.main_rows
+    attempts, first = np.unique(timeline.attempt_at(rows.position), return_index=True)
+    return dict(zip(attempts.tolist(), rows.rows.step[first].tolist(), strict=True))
 
 
 def _after(positions: Floats, keys: Floats, wanted: Floats) -> Floats:

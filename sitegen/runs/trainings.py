@@ -133,7 +133,7 @@ def _by_log(stretches: list[Stretch]) -> list[list[Stretch]]:
             file.prefix,
             folders,
             letters,
-            letters and "." in plain_name(file.file) and suffix_of(file),
+            letters and suffix_of(file),
         )
         names = {metric for part in parts for rows in part.parsed.rows for metric in rows.values}
         is_side_log = not name.job and bool(logged[kind]) and logged[kind].isdisjoint(names)
@@ -293,19 +293,23 @@ def _join_by_values(others: list[_Training], trainings: list[_Training]) -> list
     if len(others) * len(trainings) > _MAX_COMPARISONS:
         return others
     known = {training: _curves(training) for training in trainings}
-    verdicts = {
-        other: {training: _have_same_points(own, theirs) for training, theirs in known.items()}
+    counts = {
+        other: {training: _same_points(own, theirs) for training, theirs in known.items()}
         for other in others
         for own in [_curves(other)]
     }
-    twins = {other: [one for one, is_same in found.items() if is_same] for other, found in verdicts.items()}
+    twins = {
+        other: [one for one, count in found.items() if count == most]
+        for other, found in counts.items()
+        for most in [max(filter(None, found.values()), default=1)]
+    }
     if not any(len(found) == 1 for found in twins.values()):
         return others
     unmatched = []
     for other, found in twins.items():
         if len(found) == 1:
             found[0].others += [*other.starts, *other.others]
-        elif found or False not in verdicts[other].values():
+        elif found or 0 not in counts[other].values():
             unmatched.append(other)
         else:
             trainings.append(other)
@@ -313,20 +317,21 @@ def _join_by_values(others: list[_Training], trainings: list[_Training]) -> list
 
 
 def _curves(training: _Training) -> _Curves:
-    """Return its losses and qualities, by what `loss` and `train/loss` have in common."""
+    """Return its longest losses and qualities, by what `loss` and `train/loss` have in common."""
     return {
         (metric.split or "train", *plain_words(name)): (rows, name)
-        for stretch in training.starts
+        for stretch in sorted(training.starts, key=lambda stretch: len(stretch.steps))
         for rows in stretch.parsed.rows
         for name in rows.values
         if (metric := metric_named(name)).kind in (Kind.LOSS, Kind.QUALITY)
     }
 
 
-def _have_same_points(ours: _Curves, theirs: _Curves) -> bool | None:
-    """Return whether two logs agree on a curve that both have, or None if they share none."""
+def _same_points(ours: _Curves, theirs: _Curves) -> int | None:
+    """Return how many points two logs have on the curves in which they agree, or None if they share none."""
     shared = [(*ours[key], *theirs[key]) for key in ours.keys() & theirs.keys()]
-    return any(agree_by_step(*pair) for pair in shared) if shared else None
+    same = (np.isin(pair[0].step, pair[2].step).sum() for pair in shared if agree_by_step(*pair))
+    return int(sum(same)) if shared else None
 
 
 def _share_out(others: list[_Training], trainings: list[_Training]) -> None:
