@@ -22,6 +22,7 @@ _MUCH_SHORTER = 0.8
 _FAR_FROM_PEAK = 0.1
 _COMPARED = 50  # entries, with the first two
 _TELLING_SETTINGS = 4  # with fewer on file, those that differ are likely not among them
+_OTHER_LOSS = 2  # times as high
 _OTHER_SIZE = 1.5  # times the steps of an epoch
 
 
@@ -44,6 +45,7 @@ def caveats(
         yield from _other_data(cited[0], cited[1], objective)
         yield from _same_settings(ranking)
         yield from _unknown_experiments(cited[0], cited[1])
+        yield from _other_losses(cited[0], cited[1], objective)
         yield from _other_rewards(cited[0], cited[1], objective)
         yield from _fallen_from_peak(cited, objective)
         yield from _shorter_runs(ranking, objective)
@@ -169,7 +171,17 @@ def _unknown_experiments(best: RankedEntry, second: RankedEntry) -> Iterator[str
     """Yield a sentence if the first two are train#3 and train#7, of which nothing else is known."""
     (ours, mark, _), (theirs, *_) = (entry.name.rpartition("#") for entry in (best, second))
     if mark and ours == theirs and not (best.first_run.params and second.first_run.params):
-        yield "The first two share a log folder and record no settings, so they may be of different tasks."
+        yield "The first two share a log folder, and nothing on file shows that they are of one task."
+
+
+def _other_losses(best: RankedEntry, second: RankedEntry, objective: Objective) -> Iterator[str]:
+    """Yield a sentence if one loss starts far below where the other ever gets, as two definitions may."""
+    ours, theirs = (entry.first_run.curves.get(objective.metric.name) for entry in (best, second))
+    if "loss" in objective.metric.name.lower() and ours and theirs and objective.statistic == "best":
+        start = float(ours.value[0])
+        if 0 < _OTHER_LOSS * start < (second.value or 0):
+            doubt = "so the two may not be the same loss on the same data"
+            yield f"{wording.code(best.name)} was at {wording.number(start)} from its first point, {doubt}."
 
 
 def _other_rewards(best: RankedEntry, second: RankedEntry, objective: Objective) -> Iterator[str]:

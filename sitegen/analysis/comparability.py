@@ -60,6 +60,9 @@ class Condition:
     value: str
     shown: str
 
+    def __str__(self) -> str:
+        return f"{wording.code(self.part)} {wording.code(wording.short_setting(self.shown))}"
+
 
 Basis: TypeAlias = tuple[Condition, ...]  # what is not in it is unknown, and agrees with anything
 
@@ -70,7 +73,7 @@ class Mismatch:
 
     reason: str  # a clause that follows "it"
     task: str = ""  # such as: pred_len 192
-    usual_task: tuple[str, ...] = ()
+    usual_task: tuple[Condition, ...] = ()
 
 
 def conflict(basis: Basis, other: Basis) -> tuple[Condition, Condition] | None:
@@ -235,15 +238,12 @@ def _validation_set(run: Run) -> Iterator[Condition]:
 
 
 def _mismatch(conflicts: list[tuple[Condition, Condition]]) -> Mismatch:
-    def told(task: Condition) -> str:
-        return f"{wording.code(task.part)} {wording.code(wording.short_setting(task.shown))}"
-
     # A config may state its task twice: dataset and data.name
     tasks = {
         (ours.value, usual.value): (ours, usual) for ours, usual in conflicts[::-1] if ours.aspect == "task"
     }
-    ours, usual = ([told(pair[side]) for pair in reversed(tasks.values())] for side in (0, 1))
-    return Mismatch(_reason(*conflicts[0]), wording.listing(ours, 2), tuple(usual))
+    ours, usual = ([pair[side] for pair in reversed(tasks.values())] for side in (0, 1))
+    return Mismatch(_reason(*conflicts[0]), wording.listing(list(map(str, ours)), 2), tuple(usual))
 
 
 def _reason(ours: Condition, usual: Condition) -> str:

@@ -87,7 +87,10 @@ class Ranking:
 
     def on_its_task(self, sentence: str) -> str:
         """Return a sentence on the ranked entries, opened by their task if other runs have another."""
-        parts = (part for mismatch in self.incomparable.values() for part in mismatch.usual_task)
+        usual = (condition for mismatch in self.incomparable.values() for condition in mismatch.usual_task)
+        parts = (
+            str(each) for each in usual if all(each.part in own.first_run.params for own in self.ranked[:2])
+        )
         task = wording.listing(list(dict.fromkeys(parts)), 2)
         return f"With {task}, {sentence}" if task else sentence
 

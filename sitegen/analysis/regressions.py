@@ -167,7 +167,7 @@ def _worse(entry: RankedEntry, pairs: list[_Pair], changes: list[Change]) -> Fin
     first, *others = worse
     text = f"{wording.code(entry.name)} is worse: {first.objective.phrase} went from {first.figures}"
     if first.lead.support == "untested":
-        text += f" (tolerance {tolerance(first.objective.metric)})"
+        text += f" (tolerance {tolerance(first.objective.metric, first.lead)})"
     else:
         text += (
             f", more than the {'spread over seeds' if first.lead.support == 'seeds' else 'noise'} explains"

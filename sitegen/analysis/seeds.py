@@ -10,8 +10,8 @@ from sitegen.analysis import translation
 from sitegen.analysis.param_diff import Differences, is_seed, setting_text
 from sitegen.model import Run
 
-# resnet_fold3, fold=3; but 5fold_2 and k_fold_5 count the folds
-_FOLD = r"(?<!\d)(?<![k\d][-_])fold[=_-]?\d+"
+# resnet_fold3, fold=3, split_1; but 5fold_2 and k_fold_5 count the folds, and split_0.8 is a share
+_FOLD = r"(?<!\d)(?<![k\d][-_])(?:fold[=_-]?\d+|split[=_-]?\d(?![\d.]|[_-]\d))"
 _FOLD_IN_NAME = re.compile(rf"(?<![a-z]){_FOLD}", re.IGNORECASE)
 # _seed3, /seed=3, ,trainer.seed=3
 _SEED_IN_NAME = re.compile(

@@ -8,10 +8,10 @@ from functools import lru_cache
 
 from sitegen.analysis.objective import SAYS_NOTHING, Objective
 from sitegen.model import Group, Run
-from sitegen.model.metrics import PERPLEXITY, SPLITS, Kind, metric_named, plain_words, words_of
+from sitegen.model.metrics import PERPLEXITY, REWARD, SPLITS, Kind, metric_named, plain_words, words_of
 
-_SPELLINGS = {"acc": "accuracy", "auroc": "auc", "ppl": "perplexity", "epoch": ""}
-_SPELLINGS |= dict.fromkeys(SAYS_NOTHING, "")
+_SPELLINGS = {"acc": "accuracy", "auroc": "auc", "ppl": "perplexity", "return": "reward", "rew": "reward"}
+_SPELLINGS |= dict.fromkeys([*SAYS_NOTHING, "epoch", "episode", "ep", "mean", "avg", "average"], "")
 
 
 def with_other_spellings(group: Group, objective: Objective) -> Objective:
@@ -40,6 +40,8 @@ def _curves_like(objective: Objective, runs: list[Run], is_fraction: bool) -> tu
         for name, summary in run.summaries.items():
             if name != own.name and _meaning(name) == _meaning(own.name):
                 peaks[name].append(summary.maximum or 0)
+    if REWARD.search(own.name):  # which has no scale
+        return tuple(peaks)
     if own.kind is Kind.QUALITY:
         return tuple(name for name, found in peaks.items() if (max(found) <= 1) == is_fraction)
     # eval/loss is eval_loss, but another script's val_loss may be any loss.

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sitegen.analysis.choice import choose_objective, is_held_out
 from sitegen.analysis.comparability import Mismatch, incomparable_runs, training_data
-from sitegen.analysis.lengths import lengths
+from sitegen.analysis.lengths import lengths, short_entries
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import Differences
 from sitegen.analysis.ranking import Ranking, can_be_ranked, is_unreadable, rank
@@ -72,7 +72,10 @@ def verdict_among_the_rest(
     if objective is None or not is_held_out(objective):
         return None
     apart = rank(rest, objective, varying)
-    if len(apart.ranked) < 2 or not (own := verdict(rest, apart)):
+    # Runs that lack the result often stopped early, and a loss then shows little but how early.
+    if len(apart.ranked) < 2 or (objective.metric.kind is Kind.LOSS and short_entries(apart)):
+        return None
+    if not (own := verdict(rest, apart)):
         return None
     names = tuple(run.name for entry in apart.ranked for run in entry.runs)
     text = f"{len(names):,} runs lack {wording.code(ranking.objective.metric.name)}, and are ranked apart."

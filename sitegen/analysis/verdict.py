@@ -144,11 +144,12 @@ def _tie(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
         reason = "their logged values are equal"
     else:
         gap, metric = _gap(best, last, objective), objective.metric
+        allowed = tolerance(metric, lead)
         if metric.tolerance_is_relative and best.value and not metric.is_speed:
             share = abs(1 - (last.value or 0) / best.value)
             text = wording.percent(share)
-            gap += f" ({f'{math.floor(share * 1e4) / 100:g}%' if text == tolerance(metric) else text})"
-        reason = f"the gap of {gap} is within the tolerance of {tolerance(metric)}"
+            gap += f" ({f'{math.floor(share * 1e4) / 100:g}%' if text == allowed else text})"
+        reason = f"the gap of {gap} is within the tolerance of {allowed}"
         reason += ", with one run each" if all(entry.spread is None for entry in leaders) else ""
     text = f"{wording.listing(names, 4)} are too close to call on {objective.phrase}: {reason}."
     return " ".join(
@@ -212,8 +213,8 @@ def _interval(lead: Lead, second: RankedEntry, objective: Objective) -> str:
     return f"between {low} and {high}, with 95% confidence"
 
 
-def tolerance(metric: Metric) -> str:
-    return f"{metric.tolerance * 100:g}%" if metric.tolerance_is_relative else f"{metric.tolerance:g}"
+def tolerance(metric: Metric, lead: Lead) -> str:
+    return f"{metric.tolerance * 100:g}%" if metric.tolerance_is_relative else f"{lead.tolerance:g}"
 
 
 def _settings(best: RankedEntry, rival: RankedEntry, sweep: Sweep | None) -> str:

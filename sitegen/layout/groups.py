@@ -103,6 +103,19 @@ def join_namesakes(runs: list[GuessedRun], others: FilesByFolder) -> list[Guesse
     return _moved([run for run in runs if run not in joined], moves)
 
 
+def with_folders_in_their_logs(runs: list[GuessedRun]) -> list[GuessedRun]:
+    """Return the runs, where ppo.txt has taken in the only run in ppo/."""
+    sizes = Counter(run.group[:depth] for run in runs for depth in range(len(run.group) + 1))
+    logs = {(*run.group, run.name): run for run in runs if run.is_file}
+    kept = []
+    for run in runs:
+        if (log := logs.get(run.group)) and sizes[run.group] == 1 and _logs(log).isdisjoint(_logs(run)):
+            log.files += run.files
+        else:
+            kept.append(run)
+    return kept
+
+
 def _moved(runs: list[GuessedRun], moves: dict[Folder, Folder]) -> list[GuessedRun]:
     """Return the runs, each in the group that its neighbours have joined, if its name is free there."""
     taken = {(run.group, run.name) for run in runs}
@@ -151,7 +164,9 @@ def _near_namesakes(runs: list[GuessedRun]) -> Iterator[tuple[GuessedRun, Guesse
 
 def _words(run: GuessedRun) -> set[str]:
     """Return the words of a run's name, less its time and those that say what a file is."""
-    words = set(subject_of(STAMP.sub("_", run.name).lower()))
+    subject = subject_of(STAMP.sub("_", run.name).lower())
+    numbers = [word for word in reversed(subject) if word.isdigit()]  # in order: 96_336 is not 336_96
+    words = {*subject}.difference(numbers) | {f"{place} {number}" for place, number in enumerate(numbers)}
     return words - _FILE_WORDS if run.is_file else words
 
 

@@ -13,7 +13,13 @@ from sitegen.layout.file_names import (
     with_array_tasks,
     with_ranks,
 )
-from sitegen.layout.groups import GuessedRun, join_namesakes, merge_small_groups, sorts_by_kind
+from sitegen.layout.groups import (
+    GuessedRun,
+    join_namesakes,
+    merge_small_groups,
+    sorts_by_kind,
+    with_folders_in_their_logs,
+)
 from sitegen.layout.job_logs import console_copies, with_jobs_in_their_folders
 from sitegen.layout.loose_files import is_roll_up, runs_named_after_files
 from sitegen.layout.placement import FilesByFolder, PlacedRun, key_of, path_id
@@ -57,7 +63,7 @@ def guess_runs(
     ]
     run_folders = find_run_folders(as_text)
     runs, others = _runs_by_folder(run_folders, known_groups, root_name)
-    runs = join_namesakes(runs, others)
+    runs = join_namesakes(with_folders_in_their_logs(runs), others)
     merge_small_groups(runs, others, run_folders.groups)
     gather_by_task(runs, run_folders.groups)
     split_by_task(runs, run_folders.groups)

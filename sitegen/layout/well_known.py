@@ -22,12 +22,13 @@ _DATA_SETS = (
     " multi30k xsum cnn-(?:dm|dailymail) samsum gsm8k hotpot-qa trivia-qa librispeech timit ljspeech vctk"
     " voxceleb esc-50 urbansound(?:8k)? gtzan iemocap ravdess"
     # Graphs and recommendation
-    " cora citeseer pubmed reddit flickr ppi ogb[nlg]-[a-z]+ chameleon squirrel cornell texas wisconsin mutag"
+    " cora citeseer pubmed dblp acm arxiv-year reddit flickr ppi ogb[nlg]-[a-z]+"
+    " chameleon squirrel cornell texas wisconsin mutag"
     " proteins enzymes nci1 zinc qm9 bbbp bace tox21 esol fb15k(?:-237)? wn18(?:rr)? ml-(?:100k|\\d+m)"
     " movielens gowalla last-fm amazon-(?:books?|beauty|photo|computers) criteo avazu"
     # Time series and tables
-    " ett[hm] electricity exchange-rate weather traffic metr-la pems(?:-bay)? smap swat"
-    " iris wine titanic covtype higgs nsl-kdd unsw cic-ids"
+    " ett[hm] electricity exchange-rate ili national-illness solar-energy weather traffic metr-la"
+    " pems(?:-bay)? smap swat iris wine titanic covtype higgs nsl-kdd unsw cic-ids"
     # Control
     " cart-pole (?:inverted-(?:double)?)?-pendulum acrobot mountain-car(?:continuous)? frozen-lake"
     " lunar-lander(?:continuous)? bipedal-walker car-racing half-cheetah hopper walker2d humanoid ant swimmer"

@@ -41,12 +41,15 @@ class Metric:
     family: str = ""  # metrics of one family share a chart: training and validation loss, top-1 and top-5
     tolerance: float = 0.005
     tolerance_is_relative: bool = True
+    is_per_cent: bool = False  # the tolerance is, and some scripts log a fraction
     combine: Literal["sum", "mean"] = "mean"  # across ranks
     importance: tuple[int, ...] = ()  # among metrics of one kind, the least comes first
 
     def tolerance_at(self, value: float) -> float:
         """Return the largest difference from `value` that means nothing."""
-        return self.tolerance * abs(value) if self.tolerance_is_relative else self.tolerance
+        if self.tolerance_is_relative:
+            return self.tolerance * abs(value)
+        return self.tolerance / 100 if self.is_per_cent and abs(value) <= 1 else self.tolerance
 
     @property
     def has_own_label(self) -> bool:
@@ -186,7 +189,7 @@ _EVERYDAY_WORDS = frozenset({"cost", "error", "err", "return", "returns", "ce", 
 _OVER_ALL = frozenset({"mean", "avg", "average", "macro", "overall", "all", "total"})
 SPLITS: dict[str, Split] = {
     **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "eval", "evaluation", "dev"), "valid"),
+    **dict.fromkeys(("val", "valid", "validation", "validations", "eval", "evaluation", "dev"), "valid"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
 # A rate for one GPU, or of steps that all ranks take together, does not add up over ranks.
@@ -299,7 +302,7 @@ def metric_named(name: str) -> Metric:
     importance = rule or 0, sum(word not in _OVER_ALL for word in plain), name.endswith("(B)"), len(plain)
     metric = Metric(name, label, kind, direction, unit, split, family, importance=importance)
     if kind is Kind.QUALITY and re.search("bleu(?!rt)|chrf", joined):
-        return replace(metric, tolerance=0.3, tolerance_is_relative=False)
+        return replace(metric, tolerance=0.3, tolerance_is_relative=False, is_per_cent=True)
     if kind is Kind.THROUGHPUT and not _SHARED_RATE.search(joined):
         metric = replace(metric, combine="sum")
     return replace(metric, tolerance=0.02) if metric.is_speed else metric
@@ -316,7 +319,7 @@ def _ruled(metric: Metric, rule: MetricRule) -> Metric:
     if isinstance(rule.tolerance, str):
         metric = replace(metric, tolerance=float(rule.tolerance[:-1]) / 100, tolerance_is_relative=True)
     elif rule.tolerance is not None:
-        metric = replace(metric, tolerance=rule.tolerance, tolerance_is_relative=False)
+        metric = replace(metric, tolerance=rule.tolerance, tolerance_is_relative=False, is_per_cent=False)
     unit = metric.unit if rule.unit is None else rule.unit
     return replace(
         metric, label=rule.label or metric.label, unit=unit, combine=rule.combine or metric.combine

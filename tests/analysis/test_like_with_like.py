@@ -150,3 +150,29 @@ def test_a_run_that_was_level_when_it_stopped_is_not_just_called_worse(tmp_path)
 def test_the_summary_cuts_a_bare_id_short(tmp_path):
     files = runs(**{"0123abcd" * 4: [0, 0.9], "b": [0, 0.8]})
     assert summary(tmp_path, files).startswith("`0123abcd` leads")
+
+
+def test_bleu_as_a_fraction_has_a_tolerance_of_its_scale(tmp_path):
+    assert verdict(tmp_path / "far", runs("val_bleu", a=[0, 0.34], b=[0, 0.06])).startswith("a leads")
+    assert "tolerance of 0.003" in verdict(tmp_path / "near", runs("val_bleu", a=[0, 0.341], b=[0, 0.34]))
+
+
+def test_no_task_is_claimed_for_a_leader_that_records_none(tmp_path):
+    files = runs(a=[0, 0.9], b=[0, 0.8], c=[0, 0.7], d=[0, 0.6]) | configs("dataset", b="x", c="x", d="y")
+    assert verdict(tmp_path, files).startswith("a leads")
+
+
+def test_a_loss_that_starts_far_below_the_others_best_is_doubted(tmp_path):
+    files = runs("val_loss", a=[0.4, 0.3], b=[15, 0.9])
+    assert "a was at 0.4 from its first point" in verdict(tmp_path / "apart", files)
+    assert "first point" not in verdict(tmp_path / "alike", runs("val_loss", a=[2, 0.3], b=[15, 0.9]))
+
+
+def test_numbered_splits_are_folds(tmp_path):
+    files = runs(a_split1=[0, 0.9], a_split2=[0, 0.91], b_split1=[0, 0.5], b_split2=[0, 0.51])
+    assert "over 2 folds" in verdict(tmp_path, files)
+
+
+def test_a_mean_reward_meets_an_episodes(tmp_path):
+    files = runs("eval_episode_reward", a=[-3, 0.5], b=[-3, 0.2]) | runs("eval/mean_reward", c=[-3, 7])
+    assert verdict(tmp_path, files).startswith("c leads")

@@ -50,7 +50,7 @@ def test_why_does_not_repeat_the_names(tmp_path, runs, is_told):
 
 def test_trainings_in_one_log_with_no_settings_may_be_of_different_tasks(tmp_path):
     files = {"r/m.csv": "step,val_acc\n1,0.2\n2,0.5\n3,0.6\n1,0.1\n2,0.7\n3,0.9\n"}
-    assert "may be of different tasks" in summary(tmp_path, files)
+    assert "nothing on file shows that they are of one task" in summary(tmp_path, files)
 
 
 def test_seeds_on_another_task_get_their_own_mean(tmp_path):

@@ -33,6 +33,12 @@ def content(path, scale):
         ("a/m.csv a/analysis/summary.json b/m.csv b/analysis/summary.json", {"default": "a b"}),
         ("a/m.csv a/maze/ppo_1/events b/m.csv b/grid/ppo_1/events", {"default": "a b"}),
         ("logs/train_log.csv logs/train_log_sarsa.csv", {"default": "train_log train_log_sarsa"}),
+        ("ppo.log sac.log ppo/maze_1/events", {"default": "ppo sac"}),
+        ("a/train.log a/validations.txt b/train.log b/validations.txt", {"default": "a b"}),
+        (
+            "n_1_2.log n_3_4.log results/n_2_1.json results/n_5_6.json",
+            {"default": "n_1_2 n_2_1 n_3_4 n_5_6"},
+        ),
         # Siblings go by one rule
         (
             "a/fold0/m.csv a/fold1/m.csv b/fold0/m.csv b/fold1/m.csv c/fold0/m.csv c/fold0_again/m.csv",
