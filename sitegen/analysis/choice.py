@@ -15,10 +15,11 @@ from sitegen.analysis import translation
 from sitegen.analysis.curve import main_loss
 from sitegen.analysis.objective import SAYS_NOTHING, Objective, finite_scores
 from sitegen.analysis.param_diff import Differences, is_seed, settings_named
-from sitegen.analysis.spellings import with_other_spellings
+from sitegen.analysis.spellings import meaning_of, with_other_spellings
 from sitegen.model import ALL_RANKS, FAILED, Group, Run
 from sitegen.model.metrics import (
     BITS_PER_UNIT,
+    OVER_ALL,
     PERPLEXITY,
     REWARD,
     SHARE,
@@ -27,6 +28,7 @@ from sitegen.model.metrics import (
     Metric,
     Metrics,
     metric_named,
+    names_a_metric,
     plain_words,
     words_of,
 )
@@ -47,6 +49,7 @@ _NO_EFFECT_ON_SPEED = re.compile(
 )
 # Nobody who measures a speed varies these.
 _OF_A_STUDY = re.compile(r"(?:.*\.)?(?:dataset(?:_name|_size)?|train_(?:file|size)|max_samples)")
+_NO_PART = OVER_ALL | {*SPLITS, "best", "final", "last", "std", "min", "max"}
 _OF_MASKS = re.compile("iou|dice|segm_", re.IGNORECASE)
 _BESIDE_MASKS = re.compile("acc|bbox_", re.IGNORECASE)  # the accuracy of single pixels, or that of boxes
 
@@ -87,6 +90,7 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     enough = {(each.kind, each.split): _NEARLY_ALL * logged[each.name] for each in reversed(curves)}
     curves.sort(key=lambda each: (-min(logged[each.name], enough[each.kind, each.split]), each.order))
     scores = [each for each in _score_objectives(group, metrics) if each.metric.split != "train"]
+    scores = list(dict.fromkeys(_as_a_whole(each, scores) for each in scores))
     # A tracker's summary repeats the last point of each training curve, and that is no test score.
     final = [each for each in scores if is_held_out(each) or not _repeats_a_curve(group, each)]
 
@@ -119,6 +123,13 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     most = max((_coverage(group, each)[0] for each in speed), default=0)
     speed = [each for each in speed if 2 * _coverage(group, each)[0] >= most]
     held_out.sort(key=lambda each: _held_out_order(group, each))
+    if (
+        held_out
+        and held_out[0].metric.kind is Kind.LOSS
+        and other
+        and _is_validated(group, other[0], metrics)
+    ):
+        held_out.insert(0, other.pop(0))
     varied = [name for name in varying.shown if not is_seed(name)]
     is_tuning = all(map(_NO_EFFECT_ON_SPEED.search, varied)) and (
         varied or _are_whole_trainings(group, metrics)
@@ -128,6 +139,35 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     # Whoever logs each rank apart is measuring the system, not the model.
     has_ranks = any(series.rank for run in group.runs for series in run.series)
     return held_out + (speed + other if has_ranks else other + speed) + losses
+
+
+def _is_validated(group: Group, objective: Objective, metrics: Metrics) -> bool:
+    """Return whether a curve names no split, but comes with each validation: train_loss, val_loss, miou."""
+    name = objective.metric.name
+    having = [run for run in group.runs if name in run.summaries and not beside_training_loss(run, name)]
+    beside = (
+        any(
+            metrics[other].split == "valid" and own.count == run.summaries[name].count
+            for other, own in run.summaries.items()
+        )
+        for run in having
+    )
+    return not objective.datasets and 2 * sum(beside) > len(group.runs)
+
+
+def _as_a_whole(objective: Objective, scores: list[Objective]) -> Objective:
+    """Return the mean of a score and its like, if it is that of one class or slice: recall/cat."""
+    path = objective.metric.name.split("/")
+    for at, part in enumerate(path if len(path) > 1 and len(objective.datasets) == 1 else ()):
+        others = (each.metric.name.split("/") for each in scores if each.datasets == objective.datasets)
+        like = [other for other in others if other[:at] + other[at + 1 :] == path[:at] + path[at + 1 :]]
+        like = [other for other in like if len(other) == len(path)]
+        is_named = names_a_metric(part) or any(_NO_PART.intersection(words_of(other[at])) for other in like)
+        if len(like) > 2 and not is_named:
+            name = "/".join([*path[:at], "*", *path[at + 1 :]])
+            metric = replace(metric_named(name), direction=objective.metric.direction)
+            return Objective(metric, "scores", objective.datasets, parts=tuple(sorted(map("/".join, like))))
+    return objective
 
 
 def _are_whole_trainings(group: Group, metrics: Metrics) -> bool:
@@ -237,10 +277,19 @@ def beside_training_loss(run: Run, name: str) -> bool:
     return bool(is_unsplit) and any(each.kind is Kind.LOSS and not each.split for each in beside)
 
 
+def _watched(logged: set[Metric]) -> set[tuple[str, ...]]:
+    """Return the qualities that a script keeps the best of, or else the only one that it validates on."""
+    qualities = [each for each in logged if each.kind is Kind.QUALITY]
+    best = {meaning_of(each.name) for each in qualities if "best" in words_of(each.name)}
+    validated = {meaning_of(each.name) for each in qualities if each.split == "valid"}
+    return best or (validated if len(validated) == 1 else set())
+
+
 def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
     scored = {metrics[score.metric] for run in group.runs for score in run.scores}
     own = {run.facts.selects_by for run in group.runs}
     logged = {score.metric for run in group.runs for score in run.scores if not score.is_computed}
+    watched = _watched({*scored, *(metrics[name] for run in group.runs for name in run.summaries)})
     directed = sorted(
         (metric for metric in scored if metric.direction),
         # A metric that is known by name says more than one of which a tool only gave the direction.
@@ -248,6 +297,7 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
             each.name not in logged,
             each.kind,
             each.name not in own,
+            meaning_of(each.name) not in watched,
             not metric_named(each.name).direction,
             each.order,
         ),

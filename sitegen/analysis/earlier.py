@@ -31,7 +31,7 @@ class EarlierRun:
         name = objective.name_in(self.metrics)
         if objective.statistic != "scores":
             return self.metrics.get(name, {}).get(objective.statistic)
-        keys = [(name, dataset) for dataset in objective.datasets]
+        keys = objective.score_keys
         return fmean(self.scores[key] for key in keys) if all(key in self.scores for key in keys) else None
 
 
@@ -40,7 +40,7 @@ def earlier_sample(runs: Sequence[EarlierRun], objective: Objective) -> Sample |
     values = tuple(value for run in runs if (value := run.value_of(objective)) is not None)
     if not values:
         return None
-    errors = [runs[0].stderrs.get((objective.metric.name, name), math.nan) for name in objective.datasets]
+    errors = [runs[0].stderrs.get(key, math.nan) for key in objective.score_keys]
     stderr = math.hypot(*errors) / len(errors) if errors else math.nan
     return Sample(values, None if math.isnan(stderr) else stderr)
 

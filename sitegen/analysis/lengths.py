@@ -50,8 +50,15 @@ def short_entries(ranking: Ranking) -> list[RankedEntry]:
         and entry.first_run.status != "running"
         and not _FINE_TUNED.search(entry.name)
         and all(length < _FAR_SHORTER * usual[unit] for unit, length in found.items())
+        and _log_alike(entry.first_run, ranking.ranked[0].first_run)
         and not _keeps_up(entry.first_run, ranking.ranked[0].first_run)
     ]
+
+
+def _log_alike(run: Run, other: Run) -> bool:
+    """Return whether two runs are of one script, as far as their metrics tell. Else their counters differ."""
+    ours, theirs = set(run.summaries), set(other.summaries)
+    return 2 * len(ours & theirs) >= min(len(ours), len(theirs))
 
 
 def _keeps_up(run: Run, leader: Run) -> bool:

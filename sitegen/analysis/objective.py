@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from itertools import product
 from statistics import fmean
 from typing import Literal
 
@@ -29,6 +30,12 @@ class Objective:
     datasets: tuple[str, ...] = ()
     synonyms: tuple[str, ...] = ()  # other spellings of a curve's name: val_acc for eval_accuracy
     stand_ins: tuple[tuple[str, str], ...] = ()  # closing scores that mean the same, by metric and test set
+    parts: tuple[str, ...] = ()  # the scores whose mean it is, if its metric is such as auc/*
+
+    @property
+    def score_keys(self) -> list[tuple[str, str]]:
+        """The metric and test set of each score that counts."""
+        return list(product(self.parts or [self.metric.name], self.datasets))
 
     def name_in(self, logged: Container[str]) -> str:
         """Return the name under which a run logged the metric."""
@@ -46,15 +53,16 @@ class Objective:
         return next(filter(None, found), None)
 
     def scores_of(self, run: Run) -> list[Score]:
-        found = finite_scores(run, self.metric.name)
-        return [found[dataset] for dataset in self.datasets if dataset in found]
+        return [
+            score for name, dataset in self.score_keys if (score := finite_scores(run, name).get(dataset))
+        ]
 
     def value_of(self, run: Run) -> float | None:
         if score := self.stand_in_of(run):
             return score.value
         if self.statistic == "scores":
             scores = self.scores_of(run)
-            return fmean(score.value for score in scores) if 0 < len(scores) == len(self.datasets) else None
+            return fmean(score.value for score in scores) if 0 < len(scores) == len(self.score_keys) else None
         summary = self.summary_of(run)
         value: float | None = getattr(summary, self.statistic) if summary and summary.count else None
         return value if value is not None and math.isfinite(value) else None
@@ -91,7 +99,7 @@ class Objective:
 
     @property
     def marked_heading(self) -> str:
-        word = {"scores": "Mean" if len(self.datasets) > 1 else "", "steady_mean": "Mean", "last": ""}
+        word = {"scores": "Mean" if len(self.score_keys) > 1 else "", "steady_mean": "Mean", "last": ""}
         word["closing_mean"] = "Closing mean"
         if opening := word.get(self.statistic, self.statistic.capitalize()):
             return f"{opening} {metric_phrase(self.metric)}"
@@ -102,6 +110,8 @@ class Objective:
         """For a sentence: mean chrF over 4 test sets."""
         name = metric_phrase(self.metric)
         if self.statistic == "scores":
+            if self.parts:
+                return f"the mean of the {len(self.parts)} results {name}"
             if len(self.datasets) > 1:
                 return f"mean {name} over {len(self.datasets)} test sets"
             words = words_of(self.datasets[0])

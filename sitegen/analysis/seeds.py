@@ -97,6 +97,8 @@ def _family_name(runs: list[Run]) -> str:
     for counter in (_REPEAT, _CLOSING_NUMBER):
         if name == runs[0].name and len(stems := {counter.sub("", run.name) for run in runs}) == 1:
             name = stems.pop().strip("/,_-")
+    if not name and len(runs) > 3 and len(forms := {re.sub(r"\d+", "*", run.name) for run in runs}) == 1:
+        return forms.pop()  # fold_*
     return _joined_name(runs) if name in ("", runs[0].name) else name
 
 

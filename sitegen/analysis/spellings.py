@@ -18,12 +18,17 @@ def with_other_spellings(group: Group, objective: Objective) -> Objective:
     """Return the objective, with what the runs that lack it have of the same meaning and scale."""
     values = {run: objective.value_of(run) for run in group.runs}
     lacking = [run for run, value in values.items() if value is None]
-    if objective.metric.kind not in (Kind.QUALITY, Kind.LOSS) or len(objective.datasets) > 1 or not lacking:
+    if objective.metric.kind not in (Kind.QUALITY, Kind.LOSS) or len(objective.score_keys) > 1 or not lacking:
         return objective
     is_fraction = all(value <= 1 for value in values.values() if value is not None)
     objective = replace(objective, stand_ins=_scores_like(objective, lacking, is_fraction))
     names = () if objective.datasets else _curves_like(objective, lacking, is_fraction)
     return replace(objective, statistic="best", synonyms=names) if names else objective
+
+
+def meaning_of(metric: str) -> tuple[str, ...]:
+    """Return what best_val_acc and test_accuracy both measure."""
+    return tuple(word for word in _meaning(metric)[1] if word != "best")
 
 
 @lru_cache(maxsize=4096)

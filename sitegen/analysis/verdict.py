@@ -134,14 +134,16 @@ def _tie(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
     best, second, *_ = leaders = ranking.leaders
     names = [f"{wording.code(entry.name)} ({result(entry, objective)})" for entry in leaders[:5]]
     names += [entry.name for entry in leaders[5:]]  # only counted
-    lead, last = ranking.lead(best, second), leaders[-1]
+    lead = ranking.lead(best, second)
+    # One further down may be in the tie only because its own seeds scatter.
+    last = leaders[-1] if ranking.lead(best, leaders[-1]).is_small else second
     if lead.interval == (0, 0):
         reason = f"{'they' if len(leaders) == 2 else 'the first two'} score the same on every example"
     elif lead.interval:
         whose = "the first's lead" if len(leaders) == 2 else "the first's lead over the second"
         reason = f"given {_noise(lead, best, second)}, {whose} is {_interval(lead, second, objective)}"
     elif best.value == last.value:
-        reason = "their logged values are equal"
+        reason = f"{'their' if last is leaders[-1] else 'the first two'} logged values are equal"
     else:
         gap, metric = _gap(best, last, objective), objective.metric
         allowed = tolerance(metric, lead)
@@ -149,7 +151,8 @@ def _tie(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
             share = abs(1 - (last.value or 0) / best.value)
             text = wording.percent(share)
             gap += f" ({f'{math.floor(share * 1e4) / 100:g}%' if text == allowed else text})"
-        reason = f"the gap of {gap} is within the tolerance of {allowed}"
+        between = "" if last is leaders[-1] else " between the first two"
+        reason = f"the gap of {gap}{between} is within the tolerance of {allowed}"
         reason += ", with one run each" if all(entry.spread is None for entry in leaders) else ""
     text = f"{wording.listing(names, 4)} are too close to call on {objective.phrase}: {reason}."
     return " ".join(
@@ -278,10 +281,11 @@ def _largest_effect(sweep: Sweep | None, ranking: Ranking, objective: Objective)
         return ""
     followers = f" and in {wording.names(effect.followers)}, which it forces" if effect.followers else ""
     setting, before, after = map(wording.code, (effect.setting, effect.before, effect.after))
+    opening = "Between neighbouring values," if sweep.settings[effect.setting].numbers else "Changing"
     return (
-        f"Between neighbouring values, {setting} from {before} to {after} has the largest effect:"
+        f"{opening} {setting} from {before} to {after} has the largest effect:"
         f" {effect_size(effect, objective)}"
-        f" (median of {effect.pairs} pairs that differ only in it{followers})."
+        f" (median of {effect.pairs} pairs whose recorded settings differ only in it{followers})."
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -221,9 +221,7 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
         repeated = {name: own for name, own in small.items() if all(is_repeat(run, name) for run in own)}
         seeds = {name: own for name, own in small.items() if _SEED.fullmatch(name)}
         beside = below[parent].get("", [])
-        forms = Counter(map(_form, beside))
-        strays = {name: own for name, own in small.items() if all(forms[_form(run)] > 1 for run in own)}
-        merging = _alike(repeated | seeds | strays, beside) | _alike(
+        merging = _alike(repeated | seeds | _strays(small, beside), beside) | _alike(
             _of_models(parent, below[parent], fixed), []
         )
         alike = _alike(small, [])
@@ -235,6 +233,21 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
         for name, own in merging.items():
             is_its_folder = len(own) == 1 and not _DATE.fullmatch(name) and (has_one_name or name in repeated)
             _move_up(parent, name, own, is_its_folder, [others[folder] for folder in unowned[*parent, name]])
+
+
+def _strays(folders: dict[str, list[GuessedRun]], beside: list[GuessedRun]) -> dict[str, list[GuessedRun]]:
+    """Return the folders whose runs are numbered as those beside them, or have their log and a few more."""
+
+    def logs(runs: Iterable[GuessedRun]) -> set[str]:
+        return {plain_name(file.file) for run in runs for file in run.files if file.match.role == "curves"}
+
+    forms, usual = Counter(map(_form, beside)), logs(run for run in beside if not run.is_file)
+    return {
+        name: own
+        for name, own in folders.items()
+        if all(forms[_form(run)] > 1 for run in own)
+        or (all(run.is_file for run in own) and usual & logs(own))
+    }
 
 
 def _left_behind(

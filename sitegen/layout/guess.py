@@ -31,7 +31,7 @@ from sitegen.layout.run_folders import (
     has_role,
     without_carried_over,
 )
-from sitegen.layout.tasks import gather_by_task, split_by_task
+from sitegen.layout.tasks import gather_by_task, gather_repeats, split_by_task
 from sitegen.layout.well_known import model_in, task_in
 from sitegen.parsing.contract import Match, Tier
 from sitegen.parsing.conventions import Folder
@@ -64,6 +64,7 @@ def guess_runs(
     run_folders = find_run_folders(as_text)
     runs, others = _runs_by_folder(run_folders, known_groups, root_name)
     runs = join_namesakes(with_folders_in_their_logs(runs), others)
+    gather_repeats(runs, run_folders.groups)
     merge_small_groups(runs, others, run_folders.groups)
     gather_by_task(runs, run_folders.groups)
     split_by_task(runs, run_folders.groups)

@@ -34,6 +34,7 @@ _SCORES_OF_A_RUN = re.compile(
     r"(?<![a-z])(?:eval\w*|test|val|valid\w*|results?|best|final|last|epoch|step|iter|pred\w*|infer\w*)(?![a-z])",
     re.IGNORECASE,
 )
+_ANALYSIS = re.compile(r"(?:[a-z]+_)?(?:analys[ie]s|plots|figures|visuals|diagnostics)")
 _EVALUATIONS = re.compile(r"eval(?:uation)?s?(?:[-_](?:logs?|results))?")
 _LOGGER_FOLDERS = {"runs", "logs", "log", *conventions().logger_folders}
 # These say what is in them and not whose it is. Below a config, they lead to that run's logs.
@@ -231,7 +232,7 @@ class _Folders:
         is_set_up = (run in self._configured or run in self.owned) and run not in self._groups
         if is_set_up and below[0] in self._logged_below.get(run, ()) and self._has_only_nameless(run):
             return True
-        if not self.is_one_run(run):
+        if not self.is_one_run(run) or (not run and len(self.owned) > 1):  # the top is no run's own folder
             return False
         if below[0] in _LOGGER_FOLDERS:
             return len(self._logged_below.get((*run, below[0]), ())) <= 1
@@ -251,7 +252,7 @@ class _Folders:
     def _is_named_as_part(self, parent: Folder, name: str) -> bool:
         if found := _RANK.fullmatch(name):
             return are_ranks(found[1].lower(), self._ranks[parent, found[1]])
-        return name.lower() in _PARTS or bool(CHECKPOINT.fullmatch(name))
+        return name.lower() in _PARTS or bool(CHECKPOINT.fullmatch(name) or _ANALYSIS.fullmatch(name))
 
     def _has_only_nameless(self, folder: Folder) -> bool:
         """Return whether all logs below a folder are in folders that cannot be the names of several runs."""

@@ -14,6 +14,7 @@ from sitegen.parsing.conventions import Folder
 
 _STAGE = re.compile(r"pre[-_]?train(?:ing)?|fine[-_]?tun(?:e|ing)|(?:stage|phase)[-_]?\d", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?:task|dataset)\d+")
+_REPEAT = re.compile(r"(?:seed|fold|rep|repeat)[-_=]?\d+|\d", re.IGNORECASE)
 _Frame = tuple[str, str]  # what stands before and after the task in a name
 
 
@@ -73,6 +74,23 @@ def gather_by_task(runs: list[GuessedRun], fixed: set[Folder]) -> None:
             for run in own:
                 run.group, run.name = group, f"{run.group[-2]}/{run.name}"
                 run.reason += ", moved to meet the other runs of its task"
+
+
+def gather_repeats(runs: list[GuessedRun], fixed: set[Folder]) -> None:
+    """Make one group of the like folders of each repeat: 1/maze/ppo is ppo/rep1 in maze."""
+    for depth in range(max((len(run.group) for run in runs), default=0) - 1):
+        alike: dict[Folder, list[GuessedRun]] = defaultdict(list)
+        for run in runs:
+            if len(run.group) > depth + 1 and run.group not in fixed and _REPEAT.fullmatch(run.group[depth]):
+                alike[*run.group[:depth], *run.group[depth + 1 :]].append(run)
+        for group, own in alike.items():
+            repeats = {run.group[depth] for run in own}
+            is_count = repeats == set(map(str, range(len(repeats)))) or not any(map(str.isdigit, repeats))
+            if is_count and len({run.name for run in own}) * 2 <= len(own) + 1 and len(repeats) > 1:
+                for run in own:
+                    repeat = "rep" * run.group[depth].isdigit() + run.group[depth]
+                    run.group, run.name = group, f"{run.name}/{repeat}"
+                    run.reason += ", moved to meet its repeats"
 
 
 def _tasks(runs: list[GuessedRun]) -> dict[GuessedRun, str]:

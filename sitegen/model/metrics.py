@@ -124,7 +124,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     # Other things that stand beside a metric's name: best_by_f1/seconds, best_acc_epoch, acc_gap
     (
         r"time_cost|cost_time|(?:seconds|minutes|hours|gap|delta|diff|drop|ci(?:95)?|sem|sd|p_?value|support)"
-        r"(?:_(?:mean|low|lower|high|upper))?$|^best_.*(?<!per)_(?:epoch|step|iter)$|(?:epochs?|steps?)_to|forget",
+        r"(?:_(?:mean|low|lower|high|upper))?$|^best_.*(?<!per)_(?:epoch|step|iter)$|(?:epochs?|steps?)_to|forget|self_bleu",
         Kind.OTHER,
         NO_DIRECTION,
     ),
@@ -186,7 +186,7 @@ _MEASURES = "|".join(pattern for pattern, _, direction in _RULES if direction)
 _ANY_METRIC = re.compile(rf"(?:^|_)(?:{_MEASURES}|{_LEARNING_RATE}|entropy|elbo)(?:_|$)")
 # Data sets have such columns too, so these show a metric only beside a split, as in val_error.
 _EVERYDAY_WORDS = frozenset({"cost", "error", "err", "return", "returns", "ce", "ap", "em", "ter", "fps"})
-_OVER_ALL = frozenset({"mean", "avg", "average", "macro", "overall", "all", "total"})
+OVER_ALL = frozenset({"mean", "avg", "average", "macro", "overall", "all", "total"})
 SPLITS: dict[str, Split] = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "validations", "eval", "evaluation", "dev"), "valid"),
@@ -299,7 +299,7 @@ def metric_named(name: str) -> Metric:
         split = split or "valid"  # as Ultralytics names its validation results
     family = re.sub(r"top_?\d+|(?<=acc)_?\d|pg\d+|allocated|reserved", "", "_".join(plain)) or name
     # The whole comes before its parts: mean_dice before dice_liver. Beside masks, (M), boxes come second.
-    importance = rule or 0, sum(word not in _OVER_ALL for word in plain), name.endswith("(B)"), len(plain)
+    importance = rule or 0, sum(word not in OVER_ALL for word in plain), name.endswith("(B)"), len(plain)
     metric = Metric(name, label, kind, direction, unit, split, family, importance=importance)
     if kind is Kind.QUALITY and re.search("bleu(?!rt)|chrf", joined):
         return replace(metric, tolerance=0.3, tolerance_is_relative=False, is_per_cent=True)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.analysis.trees import configs, everything_said, findings, runs, summary, table, verdict
+from tests.analysis.trees import configs, everything_said, findings, runs, seeds, summary, table, verdict
 
 
 def results(name, **by_run):
@@ -176,3 +176,31 @@ def test_numbered_splits_are_folds(tmp_path):
 def test_a_mean_reward_meets_an_episodes(tmp_path):
     files = runs("eval_episode_reward", a=[-3, 0.5], b=[-3, 0.2]) | runs("eval/mean_reward", c=[-3, 7])
     assert verdict(tmp_path, files).startswith("c leads")
+
+
+def test_a_quality_that_comes_with_each_validation_ranks_before_the_loss(tmp_path):
+    files = {
+        "a/m.csv": table(train_loss=[1, 0.1], val_loss=[1, 0.1], miou=[0, 0.5]),
+        "b/m.csv": table(train_loss=[1, 0.5], val_loss=[1, 0.5], miou=[0, 0.8]),
+    }
+    assert verdict(tmp_path, files).startswith("b leads on best miou")
+
+
+def test_no_one_class_stands_for_all(tmp_path):
+    a, b = {"cat": 0.9, "dog": 0.2, "owl": 0.1}, {"cat": 0.8, "dog": 0.7, "owl": 0.6}
+    text = verdict(tmp_path, results("metrics", a={"recall": a}, b={"recall": b}))
+    assert text.startswith("b leads on the mean of the 3 results recall/* with 0.7000")
+
+
+def test_the_score_that_a_script_validates_on_ranks(tmp_path):
+    a, b = (
+        {"test_acc": 0.9, "test_auc": 0.6, "val_auc": 0.6},
+        {"test_acc": 0.8, "test_auc": 0.7, "val_auc": 0.7},
+    )
+    assert verdict(tmp_path, results("metrics", a=a, b=b)).startswith("b leads on test_auc")
+
+
+def test_a_tie_calls_no_large_gap_within_the_tolerance(tmp_path):
+    files = runs(a=[0, 0.901], b=[0, 0.9]) | seeds("noisy", 0.85, 0.55)
+    text = verdict(tmp_path, files)
+    assert "noisy" in text and "the gap of 0.0010 (0.1%) between the first two is within" in text

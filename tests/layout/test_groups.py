@@ -39,7 +39,13 @@ def content(path, scale):
             "n_1_2.log n_3_4.log results/n_2_1.json results/n_5_6.json",
             {"default": "n_1_2 n_2_1 n_3_4 n_5_6"},
         ),
+        ("a/results.json a/error_analysis/summary.json b/results.json", {"default": "a b"}),
+        (
+            "0/maze/a/m.csv 0/maze/b/m.csv 1/maze/a/m.csv 1/maze/b/m.csv",
+            {"maze": "a/rep0 a/rep1 b/rep0 b/rep1"},
+        ),
         # Siblings go by one rule
+        ("a/log.csv b/log.csv c/log.csv c/log_fix.csv", {"default": "a b c/log c/log_fix"}),
         (
             "a/fold0/m.csv a/fold1/m.csv b/fold0/m.csv b/fold1/m.csv c/fold0/m.csv c/fold0_again/m.csv",
             {"default": "a/fold0 a/fold1 b/fold0 b/fold1 c/fold0 c/fold0_again"},
