@@ -18,6 +18,7 @@ REPEATED = {
     "one epoch": ("fold", lambda n, gain: f"Fold {n}\n{epochs(gain, count=1)}Fold {n} accuracy: {gain}\n"),
     "in each line": ("fold", lambda n, gain: epochs(gain, f"[Fold{n}] ")),
     "below": ("fold", lambda n, gain: f"{epochs(gain)}Fold {n} test accuracy: {gain:.4f}\n"),
+    "splits": ("fold", lambda n, gain: f"Split:  {n}\n{epochs(gain)}"),
     "runs": ("repetition", lambda n, gain: f"Run {n}/3\n{epochs(gain)}"),
     "seeds": ("seed", lambda n, gain: f"Training with seed {n}\n{epochs(gain)}"),
     "by step": (
@@ -105,3 +106,41 @@ def test_a_torn_line_is_no_restart(tmp_path, torn):
 def test_what_workers_say_at_an_interrupt_is_no_failure(tmp_path, error, status):
     log = epochs(0.5).replace("/3", "/9") + f"{error}\nKeyboardInterrupt\n"
     assert api.load(write_tree(tmp_path, {"a.log12": log})).runs.status.tolist() == [status]
+
+
+@pytest.mark.parametrize(
+    ("closing", "are_repeats"),
+    [("Accuracy: 0.23 +- 0.08", True), ("Best trial: 3, 0.33 +- 0.01", False), ("Done", False)],
+)
+def test_trials_are_repeats_only_if_their_mean_is_taken(tmp_path, closing, are_repeats):
+    log = "".join(f"Trial {n}\n{epochs(n / 10)}" for n in (1, 2, 3))
+    runs = api.load(write_tree(tmp_path, {"cnn.log": f"{log}{closing}\n"})).runs.run
+    assert ["repetition" in name for name in runs] == [are_repeats] * 3
+
+
+def test_the_seeds_of_workers_are_no_runs(tmp_path):
+    seeds = "".join(f"Client ready, seed {n}\n" for n in (10, 20, 30, 40))
+    tables = api.load(write_tree(tmp_path, {"fed.log": f"Seed 1\n{epochs(0.1)}{seeds}{epochs(0.2)}"}))
+    assert [name.partition("#")[2] for name in sorted(tables.runs.run)] == ["1", "2"]
+
+
+def test_workers_that_train_again_and_again_give_no_runs_and_no_curve(tmp_path):
+    turns = "".join(f"(Client pid={pid}) epoch {n} acc 0.{pid}{n}\n" for n in (1, 2) for pid in (71, 72))
+    log = "".join(f"{turns}step {n} loss {1 / n:.3f}\n" for n in (1, 2, 3))
+    tables = api.load(write_tree(tmp_path, {"fed.log": log}))
+    assert (len(tables.runs), set(tables.series.metric)) == (1, {"loss"})
+
+
+@pytest.mark.parametrize("is_a_mean", [True, False])
+def test_an_evaluations_last_batch_counts_only_as_a_running_mean(tmp_path, is_a_mean):
+    batches = [0.5, 0.875, 0.625, 1.0, 0.5, 0.75] * 2
+    shown = [sum(batches[:n]) / n for n in range(1, 13)] if is_a_mean else batches
+    evaluation = "".join(f"val batch {n}/12 acc {value:.4f}\n" for n, value in enumerate(shown, 1))
+    log = "".join(f"epoch {n} loss {1 / n:.3f}\n{evaluation}" for n in (1, 2, 3))
+    assert ("val_acc" in set(api.load(write_tree(tmp_path, {"a.log": log})).series.metric)) == is_a_mean
+
+
+def test_a_dump_of_numbers_leaves_the_start_of_its_line(tmp_path):
+    log = "".join(f"step {n} loss {1 / n:.2f} outputs [{'7, ' * 3500}7]\n" for n in (1, 2))
+    series = api.load(write_tree(tmp_path, {"a.log": log})).series
+    assert series[series.metric == "loss"].value.tolist() == [1, 0.5]

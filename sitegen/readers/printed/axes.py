@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,9 @@ from sitegen.readers.printed import words
 from sitegen.readers.printed.records import Records
 
 _MOST_EVALUATIONS = 3  # after one epoch: of the model and of its moving average, or on several sets
+_MOST_NAMED = 8  # where each has a name
+_WORD = re.compile(rb"(?<![\w.])[A-Za-z]\w*+")
+_FEWEST_BATCHES = 6  # that show whether a value settles
 
 
 @dataclass(frozen=True)
@@ -193,6 +197,9 @@ def _place(records: Records, epochs: Clock, steps: Clock, batches: Clock) -> Ite
     has_epochs = not np.isnan(records.epoch).all()
     if records.is_held_out and _is_progress(records, steps, epochs):
         is_last = _last_of_each(records.epoch, _passes(records.step), steps.before(records.order))
+        records = records.renamed(dict.fromkeys(_of_one_batch(records, is_last), ""))
+        if not records.values:
+            return
         records = replace(records.take(is_last), form=replace(form, step=None, is_bar=True))
     elif form.step and goes_by_batch(records, epochs):
         records = records if has_epochs else replace(records, epoch=_passes(records.step))
@@ -207,6 +214,22 @@ def _place(records: Records, epochs: Clock, steps: Clock, batches: Clock) -> Ite
         yield _finite(records.take(_last_of_each(records.step)) if form.is_bar else records)
         return
     yield from _place_by_neighbours(records, steps, batches)
+
+
+def _of_one_batch(records: Records, is_last: Flags) -> list[str]:
+    """Return the values of an evaluation that are not means so far, which settle as it goes on."""
+    count = records.form.step
+    if count and count.rank >= words.BATCH and ((records.step <= 1) & (records.total > 2)).all():
+        return list(records.values)  # only its first batch is printed
+    lengths = np.diff(np.flatnonzero(is_last), prepend=-1)
+    length = lengths.repeat(lengths)
+    turn = np.arange(len(records)) - (lengths.cumsum() - lengths).repeat(lengths)
+    has_change = (turn > 0) & (length >= _FEWEST_BATCHES)
+    early, late = has_change & (turn <= length / 3), has_change & (turn >= length * 2 / 3)
+    if min(early.sum(), late.sum()) < _FEWEST_BATCHES:
+        return []
+    changes = {name: np.abs(np.diff(np.nan_to_num(own), prepend=0)) for name, own in records.values.items()}
+    return [name for name, own in changes.items() if 0 < 0.7 * np.median(own[early]) < np.median(own[late])]
 
 
 def _finite(records: Records) -> Records:
@@ -236,13 +259,31 @@ def _place_by_neighbours(records: Records, steps: Clock, batches: Clock) -> Iter
     most = _MOST_EVALUATIONS if records.is_held_out else 2
     for choice, turn in zip(choices, turns, strict=True):
         counts = np.bincount(turn)
-        if len(counts) <= most and counts[-1] >= counts[0] - 1:
+        subjects = _subjects(choice, turn) if len(counts) <= _MOST_NAMED else []
+        if (subjects or len(counts) <= most) and counts[-1] >= counts[0] - 1:
             # The same words twice in each epoch are two measurements, as on the training and the test set.
             for index in range(len(counts)):
                 names = {name: f"{name}_{index + 1}" for name in records.values if index}
+                names |= {name: f"{subjects[index]}_{name}" for name in records.values if subjects}
                 yield choice.take(turn == index).renamed(names)
             return
     yield _by_own_count(records)
+
+
+def _subjects(records: Records, turn: Ints) -> list[str]:
+    """Return the one word in which each turn's line differs, or else a line above it: Set5, Set14."""
+    origin, count = next(iter(records.origins.values())), turn.max() + 1
+    orders = records.order[: 2 * count].tolist()
+    if not (turn[:count] == np.arange(count)).all() or not all(order in origin.texts for order in orders):
+        return []
+    for texts in zip(*([origin.texts[order], *origin.above[order]] for order in orders), strict=False):
+        lines = [_WORD.findall(text.lower()) for text in texts]
+        varied = [own for own in zip(*lines, strict=False) if len(set(own[:count])) > 1]
+        if len(varied) == 1 and len(set(map(len, lines))) == 1:
+            first, again = varied[0][:count], varied[0][count:]
+            if len(set(first)) == count and again == first[: len(again)]:
+                return [word.decode() for word in first]
+    return []
 
 
 def _by_own_count(records: Records) -> Records:

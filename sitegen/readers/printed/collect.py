@@ -21,6 +21,8 @@ _BAR_END = re.compile(rb"(?:it/s|s/it|batch/s|s/batch)[^\[\]\r\n]{0,1000}+\](?=[
 _FEW_LINES = 6  # for fewer of one shape, `float` is quicker than setting numpy up
 _STAMP_FIELDS = 6
 _SAMPLE_LINES = 24  # of each form; the lines of one may turn out to be several curves
+_LINES_ABOVE = 3
+_HEADING_BYTES = 200
 MAX_LINE_BYTES = 40_000
 _COMMON_LINES = 300  # a line that is printed more often in one block holds no settings
 _MAX_FORMS = 2000  # after so many, only those that name a metric are kept
@@ -62,10 +64,12 @@ class Table:
     time: Floats
     numbers: dict[int, Floats]
     texts: dict[int, bytes]  # of the first few, by their order
+    above: dict[int, list[bytes]]  # the lines before each of those, the nearest first
 
     def take(self, chosen: Ints) -> Table:
         numbers = {number: column[chosen] for number, column in self.numbers.items()}
-        return Table(self.form, self.order[chosen], self.line[chosen], self.time[chosen], numbers, self.texts)
+        order, line, time = self.order[chosen], self.line[chosen], self.time[chosen]
+        return Table(self.form, order, line, time, numbers, self.texts, self.above)
 
 
 class _GrowingTable:
@@ -73,6 +77,7 @@ class _GrowingTable:
 
     def __init__(self, form: Form) -> None:
         self.texts: dict[int, bytes] = {}
+        self.above: dict[int, list[bytes]] = {}
         self._form = form
         self._columns = [bytearray() for _ in ("order", "line", "time", *form.numbers)]
         self._table: Table | None = None
@@ -88,7 +93,7 @@ class _GrowingTable:
             order, line = (np.frombuffer(column, np.int64) for column in self._columns[:2])
             time, *values = (np.frombuffer(column) for column in self._columns[2:])
             numbers = dict(zip(self._form.numbers, values, strict=True))
-            table = Table(self._form, order, line, time, numbers, self.texts)
+            table = Table(self._form, order, line, time, numbers, self.texts, self.above)
             self._table = table.take(order.argsort()) if (order[1:] < order[:-1]).any() else table
         return self._table
 
@@ -116,6 +121,7 @@ class Collector:
 
     remarks: list[tuple[int, bytes]] = field(default_factory=list)  # numbered lines that may hold settings
     _growing: dict[Form, _GrowingTable] = field(default_factory=dict)
+    _last_lines: list[bytes] = field(default_factory=list)
     _count: int = 0
     _lone_lines: int = 0
     _room: int = _REMARK_BYTES
@@ -138,11 +144,17 @@ class Collector:
             growing = self._growing.setdefault(form, _GrowingTable(form))
             for line in lines[: _SAMPLE_LINES - len(growing.texts)].tolist() if form.numbers else ():
                 growing.texts[line + self._count] = drawings.shaped.line(line)
+                growing.above[line + self._count] = self._above(drawings, line)
             growing.append([lines + self._count, drawings.line[lines], time, *values[: len(form.numbers)]])
             if (form.epoch or form.step) and form.fields and len(lines) > _COMMON_LINES:
                 is_remark[lines] = False
         self._keep_remarks(drawings, np.flatnonzero(is_remark))
+        self._last_lines = self._above(drawings, drawings.count)
         self._count += drawings.count
+
+    def _above(self, drawings: Drawings, line: int) -> list[bytes]:
+        own = [drawings.shaped.line(at)[:_HEADING_BYTES] for at in range(line)[: -_LINES_ABOVE - 1 : -1]]
+        return [*own, *self._last_lines][:_LINES_ABOVE]
 
     def _keep_remarks(self, drawings: Drawings, lines: Ints) -> None:
         for line in lines.tolist() if self._room > 0 else ():

@@ -46,7 +46,11 @@ def measurements(found: list[Records], is_of_results: bool) -> Measurements:
     if len(np.unique(epochs.value)) == 1:  # so far, the first epoch's validation is all that there is
         closing = [one for one in closing if "valid" not in map(words.split_of, one.values)]
     if all(records in closing for records in proofs):
-        results = [records for records in (*measured, *recalled) if _is_result(records, is_of_results)]
+        results = [
+            records
+            for records in map(_told_once, (*measured, *recalled))
+            if _is_result(records, is_of_results)
+        ]
         return Measurements(scores=_under_labels(closing or results))
     others = [records for records in (*measured, *headings) if records not in proofs]
     training = [records for records in proofs if records not in closing]
@@ -59,6 +63,13 @@ def measurements(found: list[Records], is_of_results: bool) -> Measurements:
     news = _news(recalled, proofs, [*curves, *closing], epochs)
     speeds = [one for one in headings if _is_speed(one) and _is_closing(one, proofs, epochs)]
     return Measurements(curves, [*news, *_under_labels(closing), *speeds])
+
+
+def _told_once(records: Records) -> Records:
+    """Return one line of two that give the same result, as when a script prints it and then sums up."""
+    is_repeated = len(records) == 2 and not (records.present or records.form.step or records.form.epoch)
+    is_same = is_repeated and not any(_moves(records, name) for name in records.values)
+    return records.take(np.array([1])) if is_same else records
 
 
 def _is_speed(records: Records) -> bool:

@@ -21,7 +21,8 @@ _DEFINITION = marked(
 )
 _CODE = marked(
     r"^(?:if|elif|else|for|while|return|assert|with|print\w*|raise)\b.*(?:[:)]$|[<>=]=)|^return\b|\bself\.\w"
-    r"|\bargs\.\w|\{\w*+:[.>]?#|%#?#[fd]|^[\w.]++ (?:[-+*]= |= [\w.]++\((?!#)|= # ?\*)"
+    r"|\bargs\.\w|\{\w*+:[.>]?#|%#?#[fd]|^[\w.]++ (?:[-+*]= |= # ?\*)"
+    r"|^(?:\w(?:[\w.]|§)*+(?:, )?)++ = [\w.]++\((?!#)"  # acc_r18, size = run(model)
 )
 _PROSE = re.compile(r"(?<![\w/])(?:[A-Za-z']{1,20}+[,.]? ){12}")
 # What a model wrote, or was asked: 1. **Add them:** 2 + 3 = 5   Step 2: Divide by 4   Answer: 18
@@ -56,6 +57,8 @@ _HIDDEN_MARK = re.compile("[\U000f0000-\U000f18ff]")
 _TOKEN_OF_NAME = re.compile("[\\w\U000f0000-\U000f18ff][\\w/@.:+\U000f0000-\U000f18ff-]*+")
 _TRAILING_BAR = marked(rf":? ?#%\s++{BAR}.*")
 _RANK = marked(r"(?i).{0,60}?\b(?:rank|gpu|default)[ :=]{0,2}(§)(?:/§)?(?:\]| ?[|,]|: [a-z])")
+# (Agent pid=412)   [Worker 3]
+_WORKER = marked(r"(?i)\([^()]{0,60}pid=(§)|.{0,60}?\b(?:worker|process)[ :=-]{0,2}(§)(?:\]| ?[|,]|: [a-z])")
 _ROW = marked(r"(?:all)?[\s|,]*+(?:[(\[]?#(?:/#)?[%a-zA-Z]{0,2}[\s|,)\]]*+){3,}+")
 _METRIC_ROW = marked(r"\|?\s?([A-Za-z][^|:=]{0,30}+)((?:\|\s?#%?\s?){2,3}+)\|?")  # F1 Score | 0.91 | 0.95
 _CELL = marked(r"#(?:/#)?")
@@ -92,6 +95,7 @@ class Count:
     total: int | None = None
     rank: int = 0  # among words.STEPS
     scale: float = 1.0
+    is_named: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,6 +114,7 @@ class Form:
     cells: tuple[int, ...] = ()  # of a table's row
     row_name: str = ""  # the metric, in a table with a column for each split
     rank: int | None = None  # which number is that of the process that printed the line
+    worker: int | None = None  # likewise, where no process is the first by its number
     looks_back: bool = False  # Best epoch: 3, test accuracy: 0.9
     is_generated: bool = False  # a model wrote it
     code: Literal["", "statement", "definition"] = ""
@@ -119,7 +124,7 @@ class Form:
         """Return the numbers that have to be read."""
         counts = [count for count in (self.epoch, self.step, self.repeat) if count]
         found = [number for part in (*self.fields, *counts) for number in (part.number, part.total)]
-        found += [self.rank, *(field.second for field in self.fields)]
+        found += [self.rank, self.worker, *(field.second for field in self.fields)]
         return sorted({*(number for number in found if number is not None), *self.cells, *self.name_numbers})
 
     @property
@@ -158,6 +163,8 @@ def form_of(skeleton: str) -> Form | None:
     if is_boxed and not MARK.search(text) and len(parts := _parts(text)) == 1:  # | rollout/  |    |
         return Form(label=(parts[0],), is_boxed=True)
     form, rank = _Reading(split, BAR in text, is_boxed).form(text), _RANK.match(skeleton)
+    if form and not rank and form.numbers and (worker := _WORKER.match(skeleton)):
+        return replace(form, worker=place(worker[1] or worker[2]))
     return replace(form, rank=place(rank[1])) if form and form.fields and rank else form
 
 
@@ -293,7 +300,7 @@ class _Reading:
             return not parts or (rank is not None and last.startswith("update"))  # fairseq's update=0.9
         if rank is not None and not words.strength(plain("_".join(named[-2:]))):
             self._take_label([part for part in parts if part is not named[-1]])
-            self._take_named_count(replace(count, rank=rank), last)
+            self._take_named_count(replace(count, rank=rank, is_named=True), last)
         elif last in words.REPEATS:
             self._take_label(parts[:-1])
             self.repeat = self.repeat or Field(last, count.number)

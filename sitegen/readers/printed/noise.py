@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from sitegen.model import Flags, Floats
@@ -15,6 +17,7 @@ _RARE = 10  # times fewer lines than the main kind has
 
 def without_noise(found: list[Records]) -> list[Records]:
     """Return the records without torn lines and stray counts, either of which would pass for a restart."""
+    found = list(map(_without_line_number, found))
     found = [
         records.take(_is_in_turn(records.step if records.form.step else records.epoch)) for records in found
     ]
@@ -32,6 +35,15 @@ def without_noise(found: list[Records]) -> list[Records]:
         return is_rare and not is_new and lacks_one[np.searchsorted(main.order, records.order)].mean() >= 0.5
 
     return [records for records in found if not is_torn(records)]
+
+
+def _without_line_number(records: Records) -> Records:
+    """Return records without an epoch that no word names and that never moves: `[120] [3/10] loss 0.5`."""
+    count, epoch = records.form.epoch, records.epoch
+    if not count or count.is_named or count.total is not None or not 1 < epoch.min() == epoch.max():
+        return records
+    form = replace(records.form, epoch=None)
+    return replace(records, form=form, epoch=np.broadcast_to(np.nan, len(records)))
 
 
 def _stride(count: Floats) -> float:

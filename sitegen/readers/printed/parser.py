@@ -76,6 +76,7 @@ class PrintedParser:
         titled = [is_anew and (not repeat or repeat.is_first) for _, is_anew, repeat in pauses]
         labels = iter(settings.labels_of([pause[0] for pause in compress(pauses, titled)]))
         inherited: Params = {}
+        closing = settings.closing_settings(self._collector.remarks) if sum(titled) == 1 else {}
         for (lines, is_anew, repeat), is_titled in zip(pauses, titled, strict=True):
             resume = next((number for number, text in lines if settings.says_resumed(text)), None)
             printed = list(settings.settings_in(lines)) if is_anew or resume else []
@@ -84,6 +85,8 @@ class PrintedParser:
             printed.sort(key=lambda pair: pair[0])
             values = {key: some[key] for _, some in printed for key in some}
             numbers = [number for number, _ in printed]
+            if closing and is_titled:
+                values, numbers = closing | values, numbers or [1]
             if repeat and repeat.settings:
                 inherited = values = inherited | values | repeat.settings
                 numbers.append(lines[-1][0] if lines else min(int(one.line[0]) for one in repeat.records))

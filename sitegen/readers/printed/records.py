@@ -17,6 +17,7 @@ from sitegen.readers.printed.collect import Table
 from sitegen.readers.printed.grammar import Count, Field, Form
 from sitegen.readers.printed.skeleton import FIRST_MARK, MAX_NUMBERS
 from sitegen.readers.printed.words import Strength
+from sitegen.readers.printed.workers import of_one_worker
 
 _AXIS = ("order", "line", "time", "epoch", "step", "total")
 _LINES_BETWEEN_CODE = 40
@@ -34,6 +35,7 @@ class Origin:
     form: Form
     field: Field
     texts: dict[int, bytes]
+    above: dict[int, list[bytes]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +101,7 @@ def records_of(tables: list[Table]) -> list[Records]:
     """Return the records of each kind of line. A print statement may add a field or a remark to some."""
     generated = [table for table in tables if table.form.is_generated]
     tables = [table for table in tables if not table.form.is_generated]
-    tables = [spelt for table in _of_the_moment(tables) for spelt in _spelt_out(table)]
+    tables = [spelt for table in _of_the_moment(of_one_worker(tables)) for spelt in _spelt_out(table)]
     boxed = [table for table in tables if table.form.is_boxed]
     lone = [table for table in tables if not (table.form.is_boxed or table.form.cells or table.form.columns)]
     kinds: dict[object, list[Records]] = defaultdict(list)
@@ -209,7 +211,7 @@ def _named(table: Table) -> Records:
     form = table.form
     fields = _told_apart(form.fields) or ((form.repeat,) if form.repeat else ())
     values = {field.name: _value(field, table) for field in fields}
-    origins = {field.name: Origin(form, field, table.texts) for field in fields}
+    origins = {field.name: Origin(form, field, table.texts, table.above) for field in fields}
     total = counted(Count(form.step.total) if form.step and form.step.total is not None else None)
     axis = table.order, table.line, table.time, counted(form.epoch), counted(form.step), total
     # nanoGPT prints -100% until it has measured
@@ -292,7 +294,8 @@ def _rows_under_headers(tables: list[Table]) -> Iterator[Table]:
 def _form_of_cells(cells: dict[str, int]) -> Form:
     ranks = {name: rank for name in cells if (rank := words.count_rank(name)) is not None}
     counts = sorted(
-        (Count(cells[name], rank=rank) for name, rank in ranks.items()), key=lambda count: count.rank
+        (Count(cells[name], rank=rank, is_named=True) for name, rank in ranks.items()),
+        key=lambda count: count.rank,
     )
     fields = [
         Field(name, number) for name, number in cells.items() if name not in ranks and "best" not in name
@@ -323,7 +326,7 @@ def _boxes(tables: list[Table]) -> Iterator[Table]:
             prefix = sections[owner].form.label[0] if owner >= 0 else ""
             fields = tuple(replace(field, name=prefix + field.name) for field in table.form.fields)
             numbers = {**own.numbers, -1: steps[np.searchsorted(firsts, own.order, "right")]}
-            at = Count(-1, rank=count.rank)
+            at = Count(-1, rank=count.rank, is_named=True)
             form = replace(
                 table.form, fields=fields, step=counter.form.step and at, epoch=counter.form.epoch and at
             )

@@ -19,7 +19,11 @@ from sitegen.readers.printed.records import Records
 from sitegen.readers.printed.settings import without_prefix
 
 _MOST_REPEATS = 300
-_SETTINGS = {"fold": "fold", "seed": "seed", **dict.fromkeys(("run", "repeat", "repetition"), "repetition")}
+_MOST_MARKS = 3  # different numbers between two trainings: a result's, a heading's and one skipped
+_SETTINGS = {**dict.fromkeys(words.REPEATS, "repetition"), "fold": "fold", "split": "fold", "seed": "seed"}
+_SPREAD = re.compile(rb"(?i)\d%? ?(?:\xc2\xb1|\+/?-) ?\d|\bstd\b\W{1,3}\d")  # 0.81 +- 0.02
+_SEARCH = re.compile(rb"(?i)best (?:trial|param|hyper|config)")
+_CLOSING_LINES = 10
 _NO_TITLE = re.compile(rf"(?i)(?<![a-z])(?:(?:{'|'.join(words.REPEATS)})\W*\d[\d/]*|(?:epoch|step|iter).*)")
 
 
@@ -33,6 +37,8 @@ class Repeat:
 
 def repeats_of(found: list[Records], tables: list[Table], remarks: list[tuple[int, bytes]]) -> list[Repeat]:
     """Return the trainings that a log numbers, or else the whole log as one."""
+    if not _closes_with_a_spread(remarks):  # the trials of a search are no repeats
+        tables = [table for table in tables if not (table.form.repeat and table.form.repeat.name == "trial")]
     marks = {name: clock for name in sorted(set(_SETTINGS.values())) if (clock := _marks(tables, name))}
     counter = _counter(found) if marks else None
     numbers = {name: own for name in marks if counter and (own := _numbers(marks[name], counter)) is not None}
@@ -53,6 +59,12 @@ def repeats_of(found: list[Records], tables: list[Table], remarks: list[tuple[in
     ]
     _label(repeats, dict(remarks))
     return repeats
+
+
+def _closes_with_a_spread(remarks: list[tuple[int, bytes]]) -> bool:
+    """Return whether a log ends in a mean with its deviation, and picks no winner."""
+    closing = b"\n".join(text for _, text in remarks[-_CLOSING_LINES:])
+    return bool(_SPREAD.search(closing)) and not _SEARCH.search(closing)
 
 
 def _by_model(found: list[Records]) -> list[Repeat]:
@@ -108,6 +120,9 @@ def _numbers(marks: Clock, counter: Clock) -> Floats | None:
     if np.isnan(numbers[0]):  # each is numbered by its result, and the last may have none yet
         numbers = np.nan_to_num(marks.after(counter.order), nan=marks.value[-1] + 1)
     firsts = _changes(numbers)
+    gaps = np.searchsorted(counter.order, marks.order[_changes(marks.value)])
+    if np.bincount(gaps[gaps < len(counter.order)], minlength=1)[1:].max(initial=0) > _MOST_MARKS:
+        return None  # each of several workers tells its seed
     return (
         numbers
         if 1 < len(firsts) <= _MOST_REPEATS and (counter.value[firsts] <= counter.value[0]).all()

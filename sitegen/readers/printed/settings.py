@@ -36,6 +36,7 @@ _SUBJECT = re.compile(
 )
 _TUNED = re.compile(
     r"(?i)alpha|beta|gamma|lambda|kernel|(?:max_)?depth|n_(?:estimators|neighbors|components)"
+    r"|(?:n_|num_)?(?:labell?ed|shots)"
 )
 _A_NAME = re.compile(r"[A-Za-z][\w./+-]*+(?: [\w.+-]++){0,2}")
 _NO_NAME = re.compile(
@@ -61,6 +62,13 @@ _TIGHT_PAIR = re.compile(r"(?<![^\s,])([A-Za-z_][\w.-]{0,60}+):([\w.+-]++)(?![^\
 _CELLS = re.compile(r"[|│]\s*+([\w. -]{1,60}?)\s*+[|│]\s*+([^|│]*+)[|│]")  # | lr | 0.1 |
 _SENTENCE = re.compile(r"^[^'\"\[({]*?[a-z]{2} [a-z]++ [a-z]{2}")
 _MODULE = re.compile(r"\s*+\(\w++\): |\w++\($")  # a line of a model's summary
+_MODEL_CLASS = re.compile(r"(?!Sequential|Module|\w*Parallel|Optimized)([A-Z]\w++)\(")  # ResNet(
+# Number of parameters: 2367439   Total params: 1,234
+_SIZE = re.compile(
+    r"(?i)\W*+(?:(?:total )?(?:number|num\.?|no\.?) of|total|model|#) ?(?:model )?param(?:eter)?s ?[:=] ?"
+    r"(\d{1,3}(?:,\d{3}){1,4}|\d{3,15})"
+)
+_FIRST_OF_SEVERAL = re.compile(r"([\d.]++), [A-Za-z][^:]*+: .*")  # 100, ratio [a/b]: 60/40
 _RESUME = re.compile(
     r"(?i)\b(?:resum(?:ing|ed)\b|resume (?:training )?from (?!None)"
     r"|restor(?:ing|ed) .{0,40}(?:checkpoint|states?)"
@@ -78,6 +86,7 @@ def settings_in(lines: list[tuple[int, str]]) -> Iterator[tuple[int, Params]]:
     """Yield the settings in the numbered lines that come before a training, each with its line."""
     texts = _continued([(number, without_prefix(text).rstrip()) for number, text in lines])
     rest, end = [], 0
+    described: list[tuple[int, Params]] = []
     for index, (number, text) in enumerate(texts):
         if index < end:
             continue
@@ -86,6 +95,10 @@ def settings_in(lines: list[tuple[int, str]]) -> Iterator[tuple[int, Params]]:
         )
         if _ASSIGNED_DICT.match(text):
             values, length = _assigned_dict([text for _, text in texts[index : index + 1000]])
+        if "Dict([(" in text:
+            values, length = _ordered_dict([text for _, text in texts[index : index + 1000]])
+        if model := _of_the_model(text, texts[index + 1][1] if index + 1 < len(texts) else ""):
+            described.append((number, model))
         values = values or _in_one_line(text)
         if values:
             end = index + length
@@ -99,6 +112,26 @@ def settings_in(lines: list[tuple[int, str]]) -> Iterator[tuple[int, Params]]:
             yield next(number for number, found in block if found["value"].strip()), values
         elif subjects := _subjects(values):
             yield block[0][0], subjects
+    keys = [key for _, values in described for key in values]  # of two models, neither is the run's
+    yield from (pair for pair in described if keys.count(*pair[1]) == 1)
+
+
+def closing_settings(lines: list[tuple[int, bytes]]) -> Params:
+    """Return the arguments that a log prints in its last line, if it has printed none before."""
+    texts = [text for _, text in lines if text.strip(b" =-*")]
+    last = texts[-1].decode(errors="replace") if texts else ""
+    call = _CALL.search(last)
+    if not call or any(call[0].encode() in text for text in texts[:-1]):
+        return {}
+    return _in_one_line(last)
+
+
+def _of_the_model(text: str, below: str) -> Params:
+    """Return the class that heads a PyTorch model's summary, or the number of its parameters."""
+    if size := _SIZE.fullmatch(text):
+        return {"parameters": int(size[1].replace(",", ""))}
+    found = _MODEL_CLASS.fullmatch(text)
+    return {"model_class": found[1]} if found and below.lstrip().startswith("(") else {}
 
 
 def _continued(texts: list[tuple[int, str]]) -> list[tuple[int, str]]:
@@ -208,7 +241,7 @@ def _in_one_line(text: str) -> Params:
     if _MODULE.match(text):
         return {}
     found = list(_in_cells(text).items()) or [
-        (key, _typed(value)) for key, value in _PAIR.findall(text) or _TIGHT_PAIR.findall(text)
+        (_key(key), _typed(value)) for key, value in _PAIR.findall(text) or _TIGHT_PAIR.findall(text)
     ]
     pairs = dict(found)
     is_measured = any(words.strength(key) and isinstance(value, float) for key, value in pairs.items())
@@ -241,6 +274,7 @@ def _literal(texts: list[str]) -> tuple[Params, int]:
     return {}, 0
 
 
+_ITEM = re.compile(rf"\('(\w++)',\s++({_VALUE})\)")
 _ASSIGNED_DICT = re.compile(r"\w++ = (?:dict\(|\[$)")  # optimizer = dict(type='SGD', lr=0.02)
 
 
@@ -252,6 +286,14 @@ def _assigned_dict(texts: list[str]) -> tuple[Params, int]:
         return flatten({name: _evaluated(ast.parse(value, mode="eval").body)}), length
     except (SyntaxError, ValueError, RecursionError, MemoryError, ReadError):
         return {}, 0
+
+
+def _ordered_dict(texts: list[str]) -> tuple[Params, int]:
+    """Return the settings in `OrderedDict([('lr', 0.1), …])`, and its number of lines."""
+    length = next((at for at, text in enumerate(texts, 1) if text.endswith(")])")), 0)
+    whole = " ".join(texts[:length]).partition("Dict([")[2]
+    values = {key: _typed(value) for key, value in _ITEM.findall(whole)}
+    return (values, length) if _are_settings(values) and "Dict(" not in whole else ({}, 0)
 
 
 def _evaluated(node: ast.expr) -> object:
@@ -276,10 +318,10 @@ def _nested(block: list[re.Match[str]]) -> Params:
     values: Params = {}
     parents: list[tuple[int, str]] = []
     for found in block:
-        indent, key, value = len(found["indent"]), found["key"], found["value"].strip().rstrip(",")
-        key = key.lower().replace(" ", "_") if " " in key or key.istitle() else key
+        indent, key, value = len(found["indent"]), _key(found["key"]), found["value"].strip().rstrip(",")
         parents = [parent for parent in parents if parent[0] < indent]
-        if _SENTENCE.search(value):
+        value = first[1] if (first := _FIRST_OF_SEVERAL.fullmatch(value)) else value
+        if _SENTENCE.search(value) or found[0].endswith(f" cuda:{value}"):
             continue
         if _TIGHT_PAIRS.fullmatch(found[0]):
             values |= {
@@ -290,6 +332,12 @@ def _nested(block: list[re.Match[str]]) -> Params:
         elif not re.search(r"(?i)config|args|arguments|param|option|setting", key) or parents:
             parents.append((indent, key))
     return values
+
+
+def _key(printed: str) -> str:
+    """Return `batch_size` for `Batch size`. A name from the code, such as `T` or `nLayers`, stays."""
+    is_prose = " " in printed or (printed.istitle() and len(printed) > 1)
+    return printed.lower().replace(" ", "_") if is_prose else printed
 
 
 def _typed(text: str) -> Param:

@@ -8,6 +8,7 @@ point or an exponent have a range of marks of their own.
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 
@@ -16,6 +17,7 @@ from sitegen.parsing.line_templates import Span
 FIRST_MARK = 0x100000  # `re` compiles a range at once up here, and below U+10000 one character at a time
 BAR = "█"
 MAX_NUMBERS = 3200  # in one line
+_MOST_ALIKE = 400  # numbers after the same text; more are a dump, and the line is read no further
 _WHOLE_MARKS, _MARKS = (f"{chr(FIRST_MARK)}-{chr(FIRST_MARK + kinds * MAX_NUMBERS - 1)}" for kinds in (1, 2))
 
 # These match a shape, in which every digit is 0.
@@ -73,8 +75,13 @@ def skeleton_of(shape: bytes) -> Skeleton:
     numbers: list[Span] = []
     stamp: tuple[Span, ...] = ()
     half_day, end = None, 0
+    seen = Counter[bytes]()
     for token in TOKEN.finditer(shape):
-        pieces.append(_NO_TEXT.sub("", shape[end : token.start()].decode(errors="replace")))
+        seen[before := shape[end : token.start()]] += 1
+        if seen[before] > _MOST_ALIKE:
+            end = len(shape)
+            break
+        pieces.append(_NO_TEXT.sub("", before.decode(errors="replace")))
         end = token.end()
         if token.lastgroup == "number":
             if len(numbers) == MAX_NUMBERS:

@@ -44,7 +44,7 @@ OPENING_ASIDES = BEFORE_A_TEST | _set(
 )
 # What a number after one of these tells apart: class 3 accuracy
 PARTS = _set("class client task layer label head domain agent level horizon")
-REPEATS = frozenset({"fold", "seed", "run", "trial", "repeat", "repetition"})
+REPEATS = frozenset({"fold", "seed", "run", "trial", "split", "repeat", "repetition", "replicate"})
 RANKS = frozenset({"rank", "gpu", "worker", "process", "pid", "node", "device", "cuda", "thread"})
 
 EPOCH = re.compile(
@@ -70,7 +70,8 @@ SETTING = re.compile(
 )
 FAMILY = re.compile(
     r"(?i)(?<![a-z])(?:baseline|ours|teacher|student|proposed|ensemble|sv[mcr]|k-?nn|mlp|[cr]nn|(?:bi)?lstm|gru|gcn|gat|v?gae|vae"
-    r"|gnn|vit|vgg|gpt|t5|llama|qwen|mistral|yolo|xgb|lgbm|lasso|ridge|arima|sgd|adamw?|lora|ppo|dqn)(?![a-z])"
+    r"|gnn|vit|vgg|gpt|t5|llama|qwen|mistral|yolo|xgb|lgbm|lasso|ridge|arima|sgd|adamw?|lora|ppo|dqn"
+    r"|a[23]c|sac|td3|ddpg|trpo|(?:[cw]|dc|cycle)gan|cvae|fed(?:avg|prox|nova|sgd))(?![a-z])"
     r"|(?:res|dense|mobile|efficient|alex|le|u-?|conv)net|bert|former|boost|lightgbm|regress|classifier"
     r"|random.?forest|decision.?tree|bayes|neighbou?rs|graphsage"
 )
@@ -107,6 +108,9 @@ _TRAINING_LINE = re.compile(
 
 def shows_training(text: bytes) -> bool:
     """Return whether several lines give an epoch or a step."""
+    lower = text.lower()
+    if not any(clue in lower for clue in (b"epoch", b"step", b"iter", b"round", b"episode", b"loss")):
+        return False
     return len(list(islice(_TRAINING_LINE.finditer(text), 2))) == 2
 
 
