@@ -38,6 +38,7 @@ _NODE_AND_RANK = re.compile(r"node[_.-]?(\d{1,6})[_./-](?:rank|gpu)[_.-]?(\d{1,6
 _RESUME_WORD = re.compile(r"[._-](?:resumed?|cont(?:inued?)?|part)(?![a-z])", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+|(?<=[=_e])-(?=\d)")  # a sign tells 1e-3 from 1e3
 _NUMBERED_SPLIT = re.compile(r"(?<![a-z])(train|valid)(?=\d)")  # big.train1.log goes with big.valid1.log
+_PLURAL_SPLIT = re.compile(r"(?<![a-z])(validation|evaluation|eval)s(?![a-z])")  # validations.txt
 _NUMBERED = re.compile(r"()(?<![a-z\d])r?(\d{1,6})$", re.IGNORECASE)  # metrics_0, log_r0
 
 
@@ -76,7 +77,7 @@ def _parse(name: str, has_rank: bool, has_task: bool) -> FileName:
     if has_rank:
         rank = _RANK if _RANK.search(telling) else _NUMBERED
         telling, stem = rank.sub("", telling), rank.sub("", stem).replace("__", "_").strip("_.-") or stem
-    telling = _NUMBERED_SPLIT.sub(r"\1 ", telling)
+    telling = _PLURAL_SPLIT.sub(r"\1", _NUMBERED_SPLIT.sub(r"\1 ", telling))
     words = _WORD.findall(telling.lower())
     split = next((word for word in words if word in SPLIT_WORDS), "")
     subject = subject_of(telling)

@@ -29,6 +29,11 @@ class PlacedRun:
     is_alone: bool = False  # in its group
 
     @property
+    def is_tracked(self) -> bool:
+        """Return whether a tracker's store has it, under an id of its own."""
+        return any(file.run and file.run.id for file in self.files)
+
+    @property
     def version(self) -> object:
         """Return all that the run depends on besides its files."""
         return self.key, self.id, self.is_guess, self.is_guess and self.is_alone  # only a guess is ever split

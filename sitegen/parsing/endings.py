@@ -25,7 +25,16 @@ _CLUES = (
     *(b"Traceback", b"ing comp", b"ing Comp", b"ing fin", b"ing Fin", b"ing ended", b"ing done"),
     *(b"inished Tr", b"inished tr", b"one training", b"raining time", b"fit` stopped"),
     *(b"arly stop", b"arly Stop", b"topping early", b"TRAINING ", b"FINAL ", b"Final "),
-    *(b"mark comp", b"iment comp", b"iment fin", "训练".encode()),
+    *(
+        b"mark comp",
+        b"iment comp",
+        b"iment fin",
+        b"ll done",
+        b"ll Done",
+        b"un took",
+        b"ent took",
+        "训练".encode(),
+    ),
 )
 _ANSI = re.compile(r"\x1b\[[0-9;]*+[A-Za-z]")
 # Warnings, settings, sample translations, shell traces, and conda's complaint, which ends no script
@@ -127,6 +136,7 @@ _CLOSING = re.compile(
     r"|(?:^|[\]:|-] )Training time \d++(?::\d\d:\d\d| days?,)|`Trainer\.fit` stopped: `max_"
     # Total training time: 81.2 s; ==== Final Evaluation ====, or FINAL BEST RESULT: but not `Final lr: 0.1`
     r"|(?:^|[\]:|-] )[\W_]{0,20}(?:Total training time|F(?i:inal (?:best |test )?(?:results?|evaluation))\b)"
+    r"|(?:^|[\]:|-] )(?:All [Dd]one\W*+$|(?:Run|Experiment) took \d)"  # All done!, Run took 0:20:16
     r"|训练(?:完成|结束)|停止训练"  # training complete, training ended, stopping the training
     # Epoch 23: early stopping, or Early stopping triggered; but not `Early stopping counter: 2 of 5`
     r"|(?:^|[\]:|.,!-] )[\W_]{0,20}(?i:early stop(?:ping|ped)?|stopping early)"

@@ -11,7 +11,7 @@ from sitegen.layout.recognise import RecognisedFile
 from sitegen.model import Run
 from sitegen.report.jobs import Result
 from sitegen.report.plan import GroupPlan
-from sitegen.runs.resumes import are_set_up_alike, find_resumes
+from sitegen.runs.resumes import are_set_up_alike, find_late_evaluations, find_resumes
 from sitegen.runs.twins import NAMESAKES_ID, REPEAT, find_summaries, find_twins
 
 
@@ -35,6 +35,9 @@ def with_each_run_once(plan: GroupPlan, results: list[Result]) -> tuple[GroupPla
         first, second = sorted(pair, key=runs.__contains__)  # one of several trainings cannot leave its files
         if second in runs and second not in owners and second.id not in plan.outputs:
             owners[second] = first
+    tracked = {result.runs[0]: run for run, result in zip(plan.runs, results, strict=False) if run.is_tracked}
+    owners |= {part: run for run, part in find_late_evaluations(list(tracked)) if part.id not in plan.outputs}
+    placed |= tracked
     if not (owners or summaries or retried):
         return plan, []
     files = {run.id: list(run.files) for run in plan.runs}

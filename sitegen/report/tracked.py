@@ -31,7 +31,7 @@ def find_tracked(tree: str, runs: list[PlacedRun], options: BuildOptions) -> dic
     A training stays in its folder's group, unless the tracker's is larger and has trainings of its own.
     """
     logged = {run.id: run for run in runs if _logs(run)}
-    tracked = {run.id for run in logged.values() if any(file.run and file.run.id for file in run.files)}
+    tracked = {run.id for run in logged.values() if run.is_tracked}
     if not tracked or not any(run.is_guess for run in logged.values()):
         return {}
     losses = _losses_by_run(

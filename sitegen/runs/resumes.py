@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -27,6 +28,7 @@ _DATA = re.compile(
     r"(?:^|\.)(?:(?:train_?)?data(?:_?set)?s?(?:_(?:name|path|dir|root|file))?|train_(?:file|path|dir))$",
     re.I,
 )
+_LONGEST_EVALUATION_S = 3600
 _MAX_STARTS = 200  # of one name, which are compared in pairs
 
 
@@ -45,6 +47,26 @@ def find_resumes(runs: list[Run]) -> list[tuple[Run, Run]]:
     ]
     firsts, seconds = (Counter(pair[side] for pair in pairs) for side in (0, 1))
     return [(earlier, later) for earlier, later in pairs if firsts[earlier] == seconds[later] == 1]
+
+
+def find_late_evaluations(runs: list[Run]) -> list[tuple[Run, Run]]:
+    """Return each training with the run that a tracker opened just after it, only to log its evaluation.
+
+    That run has no settings and one point, at the last step of the run that ended last before it.
+    """
+    timed = sorted((run for run in runs if run.attempts and _last_time(run)), key=_last_time)
+    return [
+        (earlier, later)
+        for earlier, later in pairwise(timed)
+        if earlier.params and not later.params and earlier.status == "completed"
+        if all(curve.axis.step.tolist() == [earlier.last_step] for curve in later.series)
+        if earlier.last_step and _last_time(later) - _last_time(earlier) < _LONGEST_EVALUATION_S
+    ]
+
+
+def _last_time(run: Run) -> float:
+    times = (curve.axis.time[-1] for curve in run.series if curve.axis.time is not None)
+    return float(max(filter(np.isfinite, times), default=0))
 
 
 def _loss(run: Run) -> Series | None:

@@ -127,6 +127,7 @@ def stretches_of(file: RecognisedFile, parsed: ParseResult, metrics: Metrics) ->
     is_by_epoch = _are_epochs(stretches, metrics[metric].direction)
     for before, stretch in pairwise(stretches):
         is_stray = len(before.steps) > 2 and stretch.steps.tolist() in ([0], [1])  # a last evaluation
+        is_stray &= stretch.rows.unit != "batch"  # the first batch of the first epoch begins a training
         has_counter = bool(counters_going_on(before, stretch)) and not stretch.epochs
         # A fraction of an epoch is counted from the launch, and no counter of those begins again.
         is_new_start = stretch.parsed.settings or stretch.has_event("start") or (stretch.steps % 1).any()

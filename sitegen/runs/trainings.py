@@ -10,6 +10,7 @@ Where the step goes back, in one log or from one log to the next, one of three t
 from __future__ import annotations
 
 import math
+import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
@@ -34,6 +35,7 @@ _FALSE_START = 0.1  # a start that got less far than this share of the next is n
 _KEPT_BY_A_RESUME = 0.05  # one that would keep less of the steps before it is more likely a new training
 _RESUMABLE = 50  # how many of the latest trainings a log may resume
 _MAX_COMPARISONS = 2500  # of one log's trainings with another's
+_NUMBERED_LOG = re.compile(r"\.(?:log|txt|out)\d+$")  # big.log2, but not big.log.2 or big.o77
 _Curves = dict[tuple[str, ...], tuple[Rows, str]]
 
 
@@ -110,10 +112,11 @@ def _is_a_short_training(silent: Stretch, trainings: list[_Training]) -> bool:
 
 
 def _is_a_failed_try(silent: Stretch, trainings: list[_Training]) -> bool:
-    """Return whether a log failed before its first point, and is numbered like a training's: big.log2."""
+    """Return whether a log ended before its first point, and is numbered like a training's: big.log2."""
     has_failed = any(event.status in FAILED for event in silent.parsed.events)
+    is_a_try = has_failed or bool(_NUMBERED_LOG.search(silent.file.file))
     firsts = (training.first.file.file.rstrip(digits) for training in trainings)
-    return has_failed and silent.file.file.rstrip(digits) in firsts
+    return is_a_try and silent.file.file.rstrip(digits) in firsts
 
 
 def _by_log(stretches: list[Stretch]) -> list[list[Stretch]]:

@@ -115,3 +115,37 @@ def test_an_unpadded_time_in_a_name_tells_the_starts_of_a_run_apart(tmp_path):
     files = {"a/log_2026_9_30_9_05_07.csv": table((1, 2, 3, 4)), "a/log_2026_10_1_8_00_00.csv": table((4, 5))}
     [run] = tree_of(tmp_path, files).runs
     assert live_steps(run, "loss") == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(("step", "delay_s", "runs"), [(8, 120, 1), (7, 120, 2), (8, 9000, 2)])
+def test_an_evaluation_that_a_tracker_logged_apart_joins_its_training(tmp_path, step, delay_s, runs):
+    files = mlflow("able", 1, lr=0.1) | mlflow("bold", 1)
+    del files[f"mlruns/1/{'b' * 32}/metrics/train/loss"]
+    files[f"mlruns/1/{'b' * 32}/metrics/eval_loss"] = f"{1_700_000_000 + delay_s}000 0.25 {step}\n"
+    tree = tree_of(tmp_path, files)
+    assert len(tree.runs) == runs and tree.runs[-1].summaries["eval_loss"].last == 0.25
+
+
+def test_a_log_of_validations_belongs_to_the_training_beside_it(tmp_path):
+    files = {"a/train.log": printed(1), "a/validations.txt": printed(2)}
+    assert names(tree_of(tmp_path, files)) == ["a"]
+
+
+def test_a_numbered_log_without_points_is_no_part_of_another_training(tmp_path):
+    files = {"net.log1": printed(1), "net.log2": printed(2), "net.log3": "loading the data\n"}
+    assert [run.files for run in tree_of(tmp_path, files).runs] == [(name,) for name in files]
+
+
+def test_one_first_batch_after_a_whole_training_is_no_restart(tmp_path):
+    places = [*((epoch, batch) for epoch in (1, 2, 3) for batch in range(1, 10)), (1, 1)]
+    lines = (f"Epoch: {a}/3, Iteration: {b}/9, Train loss: {1 / (9 * a + b):.5f}\n" for a, b in places)
+    run = tree_of(tmp_path, {"log.txt": "".join(lines)}).runs[0]
+    assert len(run.attempts) == 1 and len(live_steps(run, "train_loss")) == 27
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [("All done!", "completed"), ("Run took 0:20:16", "completed"), ("All done loading", "unknown")],
+)
+def test_a_script_may_close_without_a_word_of_training(tmp_path, line, status):
+    assert tree_of(tmp_path, {"train.log": f"{printed(1)}{line}\n"}).runs[0].status == status
