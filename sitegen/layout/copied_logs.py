@@ -19,21 +19,31 @@ _LEAST_BYTES = 4096  # smaller logs are often of one size
 
 def without_copies(files: list[RecognisedFile]) -> tuple[list[RecognisedFile], list[RecognisedFile]]:
     """Return the files less the copies, and those. Beside an exact copy, one that was edited counts too."""
-    logs = [file for file in files if file.match.role == "curves" and file.entry.size >= _LEAST_BYTES]
-    if not (folders := {copy.folder for copy in _exact_copies(logs, files)}):
+    if not (folders := {copy.folder for copy in _exact_copies(files)}):
         return files, []
+    logs = _logs(files)
     originals = {_dated_opening(log) for log in logs if log.folder not in folders} - {""}
     copies = {log.file: log for log in logs if log.folder in folders and _dated_opening(log) in originals}
     return [file for file in files if file.file not in copies], list(copies.values())
 
 
-def _exact_copies(logs: list[RecognisedFile], files: list[RecognisedFile]) -> Iterator[RecognisedFile]:
-    """Yield the logs with another's size and opening. The original lies among the most kinds of file."""
+def logs_of_one_size(files: list[RecognisedFile]) -> list[list[RecognisedFile]]:
+    """Return the logs that may be copies of each other. A layout holds only while these stay the same."""
     by_size: dict[int, list[RecognisedFile]] = defaultdict(list)
-    for log in logs:
+    for log in _logs(files):
         by_size[log.entry.size].append(log)
+    return [alike for alike in by_size.values() if len(alike) > 1 and _differ_in_name_and_place(alike)]
+
+
+def _logs(files: list[RecognisedFile]) -> list[RecognisedFile]:
+    logs = (file for file in files if file.match.role == "curves" and not file.match.runs)
+    return [log for log in logs if log.entry.size >= _LEAST_BYTES]
+
+
+def _exact_copies(files: list[RecognisedFile]) -> Iterator[RecognisedFile]:
+    """Yield the logs with another's size and opening. The original lies among the most kinds of file."""
     kinds = Counter(folder for folder, _ in {(file.folder, file.match.role) for file in files})
-    for alike in filter(_differ_in_name_and_place, by_size.values()):
+    for alike in logs_of_one_size(files):
         originals: dict[str, RecognisedFile] = {}
         for log in sorted(alike, key=lambda log: -kinds[log.folder]):
             opening = _dated_opening(log)

@@ -75,7 +75,7 @@ def find_run_folders(files: list[RecognisedFile]) -> RunFolders:
 
 
 def dated_logs_alike(files: list[RecognisedFile]) -> list[list[RecognisedFile]]:
-    """Return the logs in dated folders, by date, name and size. Nothing else in a layout goes by size."""
+    """Return the logs in dated folders, by date, name and size."""
     alike: dict[object, list[RecognisedFile]] = defaultdict(list)
     for file in files:
         if file.match.role == "curves" and file.folder and STAMP.fullmatch(file.folder[-1]):

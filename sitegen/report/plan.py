@@ -14,6 +14,7 @@ from sitegen.examples.find import Found, find_outputs
 from sitegen.examples.outputs import OutputFile
 from sitegen.examples.place import place_outputs
 from sitegen.layout import GroupKey, TreeLayout, lay_out
+from sitegen.layout.copied_logs import logs_of_one_size
 from sitegen.layout.file_names import file_name
 from sitegen.layout.placement import PlacedRun, path_id
 from sitegen.layout.recognise import RecognisedFile, Recognition, recognise_files
@@ -86,7 +87,10 @@ def plan_tree(listing: Listing, options: BuildOptions) -> TreePlan:
     found.give_up({entry.relative for output in examples.outputs for entry in output.entries}, _NO_RUN)
     cache, name = Cache("plans", options.use_cache), f"{listing.name} {options.only}"
     listed = listing.skipped, listing.problems, len(listing.entries)
-    copies = [[file.file for file in alike] for alike in dated_logs_alike(found.files)]
+    copies = [
+        [file.file for file in alike]
+        for alike in dated_logs_alike(found.files) + logs_of_one_size(found.files)
+    ]
     version = digest(
         options.reading_rules, found.version, examples.outputs, examples.problems, listed, copies
     )

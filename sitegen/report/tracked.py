@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -28,7 +28,7 @@ _COMMON = 30  # an opening that more runs have tells none of them apart
 def find_tracked(tree: str, runs: list[PlacedRun], options: BuildOptions) -> dict[str, str]:
     """Return by id the runs that repeat one of another group, and the id of that one.
 
-    A training stays in its folder's group, unless the tracker's is larger and has trainings of its own.
+    A training stays in its folder's group, unless the tracker's is no smaller and has runs of its own.
     """
     logged = {run.id: run for run in runs if _logs(run)}
     tracked = {run.id for run in logged.values() if run.is_tracked}
@@ -39,14 +39,33 @@ def find_tracked(tree: str, runs: list[PlacedRun], options: BuildOptions) -> dic
     )
     pairs = _only_fits(_gaps(losses, tracked))
     groups = {run.id: (run.key.project, run.key.group) for run in runs}
+    pairs |= _namesakes(runs, pairs, groups)
     sizes = Counter(groups.values())
-    with_others = {groups[run] for run in tracked - set(pairs.values()) if losses[run]}
+    spread = Counter(theirs for _, theirs in {(groups[ours], groups[one]) for ours, one in pairs.items()})
+    rest = {run.id for run in runs if run.is_tracked} - set(pairs.values())
+    with_others = {groups[run] for run in rest if losses.get(run) or spread[groups[run]] == 1}
     return dict(
         (ours, theirs)
-        if groups[theirs] in with_others and sizes[groups[theirs]] > sizes[groups[ours]]
+        if groups[theirs] in with_others and sizes[groups[theirs]] >= sizes[groups[ours]]
         else (theirs, ours)
         for ours, theirs in pairs.items()
     )
+
+
+def _namesakes(runs: list[PlacedRun], pairs: dict[str, str], groups: Mapping[str, object]) -> dict[str, str]:
+    """Return more pairs, too short to show it: those of one name, in groups whose pairs mostly have one."""
+    names, taken = {run.id: run.key.run for run in runs}, {*pairs, *pairs.values()}
+    free = {(groups[run.id], run.key.run): run.id for run in runs if run.id not in taken}
+    alike = Counter((groups[ours], groups[one]) for ours, one in pairs.items() if names[ours] == names[one])
+    sizes = Counter(groups.values())
+    partners = {
+        pair[0]: pair[1] for pair, count in alike.items() if 2 * count > max(sizes[one] for one in pair)
+    }
+    return {
+        run: free[partners[group], name]
+        for (group, name), run in free.items()
+        if group in partners and partners[group] != group and (partners[group], name) in free
+    }
 
 
 def join_tracked(layout: TreeLayout, repeats: dict[str, str]) -> None:
@@ -99,7 +118,7 @@ def _gaps(losses: dict[str, list[_Loss]], tracked: set[str]) -> Iterator[tuple[i
     for run, own in losses.items():
         for loss in own:
             opening = tuple(f"{value:.3g}" for value in loss[1][:_OPENING])
-            alike[opening] += [(run, loss)] * (len(set(opening)) == _OPENING)
+            alike[opening] += [(run, loss)] * (len(set(loss[1][:_OPENING])) == _OPENING)
     for curves in (curves for curves in alike.values() if len(dict(curves)) <= _COMMON):
         for (ours, (count, values)), (theirs, (other_count, others)) in product(curves, repeat=2):
             # A checkpoint lags behind the tracker, and a table may round to four places.

@@ -149,3 +149,13 @@ def test_one_first_batch_after_a_whole_training_is_no_restart(tmp_path):
 )
 def test_a_script_may_close_without_a_word_of_training(tmp_path, line, status):
     assert tree_of(tmp_path, {"train.log": f"{printed(1)}{line}\n"}).runs[0].status == status
+
+
+def test_a_trial_too_short_to_compare_follows_its_neighbours_by_name(tmp_path):
+    trials = {"able": (1, STEPS), "bold": (2, STEPS), "calm": (5, STEPS), "eager": (3, STEPS[:1])}
+    files = mlflow("failed", 4, ())
+    for name, (scale, steps) in trials.items():
+        files |= mlflow(name, scale, steps) | {f"out/{name}/metrics.csv": table(steps, scale)}
+    assert [(run.key.group, run.name) for run in tree_of(tmp_path, files).runs] == [
+        ("exp", name) for name in (*trials, "failed")
+    ]
