@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sitegen.analysis.choice import choose_objective, is_held_out
 from sitegen.analysis.comparability import Mismatch, incomparable_runs, training_data
-from sitegen.analysis.lengths import lengths, short_entries
+from sitegen.analysis.lengths import lengths
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import Differences
 from sitegen.analysis.ranking import Ranking, can_be_ranked, is_unreadable, rank
@@ -26,16 +26,27 @@ def incomparability_findings(group: Group, ranking: Ranking, varying: Difference
     for run in (run for entry in ranking.unranked for run in entry.runs if run.name in ranking.incomparable):
         by_reason[ranking.incomparable[run.name]].append(run)
     findings = []
-    if len(lone := {runs[0]: mismatch for mismatch, runs in by_reason.items() if len(runs) == 1}) > 2:
-        first, mismatch = next(iter(lone.items()))
-        text = f"{wording.names([run.name for run in lone])} are not comparable, each in its own way."
-        text += f" For one, {wording.code(first.name)} {mismatch.reason}."
-        findings.append(_finding(replace(group, runs=tuple(lone)), ranking, text))
+    lone = {runs[0]: mismatch for mismatch, runs in by_reason.items() if len(runs) == 1}
+    if len(lone) > 2 or (len(lone) > 1 and all(mismatch.task for mismatch in lone.values())):
+        findings.append(_finding(replace(group, runs=tuple(lone)), ranking, _each_alone(lone, ranking)))
         by_reason = {mismatch: runs for mismatch, runs in by_reason.items() if len(runs) > 1}
     return findings + [
         _among(replace(group, runs=tuple(runs)), mismatch, ranking, varying)
         for mismatch, runs in by_reason.items()
     ]
+
+
+def _each_alone(lone: dict[Run, Mismatch], ranking: Ranking) -> str:
+    """Return a sentence on several runs of which no two can be compared."""
+    objective, names = ranking.objective, wording.names([run.name for run in lone])
+    if objective and all(mismatch.task and can_be_ranked(run) for run, mismatch in lone.items()):
+        told = [f"{wording.number(objective.value_of(run))} with {each.task}" for run, each in lone.items()]
+        return (
+            f"{names} are each alone in their task. Their {objective.phrase} is {wording.listing(told, 4)}."
+        )
+    first, mismatch = next(iter(lone.items()))
+    example = f"For one, {wording.code(first.name)} {mismatch.reason}."
+    return f"{names} are not comparable, each in its own way. {example}"
 
 
 def _among(alike: Group, mismatch: Mismatch, ranking: Ranking, varying: Differences) -> Finding:
@@ -66,16 +77,15 @@ def verdict_among_the_rest(
     """Return a verdict on the runs that lack the group's result, if they share another on held-out data."""
     lacking = [entry for entry in ranking.unranked if entry.unranked in ("no-scores", "not-logged")]
     rest = replace(group, runs=tuple(run for entry in lacking for run in entry.runs))
-    if len(lacking) < 2 or not (ranking.objective and ranking.ranked):
+    if len(lacking) < 3 or not (ranking.objective and ranking.ranked):
         return None
     objective = choose_objective(rest, metrics, "", varying)
     if objective is None or not is_held_out(objective):
         return None
+    rest = replace(rest, runs=tuple(run for run in rest.runs if objective.value_of(run) is not None))
     apart = rank(rest, objective, varying)
-    # Runs that lack the result often stopped early, and a loss then shows little but how early.
-    if len(apart.ranked) < 2 or (objective.metric.kind is Kind.LOSS and short_entries(apart)):
-        return None
-    if not (own := verdict(rest, apart)):
+    # Two that are left over are as likely to be strays as rivals.
+    if len(apart.ranked) < 3 or not (own := verdict(rest, apart)):
         return None
     names = tuple(run.name for entry in apart.ranked for run in entry.runs)
     text = f"{len(names):,} runs lack {wording.code(ranking.objective.metric.name)}, and are ranked apart."

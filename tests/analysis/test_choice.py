@@ -86,7 +86,7 @@ SAID = {
     "a count of folds": (runs(k_fold_5=[0, 0.9], k_fold_10=[0, 0.5]), "k_fold_5 leads"),
     "a task each": (
         runs(a=[0, 1], b=[0, 1], c=[0, 1], d=[0, 1]) | configs("task", a="w", b="x", c="y", d="z"),
-        "b, c and d are not comparable, each in its own way. For one, b has task x, not w.",
+        "b, c and d are each alone in their task. Their best val_acc is 1 with task x, 1 with task y and",
     ),
     "another map": (AB | configs("env.map_name", a="x", b="y"), "With env.map_name y, b has 0.8000"),
     "another loss function": (

@@ -158,8 +158,9 @@ def test_single_episodes_are_ranked_and_gated_by_their_closing_mean(tmp_path):
 
 def test_runs_without_the_groups_result_are_ranked_by_their_own(tmp_path):
     files = runs("test_acc", a=[0, 0.9], b=[0, 0.8]) | runs("val_loss", c=[2, 1], d=[2, 0.5])
-    (apart,) = findings(tmp_path, files, "not-comparable")
-    assert apart["text"].startswith("2 runs lack test_acc, and are ranked apart. Among them, d leads")
+    assert not findings(tmp_path, files, "not-comparable")
+    (apart,) = findings(tmp_path, runs("val_loss", e=[2, 1.5]), "not-comparable")
+    assert apart["text"].startswith("3 runs lack test_acc, and are ranked apart. Among them, d leads")
 
 
 def test_a_benchmark_is_ranked_by_speed_and_not_by_its_last_loss(tmp_path):

@@ -129,7 +129,7 @@ def column_names(header: Sequence[str]) -> tuple[str, ...]:
 
 
 def has_number(cells: Sequence[str]) -> bool:
-    return any(cell.isdecimal() or _ANY_NUMBER.is_number(count_in(cell)) for cell in cells)
+    return any(cell.isdecimal() or _ANY_NUMBER.is_number(count_in(cell)) for cell in set(cells))
 
 
 def _data_rows(lines: Sequence[bytes], delimiter: str, count: int) -> Iterator[list[str]]:
@@ -155,7 +155,7 @@ def _find_header(lines: Sequence[bytes]) -> tuple[int, str] | None:
                 continue
             following = (text for text in lines[index + 1 :] if text.strip(b" \t\r,;") and text[:1] != b"#")
             below = [split_cells(text.decode(), delimiter) for text in islice(following, 3)]
-            fits = any(has_number(row) and _is_as_wide(row, header, delimiter) for row in below)
+            fits = any(_is_as_wide(row, header, delimiter) and has_number(row) for row in below)
             # A run that has just started has written its header and nothing else.
             if (
                 len(names) > 1
