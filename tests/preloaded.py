@@ -8,3 +8,4 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 for name in ("cli", "site.build", "site.folder", "site.single_file", "exports.baseline", "exports.markdown"):
     import_module(f"sitegen.{name}")
 import_module("sitegen.readers").readers()
+import_module("scipy.special")

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sitegen.analysis.distributions import f_tail
 from sitegen.analysis.param_diff import setting_text
 from sitegen.analysis.ranking import RankedEntry, Ranking
 from sitegen.analysis.settings_table import Setting
@@ -139,7 +138,9 @@ def _fit(results: Floats, columns: list[Floats]) -> _Fit:
 
 def _chance(before: _Fit, after: _Fit, noise: _Fit) -> float:
     """Return the probability that columns of pure noise would improve a fit as much."""
+    from scipy.special import fdtrc
+
     used, gain = before.freedom - after.freedom, before.error - after.error
     if not used or noise.freedom < 2 or gain < 1e-9:
         return 1
-    return f_tail(gain / used / max(noise.error / noise.freedom, 1e-12), used, noise.freedom)
+    return float(fdtrc(used, noise.freedom, gain / used / max(noise.error / noise.freedom, 1e-12)))

@@ -14,7 +14,6 @@ from statistics import NormalDist, mean, stdev
 from typing import Literal
 
 from sitegen.analysis.bootstrap import Bootstrap
-from sitegen.analysis.distributions import critical_t, t_tails
 from sitegen.model import Support
 from sitegen.model.metrics import Metric
 
@@ -135,5 +134,9 @@ def _seed_noise(first: Sample, second: Sample, peers: SeedSpread) -> tuple[float
 
 
 def _t_test(gap: float, support: Support, tolerance: float, error: float, freedom: float) -> Lead:
-    reach, p_value = critical_t(LEVEL, freedom) * error, t_tails(gap / error, freedom)
+    from scipy.special import stdtr, stdtrit
+
+    freedom = min(freedom, 1e9)
+    reach = float(stdtrit(freedom, 1 - LEVEL / 2)) * error
+    p_value = 2 * float(stdtr(freedom, -abs(gap) / error))
     return Lead(gap, support, tolerance, p_value, (gap - reach, gap + reach))
