@@ -121,19 +121,15 @@ class Recognition:
     @property
     def version(self) -> str:
         """Return a text that changes with what was found, and stays the same when a log only grows."""
-        files = [
-            (
-                file.entry.location,
-                file.file,
-                file.entry.is_outside,
-                file.reader,
-                _match_version(file.match),
-                file.match.remark,
-                file.images,
-            )
-            for file in self.files + self.unreadable
-        ]
-        return digest(files, self.skipped, self.problems, self.unread_logs)
+        files = self.files + self.unreadable
+        matches = {id(file.match): file.match for file in files}  # most files share theirs
+        versions = {key: digest(_match_version(match), match.remark) for key, match in matches.items()}
+        found = "\0".join(
+            f"{file.entry.location}\0{file.file}\0{file.entry.is_outside}"
+            f" {file.reader} {versions[id(file.match)][:16]} {file.images}"
+            for file in files
+        )
+        return digest(found, self.skipped, self.problems, self.unread_logs)
 
 
 @dataclass(slots=True)

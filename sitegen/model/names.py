@@ -29,6 +29,7 @@ def short_hash(name: str) -> str:
     return hashlib.sha256(name.encode(errors="surrogateescape")).hexdigest()[:8]
 
 
+@lru_cache(maxsize=4096)
 def slug(name: str) -> str:
     """A folder name for `name` that depends on nothing else, so that no other run can move its page."""
     if _SAFE.fullmatch(name) and not _RESERVED.fullmatch(name):

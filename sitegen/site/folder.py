@@ -33,7 +33,8 @@ def draft_site(
     site = renderer.overview(plan, [outcome.value for outcome in outcomes], notes)
     draft.add(_page_files(renderer.render_overviews(site, plan)))
     runs = [(group.project, group.name, group.runs) for group in site.groups]
-    if not draft.keep(version := digest(site.config, runs, site.files, site.problems)):
+    files = [tuple(vars(record).values()) for record in site.files]  # which print sooner than records
+    if not draft.keep(version := digest(site.config, runs, files, site.problems)):
         draft.add(_page_files(renderer.render_tools(site)), version)
     draft.add([("report.json", report_json([group.report_lines for group in site.groups], site.problems))])
     draft.add([("assets/catalog.js", _data_script({"catalog": site_catalog(site)}))])

@@ -24,7 +24,7 @@ def run_addresses(
     site: SiteOverview, renderer: Renderer, read_earlier: Callable[[str], bytes]
 ) -> dict[str, str]:
     """Return the id of the run behind each address, old and current. `read_earlier` reads the last site."""
-    current = {page: run_id for run_id, page in _run_pages(site).items()}
+    current = {page: run_id for run_id, page in site.run_pages.items()}
     # An old address must not give away a secret that is now masked, nor a name that is now redacted.
     ids = {
         run_id
@@ -46,7 +46,7 @@ def redirect_files(
     addresses: dict[str, str], site: SiteOverview, renderer: Renderer
 ) -> Iterator[tuple[str, bytes]]:
     """Yield a page for each old address of a run, and for that of its group and project if those are gone."""
-    pages = _run_pages(site)
+    pages = site.run_pages
     moved = sorted((old, run_id) for old, run_id in addresses.items() if old != pages[run_id])
     taken = {level for page in pages.values() for level in _levels(page)} if moved else set()
     for old, run_id in moved:
@@ -55,14 +55,6 @@ def redirect_files(
                 taken.add(source)
                 html = renderer.theme.render("moved.html", {"href": Links(source).to(target)})
                 yield file_of(source), html.encode()
-
-
-def _run_pages(site: SiteOverview) -> dict[str, str]:
-    return {
-        run_id: page_of(group.project, group.name, name)
-        for group in site.groups
-        for run_id, name in group.runs.items()
-    }
 
 
 def _levels(run_page: str) -> list[str]:

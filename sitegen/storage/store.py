@@ -44,7 +44,7 @@ class Store(Protocol):
 
 def are_current(dependencies: Mapping[str, str], store: Store) -> bool:
     """Return whether each location still has the version that it had."""
-    return all(store.version(location) == version for location, version in dependencies.items())
+    return not dependencies or all(store.version(at) == version for at, version in dependencies.items())
 
 
 def file_version(status: os.stat_result) -> str:

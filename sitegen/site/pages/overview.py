@@ -79,6 +79,15 @@ class SiteOverview:
             projects[group.project].append(group)
         return projects
 
+    @cached_property
+    def run_pages(self) -> dict[str, str]:
+        """The page of each run, by its id."""
+        return {
+            run_id: page_of(group.project, group.name, name)
+            for group in self.groups
+            for run_id, name in group.runs.items()
+        }
+
     @property
     def run_count(self) -> int:
         return sum(len(group.runs) for group in self.groups)
