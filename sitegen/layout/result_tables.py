@@ -1,6 +1,6 @@
 """Places the tables that have a row of results for each run.
 
-A row joins the run that has its name or its values. A table whose rows join none is a group of its own.
+A row joins the run that has its name or its values. A table is a group of its own only if its rows are new.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from sitegen.layout.file_names import file_name, subject_of
 from sitegen.layout.placement import PlacedRun, path_id
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.well_known import task_in
-from sitegen.parsing.contract import DeclaredRun
+from sitegen.parsing.contract import DeclaredRun, Tier
 from sitegen.parsing.conventions import Folder
 from sitegen.readers import readers
 
@@ -31,17 +31,23 @@ _OF_TABLES = re.compile(
     r"(?i)results?|tables?|docs?|reports?|figures|plots|analysis|summary|outputs?|eval\w*|metrics|comparisons?"
 )
 _OF_MEANS = re.compile(r"(?i)aggregat|summary|mean|average")
+# error_analysis, eda_degrees, significance_tests
+_OF_AN_ANALYSIS = re.compile(
+    r"(?i)(?<!sentiment.)(?<![a-z])(?:analys[ie]s|eda|diagnostics?|significance|correlations?|importances?"
+    r"|case.stud(?:y|ies))(?![a-z])"
+)
+_OF_WINNERS = re.compile(r"(?i)(?:best|top|winners?)(?:.[a-z]+)?.(?:by|per)(?![a-z])")  # best_model_by_class
+_OF_REPEATS = re.compile(r"(?i)cv|k?folds?|(?:multi)?seeds?|per|by|all|cross|validation|holdout|final|\d+")
 _ENOUGH_VALUES = 3  # that a row shares with a run of another name
 _COMMON = 30  # a number or word that more runs have tells none of them apart
 
 
 def tables_apart(files: Files) -> tuple[Files, Files, Files]:
     """Return the files that are no tables of runs, the tables, and those that are left out."""
-    tables = [file for file in files if file.match.may_sum_up and file.match.runs]
-    has_data = any(
-        file.match.role in ("curves", "scores") and not file.file.endswith(".md") for file in files
-    )
-    left_out = [table for table in tables if table.file.endswith(".md") and has_data]  # written up from those
+    left_out = _side_files(files)
+    aside = {file.file for file in left_out}
+    files = [file for file in files if file.file not in aside]
+    tables = list(filter(_is_a_table, files))
     parts = _of_one_run(tables, files)
     whole = {
         file.file: replace(file, match=replace(file.match, runs=(), may_sum_up=False))
@@ -55,21 +61,70 @@ def tables_apart(files: Files) -> tuple[Files, Files, Files]:
     return [whole.get(file.file, file) for file in files if file.file not in names], kept, left_out + repeats
 
 
+def _is_a_table(file: RecognisedFile) -> bool:
+    return file.match.may_sum_up and bool(file.match.runs)
+
+
+def _side_files(files: Files) -> Files:
+    """Return the write-ups, analyses and statistics, unless nothing else has results.
+
+    A file stays if it lies in a run's folder, or if only its metrics are unknown and its name is a run's.
+    """
+    results = [file for file in files if file.match.role in ("curves", "scores")]
+    doubtful = {file.file: file for file in results if _is_doubtful(file)}
+    sure = [file for file in results if file.file not in doubtful]
+    own = {file.folder for file in sure if file.match.role == "curves" or not file_name(file).subject}
+    own -= {file.folder for file in results if _is_a_table(file)}
+    named = {word for file in sure for word in _words(file.file)} if doubtful else set()
+    namesakes = Counter(file_name(file).stem for file in results)
+
+    def stays(file: RecognisedFile) -> bool:
+        name, rows = file_name(file), file.match.runs
+        if not rows and file.folder in own:
+            return True
+        if _is_commentary(file):
+            return False
+        if rows:
+            return any(named.issuperset(_words(row.name)) for row in rows)
+        return not name.subject or namesakes[name.stem] > 1 or named.issuperset(_words(name.stem))
+
+    return [file for file in doubtful.values() if not stays(file)] if sure else []
+
+
+def _is_doubtful(file: RecognisedFile) -> bool:
+    is_generic = _is_a_table(file) or readers()[file.reader].tier is Tier.GENERAL
+    return file.match.role == "scores" and is_generic and (file.match.is_unrated or _is_commentary(file))
+
+
+def _is_commentary(file: RecognisedFile) -> bool:
+    """Return whether a file is named as an analysis or write-up. Rows of models are no analysis."""
+    stem, match = file_name(file).stem, file.match
+    if match.runs and (file.file.endswith(".md") or _OF_WINNERS.match(stem)):
+        return True
+    names = [stem, *(folder for folder in file.folder[-1:] if "_" in folder)]  # analysis/ may hold anything
+    return any(map(_OF_AN_ANALYSIS.search, names)) and (match.may_be_parts or not match.runs)
+
+
 def _of_one_run(tables: Files, files: Files) -> Files:
     """Return the tables whose rows turn out to be classes or test sets.
 
-    They are named so, or lie in a run's folder, or other tables of other results have the same rows.
+    They are named so, or as the groups of other tables are, or lie in a run's folder, or other tables of
+    other results have the same rows.
     """
-    unsure = [table for table in tables if table.match.may_be_parts]
+    tasks = {row.group for table in tables for row in table.match.runs}
+    of_tasks = [
+        table for table in tables if all(row.name in tasks and not row.group for row in table.match.runs)
+    ]
+    unsure = [table for table in tables if table.match.may_be_parts and table not in of_tasks]
     if not unsure:
-        return []
+        return of_tasks
     trained = Counter(file.folder for file in files if file.match.role == "curves" and not file.match.runs)
     values = defaultdict(set)
     rows = {table.file: (table.reader, *sorted(row.name for row in table.match.runs)) for table in unsure}
     folders = Counter(own for own, _ in {(rows[table.file], table.folder) for table in unsure})
     for table in unsure:
         values[rows[table.file]].add(frozenset(map(_values, table.match.runs)))
-    return [
+    return of_tasks + [
         table
         for table in unsure
         if (
@@ -102,29 +157,31 @@ def _values(row: DeclaredRun) -> frozenset[float]:
 
 
 def _each_once(tables: Files) -> tuple[Files, Files]:
-    """Return the tables with each row once, and those of which no row is left.
+    """Return the tables with each row once, and those that hardly do more than repeat others.
 
-    A row repeats one beside it that has its results, and sums up those of its name with a seed.
+    A row repeats one that has its results, and sums up those of its name with a seed.
     """
-    seen: dict[Folder, _ByValue[DeclaredRun]] = defaultdict(_ByValue)
+    if len(tables) < 2:
+        return tables, []
+    earlier = _ByValue[tuple[Folder, DeclaredRun]]()
     seeded: dict[Folder, set[str]] = defaultdict(set)
     sizes: set[tuple[Folder, int]] = set()  # how many configurations each table of seeds has
-    beside = Counter(table.folder for table in tables)
     kept, repeats = [], []
     for table in sorted(tables, key=_most_detailed_first):
-        rows, earlier = table.match.runs, seen[table.folder]
-        new = tuple(row for row in rows if beside[table.folder] == 1 or not _repeats(row, earlier))
+        rows = table.match.runs
+        new = tuple(row for row in rows if not _repeats(row, table.folder, earlier))
         is_means = (table.folder, len(rows)) in sizes and _OF_MEANS.search(file_name(table).stem)
-        if not new or is_means or seeded[table.folder].issuperset(row.name for row in rows):
+        is_repeat = not new or (3 * len(new) <= len(rows) and not rows[0].group)
+        if is_repeat or is_means or seeded[table.folder].issuperset(row.name for row in rows):
             repeats.append(table)
             continue
         families = {(row.group, row.owner + _SEED.sub("", row.name)) for row in new if _SEED.search(row.name)}
         seeded[table.folder] |= {name for _, name in families}
         sizes.add((table.folder, len(families)))
-        for row in new if beside[table.folder] > 1 else ():
-            earlier.add(row, _values(row))
         # Without a task, each table is a comparison of its own, and needs all its rows.
         kept.append(_with_rows(table, new if all(row.group for row in new) else rows))
+        for row in kept[-1].match.runs:
+            earlier.add((table.folder, row), _values(row))
     return sorted(kept, key=lambda table: table.file), repeats
 
 
@@ -135,10 +192,14 @@ def _most_detailed_first(table: RecognisedFile) -> tuple[int, ...]:
     return -seeds, -len(rows), -len(values), -sum(len(str(value)) for value in values)
 
 
-def _repeats(row: DeclaredRun, earlier: _ByValue[DeclaredRun]) -> bool:
+def _repeats(row: DeclaredRun, folder: Folder, earlier: _ByValue[tuple[Folder, DeclaredRun]]) -> bool:
+    """Return whether an earlier row has most of its results. Several, a name or a folder must bear it out."""
     values = _values(row)
-    shared = earlier.shared(values).items()
-    return any(2 * count > len(values) and (count > 1 or old.name == row.name) for old, count in shared)
+    return any(
+        2 * count > min(len(values), max(2, len(_values(old))))
+        and (count > 1) + (place == folder) + (old.name == row.name) > 1
+        for (place, old), count in earlier.shared(values).items()
+    )
 
 
 def _with_rows(table: RecognisedFile, rows: Iterable[DeclaredRun]) -> RecognisedFile:
@@ -158,9 +219,10 @@ class _Runs:
                 self._by_word[word].add(at)
             self._by_value.add(at, {value for file in run.files for _, value in file.match.results})
 
-    def of(self, row: DeclaredRun, folder: Folder) -> list[int]:
-        """Return the place of the one run with its name or values, or the places of its seeds."""
-        words = _words(f"{row.owner} {row.name}")
+    def of(self, row: DeclaredRun, table: RecognisedFile) -> list[int]:
+        """Return the place of the one run with its name or values, or of all that it may stand for."""
+        model, folder = _model_of(table), table.real_folder
+        words = _words(f"{row.owner} {row.name}" if model or row.store_depth else row.name)
         fewest = min((self._by_word.get(word, set()) for word in words), key=len, default=set())
         named = [at for at in sorted(fewest) if set(words) <= set(self._words[at])]
         named = self._below(named, folder) or self._beside(named, folder)
@@ -168,6 +230,8 @@ class _Runs:
             task = set(_words(row.group))
             on_task = [at for at in named if task <= set(_words(str(self._runs[at].key)))]
             named = on_task or [at for at in named if not task_in(str(self._runs[at].key))]
+        if _is_only_a_seed(row) and not row.owner:  # the fold 0 of svm.csv is not every model's
+            named = [at for at in named if model <= set(_words(self._runs[at].files[0].file))]
         exact = [at for at in named if self._words[at] == words]
         seeds = [at for at in named if _words(_SEED.sub("", self._runs[at].key.run)) == words]
         shared = self._by_value.shared(_values(row)).items()
@@ -175,7 +239,9 @@ class _Runs:
         equal = self._below([at for at, count in shared if count >= least], folder[:-1])
         if len(seeds) > max(1, len(exact)):
             return seeds
-        return next((own for own in (exact, [*{*equal} & {*named}], equal, named) if len(own) == 1), [])
+        ending = [at for at in named if self._words[at][-len(words) :] == words]  # svm/c1 for c1
+        choices = exact, [*{*equal} & {*named}], equal, ending, named
+        return next((own for own in choices if len(own) == 1), exact or equal)
 
     def _below(self, places: list[int], top: Folder) -> list[int]:
         return [at for at in places if self._runs[at].files[0].real_folder[: len(top)] == top]
@@ -189,6 +255,11 @@ class _Runs:
         return [at for at in self._below(places, folder[:-1]) if own <= set(self._words[at])]
 
 
+def _model_of(table: RecognisedFile) -> set[str]:
+    """Return the words of a table's name that may be a model's: svm for cv_svm.csv."""
+    return {word for word in _words("_".join(file_name(table).subject)) if not _OF_REPEATS.fullmatch(word)}
+
+
 def _words(name: str) -> list[str]:
     return _TOKEN.findall(" ".join(subject_of(name)).lower() or name.lower())
 
@@ -199,27 +270,47 @@ def with_tables(runs: list[PlacedRun], tables: Files) -> tuple[list[PlacedRun], 
         return runs + _as_groups(tables, runs), []
     index, runs = _Runs(runs), [replace(run, files=list(run.files)) for run in runs]
     logs = {file_name(file).stem for run in runs for file in run.files if file_name(file).job}
+    is_trained = any(file.match.role == "curves" for run in runs for file in run.files)
+    sizes = Counter(run.group_folder for run in runs)
     alone, roll_ups, best = [], [], set()
     for table in tables:
-        found = {row: index.of(row, table.real_folder) for row in table.match.runs}
+        found = {row: index.of(row, table) for row in table.match.runs}
         own = {row: runs[places[0]] for row, places in found.items() if len(places) == 1}
         known = sum(map(bool, found.values()))
         is_one_to_one = len({(row.group, run.id) for row, run in own.items()}) == len(own)
         if 2 * known > len(found) and is_one_to_one and len(own) == known:
             runs += _joined(table, own)
-        elif (2 * known > len(found) and is_one_to_one) or not logs.isdisjoint(row.name for row in found):
-            roll_ups.append(table)  # of the means of seeds, or of jobs that are yet to be told apart
+        elif 2 * known > len(found) and (is_one_to_one or is_trained):
+            roll_ups.append(table)  # of the means of seeds, or of the same runs on many slices
+        elif (is_trained and not _shows_models(table)) or not logs.isdisjoint(row.name for row in found):
+            roll_ups.append(table)  # of nothing known to be a model, or of jobs yet to be told apart
         else:
             alone.append(table)
-            best |= {run.id for run in own.values() if _is_only_the_best(run)}
+            best |= {
+                run.id for row, run in own.items() if _only_repeats(run, row, sizes[run.group_folder] == 1)
+            }
     roll_ups += [file for run in runs if run.id in best for file in run.files]
     runs = [run for run in runs if run.id not in best]
     return runs + _as_groups(alone, runs), roll_ups
 
 
-def _is_only_the_best(run: PlacedRun) -> bool:
-    """Return whether a run is nothing but a file such as best_trial.json, which repeats a row."""
-    return all(file.match.role == "scores" and file_name(file).stem.startswith("best") for file in run.files)
+def _shows_models(table: RecognisedFile) -> bool:
+    """Return whether the rows are known as models, or each has settings of its own."""
+    settings = {row.fingerprint.settings for row in table.match.runs if row.fingerprint}
+    return not table.match.may_be_parts or len(settings) == len(table.match.runs)
+
+
+def _only_repeats(run: PlacedRun, row: DeclaredRun, is_alone: bool) -> bool:
+    """Return whether a run is nothing but files such as best_trial.json, which repeat a row."""
+    values = {round(value, 3) for value in _values(row) if is_alone}  # its rivals would miss it
+    return all(
+        file.match.role == "scores"
+        and (
+            file_name(file).stem.startswith("best")
+            or any(round(own, 3) in values for _, own in file.match.results)
+        )
+        for file in run.files
+    )
 
 
 def _joined(table: RecognisedFile, owners: dict[DeclaredRun, PlacedRun]) -> list[PlacedRun]:
@@ -227,9 +318,11 @@ def _joined(table: RecognisedFile, owners: dict[DeclaredRun, PlacedRun]) -> list
     neighbour = next(iter(owners.values()))
     is_by_test_set = len({run.id for run in owners.values()}) < len(owners)
     beside = {row.group: run for row, run in owners.items()}
+    first = table.match.runs[0]  # of holdout.csv, beside cv.csv
+    test_set = first.owner if not (first.store_depth or _model_of(table)) else ""
     added: dict[tuple[str, str], PlacedRun] = {}
     for row in table.match.runs:
-        file = replace(_with_rows(table, ()), run=row, dataset=row.group * is_by_test_set)
+        file = replace(_with_rows(table, ()), run=row, dataset=row.group * is_by_test_set or test_set)
         like = beside.get(row.group, neighbour)
         key, run_id = replace(like.key, run=row.name.replace("/", "_")), path_id([file], row.key or row.name)
         new = PlacedRun(key, run_id, [], like.group_folder, f"named in its {table.reader} files")

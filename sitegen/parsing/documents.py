@@ -138,6 +138,18 @@ def parse_scalar(text: str) -> Param:
     return float(text) if _FLOAT.fullmatch(text) else text
 
 
+# lr=0.1; layers=[64, 64]    {'lr': 0.1, 'act': 'relu'}
+_PAIR = re.compile(r"""\s*+["']?([\w.-]++)["']?\s*+[=:]\s*+(\[[^]]*+]|\([^)]*+\)|[^,;|=\s]++)\s*+[,;|]?""")
+
+
+def settings_in_text(text: str) -> Params:
+    """Return the settings that are packed into one cell, if it holds several and nothing else."""
+    pairs, at, inner = {}, 0, text.removeprefix("{").removesuffix("}")
+    while found := _PAIR.match(inner, at):
+        pairs[found[1]], at = parse_scalar(found[2].strip("\"'")), found.end()
+    return pairs if at == len(inner) and len(pairs) > (inner == text) else {}
+
+
 def flatten(table: Mapping[Any, Any]) -> Params:
     """Join nested keys with dots. Lists of plain values stay lists; tables in a list are numbered."""
     flat: Params = {}

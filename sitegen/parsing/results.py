@@ -36,6 +36,11 @@ def is_result(name: str) -> bool:
     return bool(is_average) or not _NO_RESULT.search(name.lower())
 
 
+def are_unrated(names: Iterable[str]) -> bool:
+    """Return whether none of these says how good a model is, as timings and statistics do not."""
+    return not any(metric_named(name).kind in (Kind.LOSS, Kind.QUALITY) for name in names)
+
+
 def known_results(numbers: Iterable[tuple[str, float]]) -> tuple[tuple[str, float], ...]:
     """Return the first numbers that are known metrics. The layout compares files by them."""
     known = (
@@ -56,6 +61,8 @@ def read_results(
             parsed.problems.append(file.problem("too-large", f"only {position:,} values are read"))
             break
         line = lines.next(name, name.rpartition("/")[2])
+        if (own := name.removeprefix("overall/")) not in table:  # as a table of several runs calls it
+            name = own
         if (number := _number(value)) is not None and is_result(name) and name not in in_curves:
             parsed.scores.append(Score(dataset, name, number, file.source(line)))
     return parsed

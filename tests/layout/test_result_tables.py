@@ -144,3 +144,130 @@ def test_the_only_result_files_of_runs_meet(tmp_path, files, do_meet):
 def test_settings_in_lines_of_key_and_value(tmp_path, name, text):
     [run] = loaded(tmp_path, {"a/m.csv": table(), f"a/{name}": text}).runs
     assert run.params == {"lr": 0.01, "sizes": "[1, 2]"}
+
+
+FOLDS = {f"fold_{at}/m.csv": table(scale=at + 1) for at in range(2)}
+MODELS = {"models.csv": ROWS("model", "cnn", "mlp")}
+
+
+@pytest.mark.parametrize(
+    "side",
+    [
+        {"error_analysis.json": {"f1": 0.3141, "accuracy": 0.2718}},
+        {"slice_analysis/metrics.json": {"f1": 0.3141, "accuracy": 0.2718}},
+        {"spread_results.json": {"gap": 0.3141, "overlap": 0.2718}},
+        {"timing_results.csv": "model,seconds\nsvm,1.37\nknn,2.91\n"},
+        {"best_by_pet.csv": "model,pet,f1\ncnn,cat,0.31\nmlp,dog,0.27\ncnn,fox,0.58\n"},
+        {
+            "paper/final.json": {
+                "cnn": {"accuracy": 0.914, "f1": 0.824},
+                "mlp": {"accuracy": 0.635, "f1": 0.547},
+            }
+        },
+        {"files.csv": "name,dice\na.png,0.31\nb.png,0.27\n"},
+        {"files.csv": "name,dice\n" + "".join(f"liver_{at},0.{at}7\n" for at in range(40))},
+    ],
+)
+def test_side_files_make_no_runs(tmp_path, side):
+    assert names(loaded(tmp_path, MODELS | side)) == ["models/cnn", "models/mlp"]
+
+
+def test_an_analysis_counts_where_nothing_else_has_results(tmp_path):
+    assert names(loaded(tmp_path, {"one/error_analysis.json": GOOD})) == ["one"]
+
+
+def test_results_of_unknown_meaning_stay_with_their_runs(tmp_path):
+    files = TRAINED | {"wide/results.json": {"leak": 0.31}, "deep/results.json": {"leak": 0.27}}
+    assert [[*scores(run).values()] for run in loaded(tmp_path, files).runs] == [[0.27], [0.31]]
+
+
+def test_rows_of_unknown_kind_get_no_group_beside_trainings(tmp_path):
+    files = {f"runs/{name}": own for name, own in TRAINED.items()} | {"t.csv": ROWS("site", "north", "south")}
+    assert names(loaded(tmp_path, files)) == ["runs/deep", "runs/wide"]
+
+
+@pytest.mark.parametrize(("name", "count"), [("cv_results.csv", 2), ("svm_cv.csv", 4)])
+def test_a_fold_joins_only_its_own_model(tmp_path, name, count):
+    assert len(loaded(tmp_path, FOLDS | {name: ROWS("fold", "fold_0", "fold_1")}).runs) == count
+
+
+@pytest.mark.parametrize(
+    ("content", "runs"),
+    [
+        ("model,f1,with\na,0.1,p\na,0.2,q\nb,0.3,r\n", "a_with-p a_with-q b_with-r"),
+        ({"ours": GOOD, "baselines": {"cnn": BAD, "mlp": BAD}}, "cnn mlp ours"),
+        (
+            {"random": {"cnn": GOOD, "mlp": BAD}, "far": {"cnn": BAD, "mlp": GOOD}},
+            "far/cnn far/mlp random/cnn random/mlp",
+        ),
+        (
+            {
+                name: {"mean_f1": 0.7, "runs": [{"seed": 1, **GOOD}, {"seed": 2, **BAD}]}
+                for name in ("a", "b")
+            },
+            "a_seed1 a_seed2 b_seed1 b_seed2",
+        ),
+        (
+            "time_cells,span,best_val_loss\n"
+            + "".join(f"{a},{b},0.{a}{b}7\n" for a in (2, 4) for b in (3, 5, 9)),
+            " ".join(f"time_cells-{a}_span-{b}" for a in (2, 4) for b in (3, 5, 9)),
+        ),
+        (
+            "model,total_timesteps,f1\na,10,0.1\na,20,0.2\nb,10,0.3\n",
+            "a_total_timesteps-10 a_total_timesteps-20 b_total_timesteps-10",
+        ),
+    ],
+)
+def test_runs_in_other_shapes(tmp_path, content, runs):
+    name = "results.csv" if isinstance(content, str) else "results.json"
+    assert names(loaded(tmp_path, {name: content})) == runs.split()
+
+
+def test_nested_loops_are_no_grid(tmp_path):
+    text = "lap,tick,loss\n" + "".join(f"{a},{b},0.{a}{b}7\n" for a in range(3) for b in range(8))
+    assert names(loaded(tmp_path, {"one/m.csv": text})) == ["one"]
+
+
+@pytest.mark.parametrize("cell", ["lr=0.1; act=relu", "lr: 0.1, act: relu", "{'lr': 0.1, 'act': 'relu'}"])
+def test_settings_in_one_cell(tmp_path, cell):
+    text = f'model,f1,choices\na,0.5,"{cell}"\nb,0.6,"{cell.replace("0.1", "0.2")}"\n'
+    assert loaded(tmp_path, {"results.csv": text}).runs[0].params == {"lr": 0.1, "act": "relu"}
+
+
+def test_an_outcome_is_no_setting_of_a_seed(tmp_path):
+    content = {"seed_1": GOOD | {"plateaued": True}, "seed_2": BAD | {"plateaued": False}}
+    assert [run.params for run in loaded(tmp_path, {"results.json": content}).runs] == [
+        {"seed": 1},
+        {"seed": 2},
+    ]
+
+
+def test_a_list_of_one_result(tmp_path):
+    [run] = loaded(tmp_path, {"a/metrics.json": [{"model": "a", "overall": GOOD}]}).runs
+    assert {score.metric: score.value for score in run.scores} == GOOD
+
+
+def test_results_beside_a_comparison_get_a_notice(tmp_path):
+    run = loaded(
+        tmp_path, {"results.json": {"models": {"cnn": GOOD, "mlp": BAD}, "probe": {"mrr": 0.3}}}
+    ).runs[0]
+    assert any("under probe" in problem.message for problem in run.problems)
+
+
+def test_a_run_that_a_table_repeats_stays_with_its_rivals(tmp_path):
+    rows = ROWS("model", "a", "x").replace("0.6352,0.5468", "0.1,0.2") + "y,0.3,0.4\n"
+    assert {"a", "b"} <= {
+        *names(loaded(tmp_path, {"a/metrics.json": GOOD, "b/metrics.json": BAD, "t.csv": rows}))
+    }
+
+
+def test_a_long_table_has_a_group_for_each_study_and_each_model_once(tmp_path):
+    studies = [("parts", "a", "f1"), ("parts", "b", "f1"), ("sizes", "c", "bleu"), ("sizes", "d", "bleu")]
+    studies.append(("facts", "e", "gigabytes"))
+    rows = [
+        f"{study},{name},{own},{metric},0.{ord(name)}\n"
+        for study, name, metric in studies
+        for own in ("cy", "eu")
+    ]
+    tree = loaded(tmp_path, {"results.csv": "experiment,config,language,metric,value\n" + "".join(rows)})
+    assert names(tree) == ["parts/a", "parts/b", "sizes/c", "sizes/d"]

@@ -6,13 +6,14 @@ variant,width,accuracy,utility      a name, a setting and two results
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from sitegen.model.metrics import SPLITS, Kind, metric_named, words_of
-from sitegen.parsing.results import is_result
+from sitegen.parsing.documents import settings_in_text
+from sitegen.parsing.results import are_unrated, is_result
 from sitegen.parsing.tables.columns import DATASET_NAMES, is_counter, plain
 from sitegen.parsing.tables.subjects import (
     FOLD,
@@ -40,6 +41,7 @@ _OUTCOMES = frozenset(
     {"std", "sd", "score", "mean", "avg", "median", "best", "final", "tp", "fp", "tn", "fn", "ci", "trained"}
     | {"time", "seconds", "sec", "ms", "duration", "runtime", "elapsed", "delta", "gain", "improvement"}
     | {"trainable", "params", "parameters", "flops", "gflops", "macs", "mb", "gb", "selected"}
+    | {"stopped", "converged", "diverged", "completed", "finished", "failed", "passed", "significant"}
 )
 _SIZE_OF_A_MODEL = re.compile(r"(?i)params?_(?:count|total|millions|m)")
 # As people type a setting: 128, 0.3, 0.025, 0.999, 2.5, 3e-05; but not 0.58
@@ -51,6 +53,7 @@ _REPEAT = re.compile(r"(?:^|_)(?:seed|fold)[\d.]+$")
 _FEWEST_LABELS = 3
 _MOST_UNNAMED_RUNS = 300  # a longer table that does not call its rows models is of examples
 _MOST_VALUES_TRIED = 30
+_MOST_COUNTED = 4  # a search may try 1, 2, 3 and 4 layers
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,12 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
     if measured and all(map(_COMPARES.fullmatch, measured)):
         return Design()
     known, task = column_of(columns, NAME_COLUMNS), column_of(columns, TASK_COLUMNS)
+    if (
+        not task
+        and (second := column_of((own for own in columns if own != known), NAME_COLUMNS))
+        and _holds_studies(rows, known, measured)
+    ):
+        known, task = second, known
     texts = {own: cells[own] for own in columns if own not in numeric}
     task = task or next((own for own in texts if _holds_splits(texts[own])), "")
     # Only where nothing else can name the rows may their names come last, as they do among sorted keys.
@@ -94,7 +103,8 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
     is_sure |= not name and any(names_a_hyperparameter(own) or plain(own) == FOLD for own in settings)
     task, names = _named(rows, name, task, settings, is_sure)
     if not (name or names or task) and settings[:1] == columns[:1] != []:
-        names = _swept(rows, columns[0], measured)
+        swept = list(takewhile(settings.__contains__, columns))
+        names = _swept(rows, columns[0], measured) or _grid(rows, swept)
     if not is_sure and (len(rows) > _MOST_UNNAMED_RUNS or are_parts_of_the_data(names, cells, title)):
         names = []
     settings = _without_those_of_repeats(settings, rows, names, task)
@@ -104,6 +114,14 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
 def is_position(name: str) -> bool:
     """Return whether a column counts steps or epochs. `epochs` is how many were trained."""
     return is_counter(name) and not plain(name).endswith("s")
+
+
+def _holds_studies(rows: Rows, column: str, measured: Sequence[str]) -> bool:
+    """Return whether a column of names repeats its names, and they have no metric in common."""
+    metrics: dict[str, set[str]] = defaultdict(set)
+    for row in rows:
+        metrics[row.get(column, "")].update(filter(row.get, measured))
+    return 1 < len(metrics) < len(rows) and not set.intersection(*metrics.values())
 
 
 def _holds_splits(cells: Sequence[str]) -> bool:
@@ -152,10 +170,10 @@ def _was_chosen(name: str, cells: Sequence[str], is_leading: bool) -> bool:
         return False
     if names_a_hyperparameter(name) and (words[0] in ("param", "params") or _OUTCOMES.isdisjoint(words)):
         return True
-    if not _OUTCOMES.isdisjoint(words) or not all(map(_TYPED.fullmatch, cells)):
-        return False
-    uses = Counter(cells).values()  # a grid tries each value about as often
-    return is_leading or (len(uses) > 1 and min(uses) == max(uses) > 2)
+    uses = Counter(cells).values()
+    is_grid = len(uses) > 1 and min(uses) == max(uses) > 2  # which tries each value as often
+    outcomes = _OUTCOMES.intersection(words) - ({"time"} if is_grid else set())  # no timing is so even
+    return not outcomes and (is_leading or is_grid) and all(map(_TYPED.fullmatch, cells))
 
 
 def _is_worth_showing(column: str, columns: Collection[str]) -> bool:
@@ -173,9 +191,12 @@ def _is_setting(column: str, rows: Rows, is_numeric: bool, subjects: Sequence[st
 
     if names_a_hyperparameter(column):
         return True
-    if not (RECORD_KEEPING | _OUTCOMES).isdisjoint(words_of(column)) or is_position(column):
+    others = RECORD_KEEPING if is_numeric else RECORD_KEEPING | _OUTCOMES
+    if not others.isdisjoint(words_of(column)) or is_position(column):
         return False
-    if not is_numeric and (_FILE.fullmatch(first := rows[0].get(column, "")) or first.startswith(("{", "["))):
+    if packed := settings_in_text(first := rows[0].get(column, "")):
+        return are_unrated(packed)
+    if not is_numeric and (_FILE.fullmatch(first) or first.startswith(("{", "["))):
         return False
     # A text that goes one to one with the model or the task is only another name for it.
     return is_numeric or not any(
@@ -191,11 +212,28 @@ def _named(rows: Rows, name: str, task: str, settings: Sequence[str], is_sure: b
     # What else the rows differ in may be a test set or a condition, so models meet only within each.
     conditions = [own for own in settings if not is_within_a_result(own) and plain(own) != SEED]
     for condition in () if task else conditions:
-        if names := run_names(cells, name, condition):
+        is_shared = len({row[condition] for row in cells}) < len(cells) and not is_counter(condition)
+        if is_shared and (names := run_names(cells, name, condition)):
             return condition, names
     if not is_sure or len(rows) > _MOST_UNNAMED_RUNS or any(map(names_a_part, settings)):
         return task, []
     return task, run_names(cells, name, task, may_repeat=not settings, others=conditions)
+
+
+def _grid(rows: Rows, columns: Sequence[str]) -> list[str]:
+    """Return a name for each combination of several settings. A history's inner loop counts by one."""
+    tried = [[row.get(column, "") for row in rows] for column in columns]
+    varied = {own: cells for own, cells in zip(columns, tried, strict=True) if len(set(cells)) > 1}
+    if len(varied) < 2 or any(is_counter(own) or is_within_a_result(own) for own in varied):
+        return []
+    if not all(
+        2 * len(set(cells)) <= len(rows) and all(map(_TYPED.fullmatch, cells)) for cells in varied.values()
+    ):
+        return []
+    inner = sorted(map(float, set([*varied.values()][-1])))
+    is_counted = len(inner) > _MOST_COUNTED and inner[-1] - inner[0] == len(inner) - 1
+    names = ["_".join(f"{own}-{row[own]}" for own in varied) for row in rows]
+    return names if len(set(names)) == len(names) and not is_counted else []
 
 
 def _swept(rows: Rows, column: str, measured: Sequence[str]) -> list[str]:

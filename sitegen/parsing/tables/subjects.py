@@ -48,10 +48,12 @@ _COMPARISON = re.compile(
 _PART = re.compile(
     r"(?:^|_)(?:class(?:es|wise)?|cls|labels?|categor(?:y|ies)|(?:sub)?groups?|slices?|subjects?|patients?"
     r"|regions?|languages?|lang|domains?|thresholds?|thr|bins?|horizons?|k|top|layer|macro|micro|weighted"
-    r"|easy|hard|male|female|positive|negative|image|sample|query|year|month|day)\d*(?:_|$)"
+    r"|easy|hard|male|female|positive|negative|image|(?:img|case|scan|video)_?\d|sample|query|year|month|day)\d*(?:_|$)"
 )
 _BROKEN_DOWN = re.compile(r"(?:^|_)(?:per|by|classwise|classification_report|subgroups?|slices?)(?:_|$)")
 _SIZES = ("support", "n", "count", "nsamples", "numsamples", "samples", "instances", "images", "total")
+_EXAMPLE = re.compile(r"(?i)\.(?:png|jpe?g|tiff?|bmp|nii|dcm|wav|flac|mp[34])\b")  # a_017.nii.gz
+_MOST_NUMBERED = 30  # more names that differ only in a number are those of examples
 _OF_A_CLASS = re.compile(r"(?i)precision|recall|f1|iou|dice|hd95|hausdorff|sensitivity|specificity")
 _HYPERPARAMETER = re.compile(
     r"(?:^|_)(?:lr|learning_rate|batch|bs|weight_decay|wd|dropout|momentum|optimi[sz]er|scheduler|activation"
@@ -118,6 +120,9 @@ def are_parts_of_the_data(names: Collection[str], cells: Examples, title: str) -
     """Return whether rows with these names and cells break one evaluation down, as classes and slices do."""
     if any(len(set(cells[column])) > 1 for column in cells if plain(column) in _SIZES):
         return True
+    is_numbered = len(names) > _MOST_NUMBERED and len({re.sub(r"\d+", "", name) for name in names}) == 1
+    if (is_numbered and not any(map(names_a_hyperparameter, cells))) or any(map(_EXAMPLE.search, names)):
+        return True
     if names_a_comparison(title):
         return False
     metrics = [column for column in cells if metric_named(column).direction]
@@ -171,11 +176,13 @@ def run_names(
     def word(column: str, cell: str) -> str:
         if column == name or column in names:
             return f"{plain(column)}_{cell}" if cell.isdigit() else cell
-        return f"{plain(seed)}{cell}" if column == seed else f"{column.rpartition('.')[2]}-{cell}"
+        if column == seed:
+            return plain(seed) + re.sub(rf"(?i)^{plain(seed)}[ _-]?", "", cell)
+        return f"{column.rpartition('.')[2]}-{cell}"
 
     return [
         ""
-        if sums_up(row.get(name, "")) or sums_up_numbered_rows(row.get(seed, ""))
+        if (sums_up(row.get(name, "")) and len(rows) > 2) or sums_up_numbered_rows(row.get(seed, ""))
         else "_".join(word(column, row[column]) for column in telling if row.get(column))
         for row in rows
     ]

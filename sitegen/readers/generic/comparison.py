@@ -12,9 +12,12 @@ from itertools import islice
 
 from more_itertools import all_unique, is_sorted
 
+from sitegen.model import Params
 from sitegen.model.metrics import metric_named, words_of
 from sitegen.model.names import natural_key
 from sitegen.parsing.contract import Match, Reader, Tier
+from sitegen.parsing.documents import settings_in_text
+from sitegen.parsing.results import are_unrated
 from sitegen.parsing.tables.columns import plain, why_not_metrics
 from sitegen.parsing.tables.design import RECORD_KEEPING, Design, design_of
 from sitegen.parsing.tables.header import required_header
@@ -40,6 +43,7 @@ _MOST_UNANNOUNCED_BYTES = 200_000  # a larger table with no column of models or 
 class _Plan:
     design: Design
     runs: dict[tuple[str, ...], str]  # the name of each row's run, by its cells
+    unrated: frozenset[str]  # the tasks with no known measure of quality, where others have one
 
 
 @lru_cache(maxsize=1)  # each row asks
@@ -54,7 +58,14 @@ def _plan(file: InputFile) -> _Plan:
         {name: _cell(row[column], name in numeric, table) for column, name in written.items()} for row in rows
     ]
     design = design_of(cells, numeric, table.file.stem) if 0 < len(rows) <= MOST_RUNS else Design()
-    return _Plan(design, dict(zip((tuple(row.cells.values()) for row in rows), design.names, strict=False)))
+    tasks = [row.get(design.task, "") for row in cells] if design.names else []
+    rated = {
+        task
+        for task, row in zip(tasks, cells, strict=False)
+        if not are_unrated(filter(row.get, design.results))
+    }
+    runs = dict(zip((tuple(row.cells.values()) for row in rows), design.names, strict=False))
+    return _Plan(design, runs, frozenset(tasks if rated else ()) - rated)
 
 
 def _cell(text: str, is_numeric: bool, table: Table) -> str:
@@ -104,10 +115,13 @@ def _trial(row: Row) -> TrialRow:
     spreads = {name: SPREAD.fullmatch(row[name.lower()]) for name in results}
     results |= {f"{name} std": float(found[2].replace(",", ".")) for name, found in spreads.items() if found}
     task = plan.design.task.lower()
+    settings: Params = {}
+    for name, value in row.settings({name: name.lower() for name in plan.design.settings}).items():
+        settings |= settings_in_text(row[name.lower()]) or {name: value}
     return TrialRow(
         plan.runs.get(tuple(row.cells.values()), ""),
         group=f"{task}-{row[task]}" if task in row.table.numeric else row[task],
-        settings=row.settings({name: name.lower() for name in plan.design.settings}),
+        settings=settings,
         results=results,
     )
 
@@ -121,7 +135,11 @@ def _reader() -> Reader:
         answer = None if _OPENS_WITH_AXIS.match(file.head) else table.recognise(file)
         if not isinstance(answer, Match):
             return None
-        return replace(answer, may_sum_up=True, may_be_parts=_plan(file).design.is_unsure)
+        design, unrated = _plan(file).design, _plan(file).unrated
+        answer = replace(answer, runs=tuple(run for run in answer.runs if run.group not in unrated))
+        return replace(
+            answer, may_sum_up=True, may_be_parts=design.is_unsure, is_unrated=are_unrated(design.results)
+        )
 
     return replace(table, recognise=recognise, tier=Tier.GENERAL)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from sitegen.model import Score
 from sitegen.model.metrics import names_a_metric
 from sitegen.parsing.contract import LOG_NAMES, Match, ParseResult, Reader, Skip, Tier
-from sitegen.parsing.results import is_result, known_results
+from sitegen.parsing.results import are_unrated, is_result, known_results
 from sitegen.parsing.tables.columns import (
     DATASET_NAMES,
     curves_match,
@@ -163,7 +163,7 @@ def _recognise_results(file: InputFile) -> Match | Skip | None:
         return Skip("a table with no known metric: probably statistics of the data")
     scores = _read_results(file).scores if results and not dataset_column(layout) else []
     known = known_results((score.metric, score.value) for score in scores)
-    return Match("scores", results=known) if results else None
+    return Match("scores", results=known, is_unrated=are_unrated(results)) if results else None
 
 
 def _read_results(file: InputFile) -> ParseResult:

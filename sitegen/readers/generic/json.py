@@ -27,7 +27,7 @@ from sitegen.parsing.contract import (
     Tier,
 )
 from sitegen.parsing.documents import KeyLines, load_document, opening_of
-from sitegen.parsing.results import is_result, known_results, read_results
+from sitegen.parsing.results import are_unrated, is_result, known_results, read_results
 from sitegen.parsing.stores import fingerprint, numbers_in, require_few_runs
 from sitegen.parsing.tables.columns import (
     DATASET_NAMES,
@@ -59,6 +59,8 @@ from sitegen.readers.generic.json_runs import (
     Entry,
     Runs,
     as_records,
+    keys_beside,
+    metrics_in,
     runs_in,
     settings_in,
     with_test_sets,
@@ -73,6 +75,7 @@ _OPENING = re.compile(rb"\s*+(?:\[\s*+)?\{")
 _OWN_REPORT = re.compile(rb'\s*+\{\s*+"schema"\s*+:')
 _TRAINER_PARTS = ("train_results.json", "eval_results.json", "test_results.json", "predict_results.json")
 _EXAMPLE_RECORDS = 40
+_NAMED_KEYS = 5
 
 
 @lru_cache(maxsize=1)  # both readers ask
@@ -102,7 +105,9 @@ def _recognise(file: InputFile) -> Match | Skip | None:
         return _declared(runs)
     if answer is None and is_json and _has_metrics(file):
         return Skip("it names metrics, but in a shape that is not understood", is_problem=True)
-    return replace(answer, results=_some_results(opening)) if isinstance(answer, Match) else answer
+    if not isinstance(answer, Match):
+        return answer
+    return replace(answer, results=_some_results(opening), is_unrated=are_unrated(metrics_in(opening)))
 
 
 def _some_results(document: Any) -> tuple[tuple[str, float], ...]:
@@ -173,6 +178,7 @@ def _declared(runs: Runs) -> Match:
         runs=declared,
         may_sum_up=not has_curves,
         may_be_parts=all(entry.is_unsure for entry in runs.values()),
+        is_unrated=are_unrated(name for entry in runs.values() for name in metrics_in(entry.part)),
     )
 
 
@@ -273,8 +279,8 @@ def _read(file: InputFile) -> ParseResult:
 
 
 def _read_runs(file: InputFile, wanted: Sequence[DeclaredRun]) -> list[ParseResult]:
-    runs = _runs(file, _document(file))
-    if not runs:
+    document = _document(file)
+    if not (runs := _runs(file, document)):
         return read_table_runs(HISTORY_READER, file, wanted)
     lines, parsed = KeyLines(file), {}
     for key, entry in runs.items():
@@ -285,6 +291,11 @@ def _read_runs(file: InputFile, wanted: Sequence[DeclaredRun]) -> list[ParseResu
             if score.metric not in entry.settings
         ]
         lines.skip(entry.part)
+    if unread := keys_beside(document, runs):
+        message = (
+            f"the results under {', '.join(unread[:_NAMED_KEYS])} are of none of its runs, and are not read"
+        )
+        parsed[next(iter(runs))].problems.append(file.problem("no-run", message, severity="notice"))
     return [parsed.get((run.group, run.name), ParseResult()) for run in wanted]
 
 

@@ -55,26 +55,14 @@ _NUMBER = re.compile(r"-?\d+\.\d+%?")  # as text
 _CHECKPOINT = re.compile(r"\D*\d+000")  # ours_7000
 _REPEAT = re.compile(r"(?i)(seed|fold)[ _=-]?(\d+)")
 _PARTS_OF_A_RUN = frozenset(
-    {
-        *SPLITS,
-        "phase",
-        "stage",
-        "pretrain",
-        "finetune",
-        "warmup",
-        "epoch",
-        "step",
-        "round",
-        "iter",
-        "cv",
-        "oof",
-    }
-    | {"holdout", "checkpoint", "metrics", "history"}
+    {"phase", "stage", "pretrain", "finetune", "warmup", "epoch", "step", "round", "iter", "checkpoint"}
+    | {*SPLITS, "cv", "oof", "holdout", "seen", "unseen", "iid", "ood", "metrics", "history"}
 )
 _SUMS_UP = re.compile(
     r"(?i)(?<![a-z])(?:best|last|final|optimal|summary|mean|avg|average|std|overall|aggregated?|winner"
     r"|improvements?|gains?|deltas?|diff|differences?)(?![a-z])|^comparison$"
 )
+_AVERAGED = re.compile(r"(?i)(?<![a-z])(?:mean|avg|average|std)(?![a-z])")
 _COMPARES = re.compile(r"(?i)^best|improve|gain|delta|diff|reduction")
 _OF_EXAMPLES = ("prompt", "question", "answer", "response", "prediction", "text", "completion")
 _PROBES = 3
@@ -87,10 +75,10 @@ def runs_in(node: object, key: str, depth: int = 0) -> Runs:
         return _rows(node, key)
     if not isinstance(node, dict) or depth == DEPTH or len(node) > _MOST_KEYS:
         return {}
-    if any(map(_is_measured, node.items())):
-        return {}
+    if measured := [name for name, value in node.items() if _is_measured((name, value))]:
+        return _repeats_in(node, depth) if depth and all(map(_AVERAGED.search, measured)) else {}
     metrics = {
-        name: own for name in node if not SETTINGS_KEY.fullmatch(name) and (own := _metrics_in(node[name]))
+        name: own for name in node if not SETTINGS_KEY.fullmatch(name) and (own := metrics_in(node[name]))
     }
     names = [name for name in metrics if are_variants([name]) or not _SUMS_UP.search(name)]
     if len(names or metrics) == 1:
@@ -102,6 +90,27 @@ def runs_in(node: object, key: str, depth: int = 0) -> Runs:
     if outer and not any(inner[name] for name in outer):
         return {("", label): entry for label, entry in outer.values()}
     return _nested(outer, inner, key)
+
+
+def _repeats_in(node: Record, depth: int) -> Runs:
+    """Return the seeds or folds beside their means: {"mean_f1": 0.8, "runs": [{"seed": 1, …}, …]}."""
+    tables = (runs_in(part, name, depth + 1) for name, part in node.items())
+    return next((runs for runs in tables if runs and all(_REPEAT.fullmatch(name) for _, name in runs)), {})
+
+
+def keys_beside(document: object, runs: Runs) -> list[str]:
+    """Return a document's own keys that hold results of none of its runs, and do not sum those up."""
+    parts = {id(entry.part) for entry in runs.values()}
+
+    def has_a_run(node: object) -> bool:
+        below = node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+        return id(node) in parts or any(map(has_a_run, below))
+
+    return [
+        name
+        for name, node in (document.items() if isinstance(document, dict) else ())
+        if metrics_in(node) and not (has_a_run(node) or _SUMS_UP.search(name) or SETTINGS_KEY.fullmatch(name))
+    ]
 
 
 def _alike(metrics: Mapping[str, set[str]]) -> list[str]:
@@ -127,7 +136,9 @@ def _objects(parts: Mapping[str, Any], key: str) -> dict[str, tuple[str, Entry]]
     is_sure = is_sure or all(map(_was_trained, records))
     if not is_sure and _are_parts(parts, records, key):
         return {}
-    is_unsure, design = not (is_sure or names_a_comparison(key)), _design(records, key)
+    is_unsure = not (is_sure or names_a_comparison(key))
+    are_repeats = all(map(_REPEAT.fullmatch, labels))  # what differs between those was not set
+    design = _design([own | {SEED: at} for at, own in enumerate(records)] if are_repeats else records, key)
     return {
         name: (label, Entry(part, _settings(record, design), is_unsure))
         for (name, part), label, record in zip(parts.items(), labels, records, strict=True)
@@ -175,8 +186,10 @@ def _nested(outer: Mapping[str, tuple[str, Entry]], inner: Mapping[str, Runs], k
     are_runs = bool(outer) and are_variants(outer) | all(_REPEAT.fullmatch(own) for own, _ in outer.values())
     if outer and outer.keys() <= sure.keys():
         are_repeats = all(_REPEAT.fullmatch(run) for name in outer for _, run in sure[name])
-        is_grid = set.intersection(*(set(sure[name]) for name in outer))
-        if are_repeats or (are_runs and is_grid):
+        shared = [run for _, run in set.intersection(*(set(sure[name]) for name in outer))]
+        # The same models under keys of another kind may be tested on other data under each.
+        is_by_data = are_models(shared) and not (are_models(outer) or all(map(_REPEAT.fullmatch, outer)))
+        if are_repeats or (are_runs and shared and not is_by_data):
             return {
                 (group, _joined(label, run)): entry
                 for name, (label, _) in outer.items()
@@ -188,7 +201,10 @@ def _nested(outer: Mapping[str, tuple[str, Entry]], inner: Mapping[str, Runs], k
         return {}  # one run's own results, and what it was compared with
     tables = tables if sure or names_a_comparison(key) else {}
     if len(tables) == 1:
-        return next(iter(tables.values()))
+        beside = [own for name, own in outer.items() if name not in tables and are_variants([name])]
+        return {("", label): entry for label, entry in beside} | next(
+            iter(tables.values())
+        )  # ours, baselines
     # Tables of the same runs are by data set, and meet those of other files. Others are this file's own.
     is_own = len(set(map(frozenset, tables.values()))) > 1 and key not in ("results", "metrics")
     return {
@@ -218,6 +234,8 @@ def as_records(document: Any, stem: str) -> Any:
     """Return a table in one of pandas' layouts as records, and a bare list under its file's name."""
     if isinstance(document, list) and document and isinstance(document[0], int | float):
         return {"_".join(word for word in words_of(stem) if names_a_metric(word) or word in SPLITS): document}
+    if isinstance(document, list) and len(document) == 1 and _is_a_result(document[0]):
+        return as_records(document[0], stem)
     if _holds_means_and_spreads(document):
         return _with_means(document)
     if not isinstance(document, dict) or not document:
@@ -233,6 +251,15 @@ def as_records(document: Any, stem: str) -> Any:
         turned = {row: {column: part[row] for column, part in document.items()} for row in parts[0]}
         return list(turned.values()) if name else turned
     return document
+
+
+def _is_a_result(record: object) -> bool:
+    """Return whether a list's only record names its model, and so is not the first of a history."""
+    return (
+        isinstance(record, dict)
+        and bool(column_of(record, NAME_COLUMNS))
+        and not any(map(is_position, record))
+    )
 
 
 def _holds_means_and_spreads(document: Any) -> bool:
@@ -277,18 +304,18 @@ def _is_measured(item: tuple[str, object]) -> bool:
     return isinstance(value, float) and bool(metric_named(name).direction) and not _COMPARES.search(name)
 
 
-def _metrics_in(node: object, depth: int = 0) -> set[str]:
+def metrics_in(node: object, depth: int = 0) -> set[str]:
     """Return the metrics that are named anywhere below a node."""
     if depth == DEPTH or not isinstance(node, list | dict):
         return set()
     if isinstance(node, list):
-        return set().union(*(_metrics_in(item, depth + 1) for item in node[:_PROBES]))
+        return set().union(*(metrics_in(item, depth + 1) for item in node[:_PROBES]))
     own = {
         name
         for name, value in node.items()
         if metric_named(name).direction and (not isinstance(value, str) or _is_number(value))
     }
-    return own.union(*(_metrics_in(value, depth + 1) for value in node.values()))
+    return own.union(*(metrics_in(value, depth + 1) for value in node.values()))
 
 
 def _was_trained(part: object) -> bool:
@@ -301,7 +328,7 @@ def _was_trained(part: object) -> bool:
 
 
 def _rows(records: list[Any], key: str) -> Runs:
-    if not all(isinstance(record, dict) for record in records) or not _metrics_in(records):
+    if not all(isinstance(record, dict) for record in records) or not metrics_in(records):
         return {}
     if len(records) > MOST_RUNS or any(
         is_position(name) or plain(name) in _OF_EXAMPLES for name in records[0]

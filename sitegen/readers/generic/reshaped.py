@@ -18,6 +18,7 @@ from sitegen.storage.file import InputFile
 
 Cells = dict[str, str]
 
+_TEST_SETS = ("language", "lang", "domain")  # which one model is scored on
 _COMPARES = re.compile(r"diff|delta|improve|gain|change|ratio|winner|better|\bbest\b|\bvs\b|δ")
 
 
@@ -26,6 +27,8 @@ def with_a_row_for_each_run(file: InputFile, header: TableHeader) -> Table:
     if roles.unit != "row":
         return table
     splits = [name for name in roles.prefixes if {*map(str.lower, header.examples[name])} <= SPLITS.keys()]
+    if roles.metric_name and not splits and (part := column_of(table.names, _TEST_SETS)):
+        splits = [part]
     if (roles.metric_name or splits) and column_of(table.names, NAME_COLUMNS):
         rows = _widened(table, roles.metric_name.lower(), roles.value.lower(), "".join(splits).lower())
     elif are_models(header.names[1:]) and not any(map(names_a_metric, header.names)):
