@@ -11,6 +11,8 @@ from sitegen.analysis.ranking import Ranking
 from sitegen.model import Run, Source, wording
 from sitegen.model.metrics import Kind, Metric, Metrics
 
+_LONGER = 1.25
+
 
 @dataclass(frozen=True)
 class Checkpoint:
@@ -48,6 +50,8 @@ def checkpoint_to_ship(ranking: Ranking, metrics: Metrics) -> str:
         best = best_checkpoint(run, ranking, metrics)
         if best and run.summaries[best.metric.name].count > 1:
             unit, last = run.curves[best.metric.name].axis.unit, run.summaries[best.metric.name].last_step
+            if run.step_unit == unit and (run.last_step or 0) > _LONGER * last:
+                last = run.last_step or last  # it went on without validating
             step, end = step_in_words(best.step), step_in_words(last)
             place = f"its last, at {unit} {step}" if step == end else f"at {unit} {step} of {end}"
             value = f"{metric_phrase(best.metric)} {wording.number(best.value)}"

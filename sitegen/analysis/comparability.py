@@ -42,7 +42,9 @@ _REWARD_SETTING = re.compile(r"env\w*\..*(?:reward|penalty).*", re.IGNORECASE)
 _DATA_FOLDER = re.compile(r"(?:\w+\.)?(?:data|data(?:set)?[_.]?(?:dir|path|root|folder|yaml))")
 _ANY_DATA = re.compile(r"(?:data(?:set)?|config|train)(?:\.\w+)?", re.IGNORECASE)
 # train_file, data.train_path, data_dir
-_TRAINING_DATA = re.compile(r"(?:\w+\.)?(?:train|data)(?:[_.](?:file|data|dataset|sets?|dir|path|root))?")
+_TRAINING_DATA = re.compile(
+    r"(?:\w+\.)?(?:(?:train|data)(?:[_.](?:file|data|sets?|dir|path|root))?|\w*dataset)"
+)
 # loss, training.criterion, loss_fn
 _LOSS_SETTING = re.compile(r"(?:\w+\.)?(?:loss|criterion)(?:[._](?:fn|func|function|type|name))?")
 # vocab_size, data.trg.voc_limit, trg.level, tokenizer_cfg.num_merges; but nothing of the source side

@@ -63,7 +63,7 @@ def active_seconds(run: Run) -> float | None:
         for attempt in run.attempts
         if attempt.started is not None and attempt.ended is not None
     ]
-    if spans:
+    if sum(spans) >= 1:  # less is the time that it took to log a finished training
         return sum(spans)
     if told := [one.ending.seconds for one in run.attempts if one.ending and one.ending.seconds]:
         return sum(told)

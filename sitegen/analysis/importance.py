@@ -8,6 +8,7 @@ inside its range. Anything else enters with a mean for each value.
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -22,6 +23,7 @@ from sitegen.model import Floats
 _FEWEST_TRIALS = 6
 _ENOUGH_ENTRIES = 12  # with fewer, each seed is a trial
 _MAX_SETTINGS = 40
+_MOST_TWINS = 3  # with more, the trials are of different recipes, and no setting stands for them
 _LEAST_SHARE = 0.02
 _MOST = 0.75  # of the ranked entries must have their settings on file
 # model, arch, model_name_or_path, model_args.pretrained
@@ -66,7 +68,9 @@ def importances(ranking: Ranking, settings: Iterable[Setting]) -> list[Importanc
         chances = {name: _chance(before, fit, noise or fit) for name, fit in fits.items()}
         # Rounded, so that of settings that explain the same, the first is always taken.
         name = min(fits, key=lambda name: (float(f"{chances[name]:.6g}"), round(fits[name].error, 6)))
-        if chances[name] * len(candidates) >= LEVEL:
+        # Other settings are chosen to suit the model, so it answers first for what they share.
+        models = (one for one in candidates if _MODEL.search(one) and chances[one] * len(candidates) < LEVEL)
+        if chances[name := next(models, name)] * len(candidates) >= LEVEL:
             break
         after = fits[name]
         share = (before.error / before.freedom - after.error / after.freedom) / variance
@@ -76,6 +80,8 @@ def importances(ranking: Ranking, settings: Iterable[Setting]) -> list[Importanc
             for other, own in candidates.items()
             if fits[other].freedom == after.freedom == _fit(results, [*chosen, own]).freedom
         )
+        if len(twins) > _MOST_TWINS:
+            break
         found.append(Importance(name, share, twins))
         candidates = {other: own for other, own in candidates.items() if other not in twins}
         before = after
@@ -125,7 +131,9 @@ def _columns(setting: Setting, entries: Sequence[RankedEntry]) -> Floats:
         ranks = np.searchsorted(np.sort(numbers), numbers) / len(numbers) - 0.5
         is_set = ~np.isnan(numbers)
         return np.column_stack([is_set * ranks**power for power in range(degree + 1)])
-    if not 1 < len(distinct) <= len(entries) / 2:
+    counts = sorted(Counter(level for level in levels if level is not None).values())
+    # A setting that is only missing from older runs did not vary, and one odd run shows no effect.
+    if sum(counts[:-1]) < 2 or len(distinct) > len(entries) / 2:
         return np.empty((len(entries), 0))
     return np.array([[level == other for other in distinct[1:]] for level in levels], dtype=float)
 

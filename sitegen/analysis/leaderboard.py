@@ -35,7 +35,9 @@ def standings(analysis: GroupAnalysis) -> list[Standing]:
             == "incomparable",
             "too short": entry.unranked == "warm-up",
             "short run": entry in short,
-            "partly read" if entry.values else "unreadable": any(map(is_unreadable, entry.runs)),
+            "partly read" if entry.values or entry.first_run.summaries else "unreadable": any(
+                map(is_unreadable, entry.runs)
+            ),
         }
         text = ", ".join(mark for mark, applies in marks.items() if applies)
         spread = "" if entry.spread is None else f"± {wording.number(entry.spread, decimals)}"

@@ -26,6 +26,7 @@ _HOUSEKEEPING = re.compile(
     r"|(?:^|[._])(?:run|exp|experiment|job|trial)_(?:name|id)$|eval_batch_size$|log_(?:freq|every|interval)"
     r"|(?:^|[._])(?:port|distributed_init_method|dist_url|model_dir|gpu_ids?|device_ids?|(?:log|save|ckpt|checkpoint)_(?:dir|path))$"
     r"|^(?:name|project|version|output|host|hostname|pid|rank|local_rank|date|timestamp|devices|config|experiment)$"
+    r"|(?:^|[._])(?:datetime|(?:start|end|created)_(?:time|at))$"
     r"|^(?:description|desc|comment|notes?)$|(?:^|[._])seeds$"
     r"|^(?:env|sys|system)_info(?:\.|$)"
 )
@@ -90,10 +91,12 @@ def differences(runs: Sequence[Run]) -> Differences:
     runs = [run for run in runs if run.params]
     shown: list[tuple[tuple[bool, ...], str]] = []
     folded: list[str] = []
+    stated: set[object] = set()
     for name, having in _varying(runs):
-        if _is_folded(name, having):
+        if _is_folded(name, having) or (statement := _statement(name, runs)) in stated:
             folded.append(name)
         else:
+            stated.add(statement)
             shown.append((_order(name, having, runs), name))
     return Differences(tuple(name for _, name in sorted(shown)), tuple(sorted(folded)))
 
@@ -110,10 +113,17 @@ def _varying(runs: list[Run]) -> Iterator[tuple[str, list[Run]]]:
         first, own = runs[0].params, run.params
         varying |= {name: None for name, value in own.items() if first.get(name, ...) != value}
         varying |= dict.fromkeys(first.keys() - own.keys())
-    for name in varying:
+    for name in sorted(varying, key=len):
         having = [run for run in runs if name in run.params]
         if len(having) < len(runs) or len({wording.setting(run.params[name]) for run in having}) > 1:
             yield name, having
+
+
+def _statement(name: str, runs: list[Run]) -> object:
+    """Return what is equal for a setting that a config states twice: lr, and cfg.learning_rate."""
+    return name.rpartition(".")[2].replace("learning_rate", "lr"), repr(
+        [run.params.get(name) for run in runs]
+    )
 
 
 def _order(name: str, having: list[Run], runs: list[Run]) -> tuple[bool, ...]:

@@ -9,14 +9,17 @@ from itertools import pairwise
 
 from sitegen.analysis import translation
 from sitegen.analysis.caveats import caveats
+from sitegen.analysis.lengths import lengths
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import differences, is_seed, shorten_pair
 from sitegen.analysis.ranking import RankedEntry, Ranking
 from sitegen.analysis.settings_table import value_text
 from sitegen.analysis.significance import Lead
 from sitegen.analysis.sweeps import Effect, Sweep
-from sitegen.model import Finding, Group, wording
+from sitegen.model import Finding, Group, Run, wording
 from sitegen.model.metrics import Metric
+
+_EPOCHS = re.compile(r"(?:.*\.)?(?:(?:n|num|max|train)_)*epochs?")
 
 
 def verdict(
@@ -167,10 +170,9 @@ def _first_to_get_there(ranking: Ranking, objective: Objective) -> str:
     units = {run.curves[objective.name_in(run.curves)].axis.unit for run in steps}
     if objective.statistic != "best" or len(set(steps.values())) < 2 or units not in ({"step"}, {"epoch"}):
         return ""
-    first = min(steps, key=steps.__getitem__)
-    if list(steps.values()).count(steps[first]) > 1:
-        return ""
-    return f"{wording.code(first.name)} got there first, at {units.pop()} {wording.step(steps[first])}."
+    step = min(steps.values())
+    first = wording.names([run.name for run in steps if steps[run] == step])
+    return f"{first} got there first, at {units.pop()} {wording.step(step)}."
 
 
 def _beaten(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -> str:
@@ -233,17 +235,14 @@ def _settings(best: RankedEntry, rival: RankedEntry, sweep: Sweep | None) -> str
     important = [each.setting for each in sweep.importances] if sweep else []
     shown.sort(key=lambda name: important.index(name) if name in important else len(important))
     shown = [name for name in shown if (ours.get(name), theirs.get(name)) != (best.name, rival.name)]
+    shown = [name for name in shown if not _is_unkept_plan(name, best.first_run, rival.first_run)]
     if not shown:
         return ""
     opening = f"Against {wording.code(rival.name)}, {wording.code(best.name)}"
     if all(_is_named_after(best, name) and _is_named_after(rival, name) for name in shown):
         return ""  # the names have said it all
-    # A config may state one thing twice: optimization.lr and lr_scheduler.lr
-    twice = {
-        (name.rpartition(".")[2], repr((ours.get(name), theirs.get(name)))): name for name in reversed(shown)
-    }
     told = []
-    for name in filter(set(twice.values()).__contains__, shown):
+    for name in shown:
         pair = value_text(ours.get(name)), value_text(theirs.get(name))
         pair = shorten_pair(*pair) if pair[0] != pair[1] else shorten_pair(ours.get(name), theirs.get(name))
         own, other = (
@@ -254,6 +253,15 @@ def _settings(best: RankedEntry, rival: RankedEntry, sweep: Sweep | None) -> str
     if len(told) > 4:
         return f"{opening} has {wording.listing(told[:3])}, and differs in {len(told) - 3} more settings."
     return f"{opening} has {wording.listing(told)}."
+
+
+def _is_unkept_plan(setting: str, run: Run, other: Run) -> bool:
+    """Return whether a setting gives more epochs to the run that did no more."""
+    ours, theirs = run.params.get(setting), other.params.get(setting)
+    done, other_done = lengths(run).get("epoch"), lengths(other).get("epoch")
+    if not (_EPOCHS.fullmatch(setting) and isinstance(ours, int) and isinstance(theirs, int)):
+        return False
+    return bool(done and other_done and (ours - theirs) * (done - other_done) <= 0)
 
 
 def _is_named_after(entry: RankedEntry, setting: str) -> bool:

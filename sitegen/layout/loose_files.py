@@ -36,7 +36,9 @@ _ROLL_UP = re.compile(
 )
 _FILE_KIND = re.compile(r"(?:[-_](?:train|training))?[-_](?:history|metrics|log)$")
 # prepare_data.log, debug.log
-_PREPARATION = re.compile(r"prep\w*|download|install|setup|plot\w*|tokeni[sz]\w+|bpe|extract\w*|convert")
+_PREPARATION = re.compile(
+    r"prep\w*|process\w*|download|install|setup|plot\w*|tokeni[sz]\w+|bpe|extract\w*|convert"
+)
 _CHORE = re.compile(rf"{_PREPARATION.pattern}|debug|build|data|infer\w*|predict\w*|server?")
 
 

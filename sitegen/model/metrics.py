@@ -86,7 +86,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     # Counts, clocks and settings that are logged along with the metrics.
     (
         r"^(?:stalled|system|sys|timers|info(?!_nce))_.*|.*_stalled$|^train_(?:sentences|labels|interval_s)$"
-        r"|^(?:train_|trainer_|best_|total_|last_|time_)?(?:epochs?|steps?|global_step|iter|iterations?|time)$"
+        r"|^(?:train_|trainer_|best_|total_|last_|time_|current_)?(?:epochs?|(?:time)?steps?|global_step|iter|iterations?|time)$"
         r"|^(?:percentage|(?:elapsed|remaining)_time)$|hd_(?:total|used|free)|preparation_time|time_elapsed"
         r"|runtime|timestamp|flos|^train_train_|hp_metric|loss_scale|batch_size|(?:skipped|nan)_iterations"
         r"|eta|pid|consumed|grad(?:ient)?_acc[a-z]*|(?:n|num|total|trainable)_param(?:eter)?s|n_updates"

@@ -9,11 +9,12 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from sitegen.errors import ReadError
 from sitegen.model import Event
-from sitegen.parsing.contract import Match, ParseResult, Reader
+from sitegen.parsing.contract import Match, ParseResult, Reader, Skip
 from sitegen.parsing.documents import load_table, read_settings
 from sitegen.parsing.points import Points
 from sitegen.parsing.tables.columns import curves_match
@@ -24,6 +25,7 @@ from sitegen.storage.file import InputFile
 
 TOOL = "Ultralytics"
 ARGUMENT_FILES = ("args.yaml", "opt.yaml")  # the second is YOLOv5's
+_SEARCH, _BEST_OF_A_SEARCH = "tune_results.csv", "best_hyperparameters.yaml"
 OWNED = ("weights/*",)
 # What early stopping watches: the weight of each result
 _FITNESS: tuple[dict[str, float], ...] = (
@@ -34,7 +36,9 @@ _FITNESS: tuple[dict[str, float], ...] = (
 _OWN_KEYS = re.compile(rb"^(imgsz|exist_ok|save_period):", re.MULTILINE)
 
 
-def _recognise_args(file: InputFile) -> Match | None:
+def _recognise_args(file: InputFile) -> Match | Skip | None:
+    if file.name == _BEST_OF_A_SEARCH:
+        return Skip("the tuner's copy of its best trial's settings") if file.sibling(_SEARCH).exists else None
     return Match("config", run_depth=0, owns=OWNED) if len(set(_OWN_KEYS.findall(file.head))) == 3 else None
 
 
@@ -42,10 +46,15 @@ def _read_args(file: InputFile) -> ParseResult:
     return read_settings(file, TOOL)
 
 
-ARGS_READER = Reader("ultralytics-args", ARGUMENT_FILES, _recognise_args, read=_read_args)
+ARGS_READER = Reader(
+    "ultralytics-args", (*ARGUMENT_FILES, _BEST_OF_A_SEARCH), _recognise_args, read=_read_args
+)
 
 
-def _recognise_csv(file: InputFile) -> Match | None:
+def _recognise_csv(file: InputFile) -> Match | Skip | None:
+    if file.name == _SEARCH:
+        has_trials = file.first_name("..", lambda name: name.startswith("train"))
+        return Skip("the tuner's list of the trainings beside it") if has_trials else None
     # epoch,time,train/box_loss,…,metrics/mAP50-95(B),val/box_loss,…,lr/pg0
     header = file.head[:4096]
     is_ours = b"train/" in header and any(name in header for name in (b"lr/pg0", b"x/lr0", b"metrics/mAP"))
@@ -72,14 +81,21 @@ class _Parser:
 
     def close(self) -> ParseResult:
         parsed, arguments = self._table.close(), self._arguments()
-        source, patience = self._file.source(self._last_line), arguments.get("patience")
+        patience, source = arguments.get("patience"), self._file.source(self._last_line)
+        ending = Event("end", source, status="completed", seconds=self._seconds() or None)
         # Epochs are counted, since they were numbered from 0 in older versions and are from 1 now.
         if len(self._epochs) == (planned := arguments.get("epochs")):
-            parsed.events.append(Event("end", source, f"all {planned} epochs are logged", "completed"))
+            parsed.events.append(replace(ending, text=f"all {planned} epochs are logged"))
         elif patience and patience in self._epochs_since_best():
             cause = f"stopped early, after {patience} epochs without a new best"
-            parsed.events.append(Event("end", source, "its patience ran out", "completed", cause))
+            parsed.events.append(replace(ending, text="its patience ran out", cause=cause))
         return parsed
+
+    def _seconds(self) -> float:
+        """Return how long it trained. The clock begins again with each resume."""
+        times = [0, *(self._epochs[epoch].get("time", 0) for epoch in sorted(self._epochs))]
+        total = sum(now - before if now >= before else now for before, now in pairwise(times))
+        return float(total) if 0 < total < 1e9 else 0
 
     def _epochs_since_best(self) -> list[int]:
         """Return how long ago the fitness was at its best, by the formula of each version and task."""
@@ -105,7 +121,7 @@ def _fitness(epoch: dict[str, float], weights: dict[str, float]) -> float:
     return sum(weights[name] * value for name, value in named if name in weights)
 
 
-CSV_READER = Reader("ultralytics", ("results.csv",), _recognise_csv, parser=_Parser)
+CSV_READER = Reader("ultralytics", ("results.csv", _SEARCH), _recognise_csv, parser=_Parser)
 
 
 # The two without a name are the label count and the image size of the epoch's last batch.

@@ -30,8 +30,8 @@ _NUMBER = r"\d{1,12}(?:\.\d{1,12})?(?:e-?\d{1,3})?"
 _TOKEN = re.compile(
     rf"(?<![a-z0-9])(dp|tp|pp|cp|mbs|ga|sl|seq|seed|lr|bs|wd)[_-]?({_NUMBER})(?![a-z0-9]|\.\d)"
 )
-# lr001, lr0_001 and lr5e5 have lost a point or a sign, so their values are not known.
-_NO_POINT = re.compile(r"(?:lr|wd)[_-]?(?:0[_-]?\d+|\d+e\d+)(?![\d.])")
+# lr001, lr0_001, lr5e5 and lr10-3 have lost a point or a sign, so their values are not known.
+_NO_POINT = re.compile(r"(?:lr|wd)[_-]?(?:0[_-]?\d+|\d+e\d+|10-\d)(?![\d.])")
 # lr=3e-4,seed=1 and lr=0.1_seed=1
 _PAIR = re.compile(
     r"([A-Za-z][\w.-]*)=("

@@ -204,3 +204,36 @@ def test_a_tie_calls_no_large_gap_within_the_tolerance(tmp_path):
     files = runs(a=[0, 0.901], b=[0, 0.9]) | seeds("noisy", 0.85, 0.55)
     text = verdict(tmp_path, files)
     assert "noisy" in text and "the gap of 0.0010 (0.1%) between the first two is within" in text
+
+
+def why(folder, files):
+    return summary(folder, files).partition("Against")[2].partition("\n")[0]
+
+
+def test_the_why_names_no_plan_that_was_not_kept_and_no_setting_twice(tmp_path):
+    files = {"a/m.csv": "epoch,val_acc\n1,0.1\n2,0.5\n3,0.9\n", "b/m.csv": "epoch,val_acc\n1,0.1\n2,0.5\n"}
+    for run, epochs, rate in [("a", 3, 0.1), ("b", 25, 0.2)]:
+        settings = {"epochs": epochs, "lr": rate, "cfg": {"learning_rate": rate}, "start_time": run}
+        files[f"{run}/config.json"] = json.dumps(settings)
+    assert "has `lr` `0.1` (not `0.2`)." in why(tmp_path, files)
+
+
+def test_the_model_answers_before_a_setting_that_goes_with_it(tmp_path):
+    files = {}
+    for number in range(12):
+        is_large = number < 6
+        files |= runs(**{f"r{number}": [0, 0.6 + 0.3 * is_large + number % 3 / 100]})
+        settings = {"model": "large" if is_large or number == 6 else "small", "epochs": 2 if is_large else 10}
+        files[f"r{number}/config.json"] = json.dumps(settings)
+    assert findings(tmp_path, files, "importance")[0]["settings"][0] == "model"
+
+
+def test_one_odd_run_makes_no_setting_matter(tmp_path):
+    files = runs(**{f"r{n}": [0, 0.1 if n == 0 else 0.9 + n / 1000] for n in range(10)})
+    files |= configs("decay", **{f"r{n}": 0.5 if n == 0 else 0 for n in range(10)})
+    assert not findings(tmp_path, files, "importance")
+
+
+def test_a_checkpoint_is_placed_in_the_whole_training(tmp_path):
+    rows = "".join(f"{n},{1 / n},{n / 10 if n < 4 else ''}\n" for n in range(1, 9))
+    assert "is at epoch 3 of 8" in summary(tmp_path, {"a/m.csv": "epoch,loss,val_acc\n" + rows})

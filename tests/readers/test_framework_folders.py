@@ -58,6 +58,14 @@ def test_ultralytics_is_completed_only_with_all_its_epochs(copied):
     )
 
 
+def test_ultralytics_gives_its_time_and_its_tuner_is_no_run(copied):
+    train = copied("ultralytics/train")
+    [ending] = read(train / "results.csv").events
+    assert ending.seconds == points(read(train / "results.csv"), "time")[-1][1]
+    tune = write_tree(train.parent / "tune", {"tune_results.csv": "fitness,lr0\n0.5,0.01\n"})
+    assert "tuner" in answer(tune / "tune_results.csv").reason
+
+
 def test_real_ultralytics_results(shared):
     (rows,) = read(shared / "data/frameworks/ultralytics/train3/results.csv").rows
     assert (len(rows.step), rows.unit, rows.time, rows.values["time"][0]) == (100, "epoch", None, 18.8109)
