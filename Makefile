@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Packages are installed uncompiled, which halves the wait. Python then compiles, once, only what is imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-marian fuzz bench snapshots requirements
+.PHONY: demo test lint types style test-marian fuzz bench snapshots requirements
 
 demo: .venv/.runtime
 	$(BIN)/sitegen demo
@@ -15,10 +15,14 @@ test: .venv/.installed node_modules/.installed
 	$(BIN)/pytest -m alone
 	$(BIN)/pytest -m "not alone" -n auto --dist worksteal
 
-lint: .venv/.installed node_modules/.installed
+lint: types style
+
+types: .venv/.installed
+	$(BIN)/mypy
+
+style: .venv/.installed node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 	npx --no-install biome ci
 	npx --no-install tsc

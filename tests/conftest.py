@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests import runtime
 from tests.support import SHARED, require
+
+CHROMIUM = ("chromium-headless-shell", "chromium", "chromium-browser")  # the quickest first
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("quick")
@@ -14,6 +17,9 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     os.environ["SITEGEN_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+    own = tmp_path_factory.getbasetemp()
+    os.environ[runtime.FOLDER] = str(own.parent if "PYTEST_XDIST_WORKER" in os.environ else own)
+    runtime.share_runtime()
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +33,7 @@ def shared() -> Path:
 
 @pytest.fixture(scope="session")
 def browser():
-    executable = shutil.which("chromium") or shutil.which("chromium-browser")
+    executable = next(filter(None, map(shutil.which, CHROMIUM)), None)
     require(executable, "Chromium is not installed")
     from playwright.sync_api import sync_playwright
 

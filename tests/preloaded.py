@@ -9,3 +9,4 @@ for name in ("cli", "site.build", "site.folder", "site.single_file", "exports.ba
     import_module(f"sitegen.{name}")
 import_module("sitegen.readers").readers()
 import_module("scipy.special")
+import_module("tests.runtime").share_runtime()

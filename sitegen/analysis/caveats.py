@@ -179,7 +179,7 @@ def _other_losses(best: RankedEntry, second: RankedEntry, objective: Objective) 
     ours, theirs = (entry.first_run.curves.get(objective.metric.name) for entry in (best, second))
     if "loss" in objective.metric.name.lower() and ours and theirs and objective.statistic == "best":
         start = float(ours.value[0])
-        if 0 < _OTHER_LOSS * start < (second.value or 0):
+        if 0 < _OTHER_LOSS * start < (second.value or 0) and 2 * len(theirs.value) >= len(ours.value):
             doubt = "so the two may not be the same loss on the same data"
             yield f"{wording.code(best.name)} was at {wording.number(start)} from its first point, {doubt}."
 
