@@ -187,9 +187,10 @@ def _other_losses(best: RankedEntry, second: RankedEntry, objective: Objective) 
 def _other_rewards(best: RankedEntry, second: RankedEntry, objective: Objective) -> Iterator[str]:
     """Yield a sentence if the first two come from different scripts, as each script defines its reward."""
     ours, theirs = (set(entry.first_run.summaries) for entry in (best, second))
-    has_settings = best.first_run.params and second.first_run.params
-    if REWARD.search(objective.metric.name) and ours - theirs and theirs - ours and not has_settings:
-        yield "The first two log different metrics and name no task, so their rewards may not be comparable."
+    one, other = best.first_run, second.first_run
+    is_known = (one.params and other.params) or "" != one.facts.tool == other.facts.tool
+    if REWARD.search(objective.metric.name) and ours - theirs and theirs - ours and not is_known:
+        yield "The first two log different metrics, so their rewards may not be comparable."
 
 
 def _training_data(best: RankedEntry, objective: Objective) -> Iterator[str]:

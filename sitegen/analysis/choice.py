@@ -90,6 +90,7 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     enough = {(each.kind, each.split): _NEARLY_ALL * logged[each.name] for each in reversed(curves)}
     curves.sort(key=lambda each: (-min(logged[each.name], enough[each.kind, each.split]), each.order))
     scores = [each for each in _score_objectives(group, metrics) if each.metric.split != "train"]
+    scores = [each for each in scores if not _is_constant(group, each)] or scores
     scores = list(dict.fromkeys(_as_a_whole(each, scores) for each in scores))
     # A tracker's summary repeats the last point of each training curve, and that is no test score.
     final = [each for each in scores if is_held_out(each) or not _repeats_a_curve(group, each)]
@@ -139,6 +140,12 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     # Whoever logs each rank apart is measuring the system, not the model.
     has_ranks = any(series.rank for run in group.runs for series in run.series)
     return held_out + (speed + other if has_ranks else other + speed) + losses
+
+
+def _is_constant(group: Group, objective: Objective) -> bool:
+    """Return whether three or more runs all have one value, as of the model that they started from."""
+    values = [value for run in group.runs if (value := objective.value_of(run)) is not None]
+    return len(values) > 2 and len(set(values)) == 1
 
 
 def _is_validated(group: Group, objective: Objective, metrics: Metrics) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from sitegen.model import Event, Finding, Run, wording
 from sitegen.model.metrics import Metrics
 
 _RUNS_TOLD_APART = 5
+_EPISODE_RETURN = re.compile(r"return|ep(?:isode)?_?rew", re.IGNORECASE)
 _SHARED = {
     "idle-gpu": "had a GPU that sat idle for at least half of the time recorded",
     "flat": "made no progress",
@@ -31,7 +33,8 @@ def health_findings(run: Run, metrics: Metrics) -> tuple[Finding, ...]:
     else:
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
             validated = [Curve(run, metric) for metric in leading_validation(run, metrics)]
-            if loss := main_loss(run, metrics):
+            # An agent's loss rises and falls with its returns, and says nothing of its health.
+            if (loss := main_loss(run, metrics)) and not any(map(_EPISODE_RETURN.search, run.summaries)):
                 findings += loss_findings(Curve(run, loss), validated)
             findings += past_best(validated)
     if restart := restart_finding(run):

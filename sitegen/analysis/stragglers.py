@@ -47,6 +47,7 @@ def _stopped(run: Run, curves: list[Series]) -> Iterator[Finding]:
         for curve in longest.values()
         if len(curve.value) > 1
         and curve.axis.step[-1] + 2 * median(np.diff(curve.axis.step)) < _STOPPED_BEFORE * usual
+        and not _lasts_as_long(curve, list(longest.values()))
     ]
     if stopped:
         last = {curve.axis.step[-1] for curve in stopped}
@@ -54,6 +55,13 @@ def _stopped(run: Run, curves: list[Series]) -> Iterator[Finding]:
         text += f" {stopped[0].axis.unit} {wording.step(max(last))},"
         text += f" while others went on to {wording.step(usual)}."
         yield _finding(run, text, [curve.axis.source(-1) for curve in stopped], stopped[0].metric)
+
+
+def _lasts_as_long(curve: Series, curves: list[Series]) -> bool:
+    """Return whether a rank logged until about when the last one did, and so only lagged."""
+    ends = [each.axis.time[-1] for each in curves if each.axis.time is not None]
+    time = curve.axis.time
+    return time is not None and bool(time[-1] - time[0] > _STOPPED_BEFORE * (max(ends) - time[0]))
 
 
 def _slow(run: Run, curves: list[Series], metric: Metric) -> Finding | None:

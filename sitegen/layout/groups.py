@@ -236,7 +236,7 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
 
 
 def _strays(folders: dict[str, list[GuessedRun]], beside: list[GuessedRun]) -> dict[str, list[GuessedRun]]:
-    """Return the folders whose runs are numbered as those beside them, or have their log and a few more."""
+    """Return the folders whose runs are numbered as those beside them, or that hold one run as they do."""
 
     def logs(runs: Iterable[GuessedRun]) -> set[str]:
         return {plain_name(file.file) for run in runs for file in run.files if file.match.role == "curves"}
@@ -246,6 +246,7 @@ def _strays(folders: dict[str, list[GuessedRun]], beside: list[GuessedRun]) -> d
         name: own
         for name, own in folders.items()
         if all(forms[_form(run)] > 1 for run in own)
+        or (len(own) == 1 and not own[0].is_file and sum(not run.is_file for run in beside) > 1)
         or (all(run.is_file for run in own) and usual & logs(own))
     }
 

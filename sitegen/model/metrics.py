@@ -136,7 +136,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     (r"comet\d*|bleurt|gleu|sari|meteor|rouge\w*|bertscore|cider", Kind.QUALITY, HIGHER),
     (r"map_?50_95|map_?0_5_0_95|(?:bbox|segm)_m?ap$", Kind.QUALITY, HIGHER),
     (
-        r"m?ap\d*|(?:m|mean)?iou|io_u|jaccard|m?dice|dsc|ndcg\d*|mrr\d*|(?:hits?|hr)_\d+|^(?:(?:val|test|eval)_)?r_(?:1|5|10|20|50)$",
+        r"m?ap\d*|(?:m|mean)?iou|io_u|jaccard|m?dice|dsc|n?dcg\d*|mrr\d*|(?:hits?|hr)_\d+|^(?:(?:val|test|eval)_)?r_(?:1|5|10|20|50)$",
         Kind.QUALITY,
         HIGHER,
     ),
@@ -295,8 +295,8 @@ def metric_named(name: str) -> Metric:
     with_unit = _UNIT.fullmatch(name[:300])
     label, unit = _LABELS.get(name) or (with_unit.groups() if with_unit else (name, ""))
     split: Split = next((SPLITS[word] for word in words if word in SPLITS), "")
-    if words[:1] == ["metrics"] and kind is Kind.QUALITY:
-        split = split or "valid"  # as Ultralytics names its validation results
+    if words[:1] in (["metrics"], ["v"]) and kind is Kind.QUALITY:
+        split = split or "valid"  # as Ultralytics names its validation results, and some write v_acc
     family = re.sub(r"top_?\d+|(?<=acc)_?\d|pg\d+|allocated|reserved", "", "_".join(plain)) or name
     # The whole comes before its parts: mean_dice before dice_liver. Beside masks, (M), boxes come second.
     importance = rule or 0, sum(word not in OVER_ALL for word in plain), name.endswith("(B)"), len(plain)

@@ -15,7 +15,7 @@ import numpy as np
 from sitegen import limits
 from sitegen.config import Config
 from sitegen.errors import ReadError
-from sitegen.parsing.contract import Match, ParseResult, Reader, Rows, Skip
+from sitegen.parsing.contract import Match, ParseResult, Reader, Rows, Settings, Skip
 from sitegen.parsing.conventions import Conventions, Place
 from sitegen.parsing.tables.delimited import read_table
 from sitegen.parsing.tables.header import required_header
@@ -25,6 +25,7 @@ from sitegen.storage.file import InputFile
 # r,l,t
 # A spreadsheet quotes the first line, and pandas drops it and adds an index.
 _HEADER = re.compile(rb'(?:[^\n]*t_start[^\n]*\s+)?[,;\t]?(?:index[,;\t])?"?r"?[,;\t]"?l"?[,;\t]"?t\b')
+_TASK = re.compile(rb'#[^\n]*"env_id": "(?!None")([\w./:-]+)"')
 _ENVIRONMENT = re.compile(r"(?:^|/)(\d+)\.monitor\.csv$")  # each of a vector of them has its own file
 _MEAN_REWARD = "rollout/ep_rew_mean"
 # The arrays, and what the library's own logger calls their means.
@@ -47,6 +48,8 @@ def _recognise(file: InputFile) -> Match | Skip | None:
 
 def _read(file: InputFile) -> ParseResult:
     parsed = read_table(file, required_header(file), "Stable-Baselines3")
+    if task := _TASK.match(file.head):
+        parsed.settings.append(Settings(file.source(), {"env_id": task[1].decode()}))
     whole = [rows for rows in parsed.rows if rows.values.keys() >= {"r", "l"}]
     if not whole:
         return parsed

@@ -4,7 +4,18 @@ import json
 
 import pytest
 
-from tests.analysis.trees import configs, everything_said, findings, runs, seeds, summary, table, verdict
+from tests.analysis.trees import (
+    configs,
+    everything_said,
+    findings,
+    report_of,
+    runs,
+    seeds,
+    summary,
+    table,
+    verdict,
+)
+from tests.support import write_tree
 
 
 def results(name, **by_run):
@@ -237,3 +248,35 @@ def test_one_odd_run_makes_no_setting_matter(tmp_path):
 def test_a_checkpoint_is_placed_in_the_whole_training(tmp_path):
     rows = "".join(f"{n},{1 / n},{n / 10 if n < 4 else ''}\n" for n in range(1, 9))
     assert "is at epoch 3 of 8" in summary(tmp_path, {"a/m.csv": "epoch,loss,val_acc\n" + rows})
+
+
+def test_a_score_that_all_runs_share_ranks_nothing(tmp_path):
+    by_run = {run: {"base_acc": 0.5, "f1": f1} for run, f1 in {"a": 0.6, "b": 0.9, "c": 0.7}.items()}
+    assert verdict(tmp_path, results("metrics", **by_run)).startswith("b leads on f1")
+
+
+def test_an_agents_loss_may_rise(tmp_path):
+    loss = [1] * 30 + [9] * 30
+    assert findings(tmp_path / "model", {"a/m.csv": table(loss=loss)}, "spike")
+    assert not findings(tmp_path / "agent", {"a/m.csv": table(loss=loss, mean_return=loss)}, "spike")
+
+
+def test_a_rank_that_lags_has_not_stopped(tmp_path):
+    def log(steps, pace):
+        return "step,timestamp,loss\n" + "".join(f"{n},{1.7e9 + pace * n},{1 / n}\n" for n in range(1, steps))
+
+    files = {"a/metrics_0.csv": log(60, 10), "a/metrics_1.csv": log(60, 10)}
+    assert "stopped logging" in everything_said(tmp_path / "dead", files | {"a/metrics_2.csv": log(30, 10)})
+    assert "stopped logging" not in everything_said(
+        tmp_path / "slow", files | {"a/metrics_2.csv": log(30, 20)}
+    )
+
+
+def test_a_log_saved_as_markdown_is_a_run_and_prose_that_quotes_one_is_not(tmp_path):
+    log = "".join(f"#### Epoch {n}/30\nval loss: {1 / n:.4f}, acc: {n / 40:.4f}<br>\n" for n in range(1, 31))
+    files = {
+        "a.md": log,
+        "b.md": log.replace("acc: 0.7500", "acc: 0.9000"),
+        "guide.md": "Words.\n" * 200 + log,
+    }
+    assert [run["run"] for run in report_of(write_tree(tmp_path, files))["runs"]] == ["a", "b"]

@@ -45,6 +45,7 @@ def content(path, scale):
             {"maze": "a/rep0 a/rep1 b/rep0 b/rep1"},
         ),
         # Siblings go by one rule
+        ("a/m.csv b/m.csv c/a2c_1/m.csv", {"default": "a b c/a2c_1"}),
         ("a/log.csv b/log.csv c/log.csv c/log_fix.csv", {"default": "a b c/log c/log_fix"}),
         (
             "a/fold0/m.csv a/fold1/m.csv b/fold0/m.csv b/fold1/m.csv c/fold0/m.csv c/fold0_again/m.csv",

@@ -13,6 +13,8 @@ _PLAIN_NAME = re.compile(r".*[_-]log|.*\.logs|out|err|output")
 _ANY_NAME = re.compile(
     r"(?![\da-f-]{32,}$|.*file$)[^.]++(?:\.\d[^.]*+)*+|.*\.(?:(?:log|out)[._](?:bak|old)|output|res|results?)"
 )
+_MEASURED = re.compile(rb"(?i)^[^|\n]{0,200}loss[:=] ?\d")  # but no row of a table
+_LEAST_LINES = 20
 _LEAST_BYTES = 200  # trackers keep each setting in a smaller file
 
 
@@ -22,5 +24,8 @@ def may_be_a_log(file: InputFile) -> bool:
         return False
     if is_log_name(file.name) or _PLAIN_NAME.fullmatch(file.name):
         return not file.is_binary
+    if file.name.endswith(".md"):  # a log that was saved as Markdown, and not prose that quotes one
+        lines = [line for line in file.head.splitlines() if line.strip()]
+        return sum(map(bool, map(_MEASURED.search, lines))) > max(_LEAST_LINES, len(lines) / 4)
     is_unnamed = _ANY_NAME.fullmatch(file.name) and file.size >= _LEAST_BYTES
     return bool(is_unnamed) and not (file.is_binary or file.head.startswith(b"#!"))
