@@ -55,7 +55,7 @@ def lay_out(found: Recognition, config: Config, root_name: str, is_one_file: boo
         run_id = made_id(run.files[0].file, key.run) if run.id in ids else run.id
         ids.add(run_id)
         layout.runs[key] = replace(run, key=key, id=run_id)
-        if run.group_folder not in groups or not (run.files[0].run and run.files[0].match.may_sum_up):
+        if run.group_folder not in groups or not run.files[0].is_a_row:
             groups[run.group_folder] = key.project, key.group
         layout.group_folders.setdefault((key.project, key.group), _on_disk(run.group_folder, run.files[0]))
     projects = {folder[:-1]: project for folder, (project, _) in groups.items() if len(folder) > 1}

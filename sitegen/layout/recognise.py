@@ -75,6 +75,11 @@ class RecognisedFile:
         return tuple(self.file.split("/")[:-1])
 
     @property
+    def is_a_row(self) -> bool:
+        """Return whether it stands for one row of a table of results."""
+        return bool(self.run and self.match.may_sum_up)
+
+    @property
     def version(self) -> str:
         return f"{self.content_version} {self.placement}"
 

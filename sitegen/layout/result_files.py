@@ -23,9 +23,9 @@ def with_results_meeting(runs: list[PlacedRun]) -> list[PlacedRun]:
     for group in groups.values():
         files = _only_results(group)
         stems = {file_name(file).stem for file in files}
-        has_rows = any(file.run and file.match.may_sum_up for run in group for file in run.files)
-        dataset = RESULTS if has_rows or len(stems) > 1 else "".join(stems)
+        has_rows = any(file.is_a_row for run in group for file in run.files)
         if has_rows or len(files) > 1:
+            dataset = RESULTS if has_rows or len(stems) > 1 else stems.pop()
             changed |= {file.file: replace(file, dataset=dataset) for file in files}
     return [
         replace(run, files=[changed.get(file.file, file) for file in run.files])
@@ -36,9 +36,9 @@ def with_results_meeting(runs: list[PlacedRun]) -> list[PlacedRun]:
 
 
 def _only_results(group: list[PlacedRun]) -> list[RecognisedFile]:
-    """Return each run's only file of results, unless its name is a test set's.
+    """Return the files of results whose names are no test set's.
 
-    It is if it tells several files of some run apart, or holds a known data set, or a split such as `val`.
+    A name is one if it tells some run's files apart, or holds a known data set or a split such as `val`.
     """
     scored = [
         [file for file in run.files if not file.run and (file.match.results or file.match.role == "scores")]

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Generic, TypeVar
 
@@ -20,12 +20,12 @@ from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.well_known import task_in
 from sitegen.parsing.contract import DeclaredRun, Tier
 from sitegen.parsing.conventions import Folder
+from sitegen.parsing.tables.subjects import REPEAT
 from sitegen.readers import readers
 
 Files = list[RecognisedFile]
 Owner = TypeVar("Owner")
 
-_SEED = re.compile(r"(?i)[/_-]?(?<![a-z])(?:seed|fold)[_=-]?\d+")
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 _OF_TABLES = re.compile(
     r"(?i)results?|tables?|docs?|reports?|figures|plots|analysis|summary|outputs?|eval\w*|metrics|comparisons?"
@@ -47,18 +47,18 @@ def tables_apart(files: Files) -> tuple[Files, Files, Files]:
     left_out = _side_files(files)
     aside = {file.file for file in left_out}
     files = [file for file in files if file.file not in aside]
-    tables = list(filter(_is_a_table, files))
-    parts = _of_one_run(tables, files)
-    whole = {
-        file.file: replace(file, match=replace(file.match, runs=(), may_sum_up=False))
-        for file in parts
-        if readers()[file.reader].read
-    }
-    left_out += [file for file in parts if file.file not in whole]
-    apart = {file.file for file in left_out} | whole.keys()
-    kept, repeats = _each_once([table for table in tables if table.file not in apart])
-    names = {table.file for table in tables} - whole.keys()
-    return [whole.get(file.file, file) for file in files if file.file not in names], kept, left_out + repeats
+    parts = _of_one_run(list(filter(_is_a_table, files)), files)
+    others: Files = []
+    tables: Files = []
+    for file in files:
+        if file.file not in parts:
+            (tables if _is_a_table(file) else others).append(file)
+        elif readers()[file.reader].read:  # as the results of one run
+            others.append(replace(file, match=replace(file.match, runs=(), may_sum_up=False)))
+        else:
+            left_out.append(file)
+    kept, repeats = _each_once(tables)
+    return others, kept, left_out + repeats
 
 
 def _is_a_table(file: RecognisedFile) -> bool:
@@ -105,35 +105,34 @@ def _is_commentary(file: RecognisedFile) -> bool:
     return any(map(_OF_AN_ANALYSIS.search, names)) and (match.may_be_parts or not match.runs)
 
 
-def _of_one_run(tables: Files, files: Files) -> Files:
-    """Return the tables whose rows turn out to be classes or test sets.
-
-    They are named so, or as the groups of other tables are, or lie in a run's folder, or other tables of
-    other results have the same rows.
-    """
+def _of_one_run(tables: Files, files: Files) -> set[str]:
+    """Return the paths of the tables whose rows turn out to be classes or test sets."""
     tasks = {row.group for table in tables for row in table.match.runs}
-    of_tasks = [
-        table for table in tables if all(row.name in tasks and not row.group for row in table.match.runs)
-    ]
-    unsure = [table for table in tables if table.match.may_be_parts and table not in of_tasks]
+    of_tasks = {
+        table.file for table in tables if all(row.name in tasks and not row.group for row in table.match.runs)
+    }
+    unsure = [table for table in tables if table.match.may_be_parts and table.file not in of_tasks]
     if not unsure:
         return of_tasks
-    trained = Counter(file.folder for file in files if file.match.role == "curves" and not file.match.runs)
-    values = defaultdict(set)
-    rows = {table.file: (table.reader, *sorted(row.name for row in table.match.runs)) for table in unsure}
-    folders = Counter(own for own, _ in {(rows[table.file], table.folder) for table in unsure})
-    for table in unsure:
-        values[rows[table.file]].add(frozenset(map(_values, table.match.runs)))
-    return of_tasks + [
-        table
-        for table in unsure
-        if (
-            len(values[rows[table.file]]) > 1
-            and (readers()[table.reader].read or folders[rows[table.file]] > 1)
-        )
-        or 1 in (trained[table.folder], trained[table.folder[:-1]])
-        or 2 * sum(bool(task_in(row.name)) for row in table.match.runs) > len(table.match.runs)
-    ]
+    logs = Counter(file.folder for file in files if file.match.role == "curves" and not file.match.runs)
+
+    def is_of_one_run(table: RecognisedFile) -> bool:
+        is_beside_one_log = logs[table.folder] == 1 or logs[table.folder[:-1]] == 1
+        data_sets = sum(bool(task_in(row.name)) for row in table.match.runs)
+        return is_beside_one_log or 2 * data_sets > len(table.match.runs)
+
+    return of_tasks | {table.file for table in [*filter(is_of_one_run, unsure), *_measured_again(unsure)]}
+
+
+def _measured_again(tables: Files) -> Iterator[RecognisedFile]:
+    """Yield the tables whose rows others have too, with other values, as each model has the same classes."""
+    by_rows: dict[object, Files] = defaultdict(list)
+    for table in tables:
+        by_rows[table.reader, *sorted(row.name for row in table.match.runs)].append(table)
+    for alike in by_rows.values():
+        may_be_runs = readers()[alike[0].reader].read or len({table.folder for table in alike}) > 1
+        if may_be_runs and len({frozenset(map(_values, table.match.runs)) for table in alike}) > 1:
+            yield from alike
 
 
 class _ByValue(Generic[Owner]):
@@ -175,7 +174,9 @@ def _each_once(tables: Files) -> tuple[Files, Files]:
         if is_repeat or is_means or seeded[table.folder].issuperset(row.name for row in rows):
             repeats.append(table)
             continue
-        families = {(row.group, row.owner + _SEED.sub("", row.name)) for row in new if _SEED.search(row.name)}
+        families = {
+            (row.group, row.owner + REPEAT.sub("", row.name)) for row in new if REPEAT.search(row.name)
+        }
         seeded[table.folder] |= {name for _, name in families}
         sizes.add((table.folder, len(families)))
         # Without a task, each table is a comparison of its own, and needs all its rows.
@@ -188,7 +189,7 @@ def _each_once(tables: Files) -> tuple[Files, Files]:
 def _most_detailed_first(table: RecognisedFile) -> tuple[int, ...]:
     rows = table.match.runs
     values = _values(rows[0])
-    seeds = sum(bool(_SEED.search(row.name)) for row in rows)
+    seeds = sum(bool(REPEAT.search(row.name)) for row in rows)
     return -seeds, -len(rows), -len(values), -sum(len(str(value)) for value in values)
 
 
@@ -212,20 +213,22 @@ class _Runs:
     def __init__(self, runs: list[PlacedRun]) -> None:
         self._runs = runs
         self._by_word: dict[str, set[int]] = defaultdict(set)
+        self._under: dict[Folder, set[int]] = defaultdict(set)
         self._words = [_words(run.key.run) for run in runs]
         self._by_value = _ByValue[int]()
         for at, run in enumerate(runs):
             for word in self._words[at]:
                 self._by_word[word].add(at)
+            folder = run.files[0].real_folder
+            for depth in range(len(folder) + 1):
+                self._under[folder[:depth]].add(at)
             self._by_value.add(at, {value for file in run.files for _, value in file.match.results})
 
     def of(self, row: DeclaredRun, table: RecognisedFile) -> list[int]:
         """Return the place of the one run with its name or values, or of all that it may stand for."""
         model, folder = _model_of(table), table.real_folder
         words = _words(f"{row.owner} {row.name}" if model or row.store_depth else row.name)
-        fewest = min((self._by_word.get(word, set()) for word in words), key=len, default=set())
-        named = [at for at in sorted(fewest) if set(words) <= set(self._words[at])]
-        named = self._below(named, folder) or self._beside(named, folder)
+        named = (self._below(folder, words) or self._beside(folder, words)) if words else []
         if row.group:
             task = set(_words(row.group))
             on_task = [at for at in named if task <= set(_words(str(self._runs[at].key)))]
@@ -233,26 +236,27 @@ class _Runs:
         if _is_only_a_seed(row) and not row.owner:  # the fold 0 of svm.csv is not every model's
             named = [at for at in named if model <= set(_words(self._runs[at].files[0].file))]
         exact = [at for at in named if self._words[at] == words]
-        seeds = [at for at in named if _words(_SEED.sub("", self._runs[at].key.run)) == words]
+        seeds = [at for at in named if _words(REPEAT.sub("", self._runs[at].key.run)) == words]
         shared = self._by_value.shared(_values(row)).items()
         least = max(2, min(_ENOUGH_VALUES, len(_values(row))))
-        equal = self._below([at for at, count in shared if count >= least], folder[:-1])
+        equal = [at for at, count in shared if count >= least and at in self._under[folder[:-1]]]
         if len(seeds) > max(1, len(exact)):
             return seeds
         ending = [at for at in named if self._words[at][-len(words) :] == words]  # svm/c1 for c1
         choices = exact, [*{*equal} & {*named}], equal, ending, named
         return next((own for own in choices if len(own) == 1), exact or equal)
 
-    def _below(self, places: list[int], top: Folder) -> list[int]:
-        return [at for at in places if self._runs[at].files[0].real_folder[: len(top)] == top]
+    def _below(self, top: Folder, words: list[str]) -> list[int]:
+        """Return the runs below a folder whose names have all these words."""
+        sets = [self._under[top], *(self._by_word[word] for word in words)]
+        return sorted(set.intersection(*sorted(sets, key=len)))
 
-    def _beside(self, places: list[int], folder: Folder) -> list[int]:
+    def _beside(self, folder: Folder, words: list[str]) -> list[int]:
         """Return those that a folder is about: docs/tables/ is about logs/, and big/ about big_seed1/."""
         top = tuple(rstrip(folder, _OF_TABLES.fullmatch))
         if top != folder:
-            return self._below(places, top)
-        own = set(_words("".join(folder[-1:])))
-        return [at for at in self._below(places, folder[:-1]) if own <= set(self._words[at])]
+            return self._below(top, words)
+        return self._below(folder[:-1], words + _words("".join(folder[-1:])))
 
 
 def _model_of(table: RecognisedFile) -> set[str]:
@@ -367,4 +371,4 @@ def with_seeds_named(files: Files) -> Files:
 
 
 def _is_only_a_seed(run: DeclaredRun) -> bool:
-    return not (run.id or run.group) and re.fullmatch(r"(?:seed|fold)_?\d+", run.name) is not None
+    return not (run.id or run.group) and REPEAT.fullmatch(run.name) is not None

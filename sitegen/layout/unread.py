@@ -14,6 +14,8 @@ from sitegen.model import UNREAD_LOGS, Problem, Source, wording
 from sitegen.parsing.conventions import Folder
 
 _REASON = "its file cannot be read, and lies where its neighbours have their metrics"
+_UNRATED = "sitegen knows none of its results as a loss or a measure of quality"
+_SECOND_HAND = "it seems to repeat, sum up, break down or analyse results"
 _SUFFIX = re.compile(r"\.(?:csv|tsv|jsonl|log|out)$")
 
 
@@ -56,9 +58,17 @@ def _places(file: RecognisedFile) -> Iterable[tuple[tuple[Folder, Folder], str]]
 
 def unused_results(files: Iterable[RecognisedFile]) -> list[Problem]:
     """Return a notice for each of these files of no run that has results, since no page shows those."""
-    message = "left out, since it seems to sum up or repeat runs. If it is a run's own, say so with --runs"
-    names = dict.fromkeys(file.file for file in files if file.match.role in ("curves", "scores"))
-    return [Problem("no-run", "notice", Source(name), message) for name in names]
+    reasons = {
+        file.file: _UNRATED if file.match.is_unrated else _SECOND_HAND
+        for file in files
+        if file.match.role in ("curves", "scores")
+    }
+    return [
+        Problem(
+            "no-run", "notice", Source(name), f"left out: {reason}. If it is a run's own, say so with --runs"
+        )
+        for name, reason in reasons.items()
+    ]
 
 
 def unread_logs_problem(logs: list[str], runs: list[PlacedRun]) -> list[Problem]:

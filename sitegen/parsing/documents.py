@@ -139,7 +139,7 @@ def parse_scalar(text: str) -> Param:
 
 
 # lr=0.1; layers=[64, 64]    {'lr': 0.1, 'act': 'relu'}
-_PAIR = re.compile(r"""\s*+["']?([\w.-]++)["']?\s*+[=:]\s*+(\[[^]]*+]|\([^)]*+\)|[^,;|=\s]++)\s*+[,;|]?""")
+_PAIR = re.compile(r"""\s*+["']?([\w.-]++)["']?\s*+[=:]\s*+(\[[^][]*+]|\([^()]*+\)|[^,;|=\s]++)\s*+[,;|]?""")
 
 
 def settings_in_text(text: str) -> Params:
@@ -147,7 +147,16 @@ def settings_in_text(text: str) -> Params:
     pairs, at, inner = {}, 0, text.removeprefix("{").removesuffix("}")
     while found := _PAIR.match(inner, at):
         pairs[found[1]], at = parse_scalar(found[2].strip("\"'")), found.end()
-    return pairs if at == len(inner) and len(pairs) > (inner == text) else {}
+    is_packed = len(pairs) > 1 or inner != text  # outside of braces, one pair may be a name: ratio=1
+    return pairs if at == len(inner) and is_packed else {}
+
+
+def unpacked(settings: Params) -> Params:
+    """Return the settings, with each text that packs several replaced by those."""
+    found: Params = {}
+    for name, value in settings.items():
+        found |= (isinstance(value, str) and settings_in_text(value)) or {name: value}
+    return found
 
 
 def flatten(table: Mapping[Any, Any]) -> Params:

@@ -19,8 +19,9 @@ from sitegen.parsing.documents import parse_scalar
 from sitegen.parsing.stores import fingerprint, require_few_runs
 from sitegen.parsing.tables.cells import CellReader, shown
 from sitegen.parsing.tables.columns import Roles
-from sitegen.parsing.tables.header import TableHeader, column_names, find_header, required_header
+from sitegen.parsing.tables.header import TableHeader, column_names, find_header, has_number, required_header
 from sitegen.parsing.tables.subjects import sums_up, sums_up_numbered_rows
+from sitegen.parsing.values import MISSING, is_unit
 from sitegen.storage.file import InputFile
 
 _HEADER_BYTES = 8192
@@ -92,6 +93,8 @@ class Table:
                 cells = [cell.strip() for cell in record]
                 if not any(cells) or cells[0].startswith("#") or column_names(cells) == header.names:
                     continue
+                if line == header.header_line + 1 and _are_units(cells):
+                    continue
                 if len(cells) < len(names) - (not names[-1]) or any(cells[len(names) :]):
                     message = f"the row has {len(cells)} cells but the header {len(names)}, so it is skipped"
                     self.found.problems.append(self.file.problem("bad-line", message, line))
@@ -99,6 +102,11 @@ class Table:
                     yield Row(self, line, dict(zip(names, cells, strict=False)))
         except csv.Error as error:
             raise ReadError("syntax", f"is no valid CSV: {error}", end + 1) from error
+
+
+def _are_units(cells: list[str]) -> bool:
+    """Return whether a row under the header only gives its units, or dashes where there are none."""
+    return not has_number(cells) and (any(map(is_unit, cells[1:])) or MISSING.issuperset(cells))
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,11 @@ _US_STAMP = re.compile(r"(\d\d)/(\d\d)(?:/(\d{4}))? (\d\d:\d\d:\d\d)", re.ASCII)
 _FLAG = re.compile(r"(?<!\S)--([\w.-]++)(?:(?:=| (?!--))('[^']*+'|\"[^\"]*+\"|\S++))?")
 
 
+def is_unit(text: str) -> bool:
+    """Return whether a cell holds nothing but a unit: %, (ms) or [GB]."""
+    return text.strip("()[]") in _CONSOLE_UNITS - {""}
+
+
 class CellError(ValueError):
     """The message says what is wrong with a cell, as in "is not a number"."""
 

@@ -109,7 +109,7 @@ def _read_json(file: InputFile) -> ParseResult:
         return ParseResult(settings=[Settings(file.source(), dict(settings))], facts={"tool": TOOL})
     try:
         means = _means(load_document(file, limits.DOCUMENT_BYTES))
-    except (AttributeError, KeyError, TypeError, OverflowError):
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         raise ReadError("syntax", "has no mean for each class") from None
     dataset = "validation" if file.folders[0].startswith("validation") else "summary"
     prefix = "postprocessed/" if file.folders[0].endswith("_postprocessed") else ""
@@ -123,7 +123,7 @@ def _means(summary: Any) -> dict[str, float]:
     measured: dict[str, dict[str, float]] = defaultdict(dict)
     for label in sorted(classes.keys() - {"0", "mean"}):
         for name in filter(classes[label].__contains__, _MEASURES):
-            measured[name][label] = float(classes[label][name] + 0)
+            measured[name][label] = float(classes[label][name])
     by_class = {f"Dice/class_{label}": value for label, value in measured.get("Dice", {}).items()}
     means = {name: sum(values.values()) / len(values) for name, values in measured.items()}
     return means | (by_class if len(by_class) > 1 else {})

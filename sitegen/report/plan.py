@@ -87,8 +87,8 @@ def plan_tree(listing: Listing, options: BuildOptions) -> TreePlan:
     found.give_up({entry.relative for output in examples.outputs for entry in output.entries}, _NO_RUN)
     cache, name = Cache("plans", options.use_cache), f"{listing.name} {options.only}"
     listed = listing.skipped, listing.problems, len(listing.entries)
-    copies = [
-        [file.file for file in alike]
+    copies = [  # the layout reads these, to see whether they are copies
+        [(file.file, file.entry.version if len(alike) > 1 else "") for file in alike]
         for alike in dated_logs_alike(found.files) + logs_of_one_size(found.files)
     ]
     version = digest(

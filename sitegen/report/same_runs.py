@@ -77,7 +77,7 @@ def _as_results(file: RecognisedFile, part: Run) -> RecognisedFile:
 
 
 def _is_a_row(run: PlacedRun) -> bool:
-    return all(file.run and file.match.may_sum_up for file in run.files)
+    return all(file.is_a_row for file in run.files)
 
 
 def _kinds(run: Run, placed: PlacedRun) -> frozenset[object]:

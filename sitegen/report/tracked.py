@@ -22,6 +22,7 @@ from sitegen.runs.read import FileReader
 _Loss = tuple[int, list[float]]  # how many points it has, and those at _SAMPLED
 _SAMPLED = np.unique((1.5 ** np.arange(40)).astype(int)) - 1  # 0, 1, 2, 4, 6, 10, 16, …
 _OPENING = 3  # distinct values, by which a curve is looked up
+_ROUNDING = 6e-5  # a table may round to four places
 _COMMON = 30  # an opening that more runs have tells none of them apart
 
 
@@ -72,6 +73,8 @@ def join_tracked(layout: TreeLayout, repeats: dict[str, str]) -> None:
     """Give the files of each run that repeats another to that one."""
     keys = {run.id: key for key, run in layout.runs.items()}
     for repeat, original in repeats.items():
+        if repeat not in keys or original not in keys:  # --only chose one job of a run
+            continue
         second, run = layout.runs.pop(keys[repeat]), layout.runs[keys[original]]
         files = [replace(file, match=replace(file.match, remark=SECOND_RECORD)) for file in second.files]
         layout.runs[run.key] = replace(run, files=run.files + files, is_guess=False)
@@ -91,7 +94,7 @@ def _losses_by_run(tree: str, runs: list[PlacedRun], options: BuildOptions) -> d
     return {
         run.id: cache.remembered(
             f"{tree} {run.id}",
-            digest(options.reading_rules, [(file.file, file.content_version) for file in logs[run.id]]),
+            digest(options.reading_rules, run.is_guess, [file.version for file in logs[run.id]]),
             partial(_losses, logs[run.id], reader, run.is_guess),
         )
         for run in runs
@@ -121,14 +124,10 @@ def _gaps(losses: dict[str, list[_Loss]], tracked: set[str]) -> Iterator[tuple[i
             alike[opening] += [(run, loss)] * (len(set(loss[1][:_OPENING])) == _OPENING)
     for curves in (curves for curves in alike.values() if len(dict(curves)) <= _COMMON):
         for (ours, (count, values)), (theirs, (other_count, others)) in product(curves, repeat=2):
-            # A checkpoint lags behind the tracker, and a table may round to four places.
-            if (
-                ours not in tracked
-                and theirs in tracked
-                and other_count / 2 <= count <= 1.1 * other_count + 1
-            ):
+            is_as_long = other_count / 2 <= count <= 1.1 * other_count + 1  # a checkpoint lags behind
+            if is_as_long and ours not in tracked and theirs in tracked:
                 shared = min(len(values), len(others))
-                if np.allclose(values[:shared], others[:shared], 6e-5, 6e-5, equal_nan=True):
+                if np.allclose(values[:shared], others[:shared], _ROUNDING, _ROUNDING, equal_nan=True):
                     yield abs(count - other_count), ours, theirs
 
 

@@ -44,9 +44,11 @@ def _timed_alike(runs: list[Run]) -> dict[str, Run]:
 def _fingerprint(run: Run) -> tuple[object, ...]:
     """Return a run's leading result and its first timings if those vary, or nothing if it lacks either."""
     result = next((name for name, summary in run.summaries.items() if summary.best is not None), None)
-    for name in filter(_TIMING.search, run.summaries if result else ()):
+    if result is None:
+        return ()
+    for name in filter(_TIMING.search, run.summaries):
         timings = run.curves[name].value[:_TELLING_POINTS]
-        if result and len(set(timings[timings.round(2) != timings].tolist())) > 1:
+        if len(set(timings[timings.round(2) != timings].tolist())) > 1:  # rounder ones agree by chance
             return result, run.summaries[result].best, repr(run.summaries[result].last), *timings.tolist()
     return ()
 

@@ -58,21 +58,17 @@ def run_scores(
 def _without_repeats(found: Found, series: list[Series]) -> Found:
     """Return the scores, less those that only say again what a curve or the run's own files say."""
     last = {curve.metric: curve.value[-1] for curve in series}
-    own = {score.metric for file, score in found if not _is_a_row(file)}
+    own = {score.metric for file, score in found if not file.is_a_row}
     own |= {name for name in last if metric_named(name).split in ("train", "valid")}
 
     def is_new(file: RecognisedFile, score: Score) -> bool:
-        if _is_a_row(file):  # by name, so that all runs of a table keep the same columns
+        if file.is_a_row:  # by name, so that all runs of a table keep the same columns
             return bool(file.dataset) or own.isdisjoint((score.metric, f"{score.dataset}/{score.metric}"))
         # A tracker's summary repeats the last point of each curve. A test score may equal it by chance.
         is_last = math.isclose(score.value, last.get(score.metric, math.nan), rel_tol=1e-6)
         return "test" in score.dataset.lower() or not is_last
 
     return [pair for pair in found if is_new(*pair)]
-
-
-def _is_a_row(file: RecognisedFile) -> bool:
-    return bool(file.run and file.match.may_sum_up)
 
 
 def _without_run_name(score: Score, file: RecognisedFile, run_name: str) -> Score:

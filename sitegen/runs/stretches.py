@@ -70,11 +70,8 @@ class Stretch:
     @property
     def has_finished(self) -> bool:
         """Return whether it says so, or counts in fractions of an epoch and stops at a whole one."""
-        if (
-            self.metric
-            and (self.steps % 1).any()
-            and abs(self.steps[-1] - max(1, self.steps[-1].round())) < 0.005
-        ):
+        in_fractions = bool(self.metric and (self.steps % 1).any())
+        if in_fractions and abs(self.steps[-1] - max(1, self.steps[-1].round())) < 0.005:
             return True
         return any(event.status == "completed" for event in self.parsed.events)
 

@@ -281,10 +281,8 @@ def _is_false_start(training: _Training, stretch: Stretch) -> bool:
     is_same_job = file_name(before.file).job == file_name(stretch.file).job
     is_same = is_same_job and _are_named_alike(before, stretch) and _are_one_log(before, stretch)
     is_short = before.offset + before.steps[-1] < _FALSE_START * stretch.steps[-1]
-    # With other data or batches, a line stands for another share of an epoch.
-    is_same &= not (before.stride and stretch.stride) or math.isclose(
-        before.stride, stretch.stride, rel_tol=0.2
-    )
+    if before.stride and stretch.stride:  # with other data or batches, a line is another share of an epoch
+        is_same &= math.isclose(before.stride, stretch.stride, rel_tol=0.2)
     return bool(is_short and is_same and not before.has_finished and not _changed_settings(before, stretch))
 
 

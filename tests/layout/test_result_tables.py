@@ -234,6 +234,44 @@ def test_settings_in_one_cell(tmp_path, cell):
     assert loaded(tmp_path, {"results.csv": text}).runs[0].params == {"lr": 0.1, "act": "relu"}
 
 
+@pytest.mark.parametrize("units", ["", ",,-,-\n", ",,%,s\n", "(-),(-),(%),(ms)\n", "name,text,[%],min\n"])
+@pytest.mark.parametrize("column", ["choices", "best_params"])
+def test_a_row_of_units_changes_nothing(tmp_path, units, column):
+    rows = "".join(f"{name},lr=0.{at}; depth=4,8{at}.5,1{at}.25\n" for at, name in enumerate("abc", 1))
+    runs = loaded(tmp_path, {"results.csv": f"model,{column},f1,latency\n{units}{rows}"}).runs
+    assert [(run.name, run.params["lr"], run.problems) for run in runs] == [
+        ("a", 0.1, ()),
+        ("b", 0.2, ()),
+        ("c", 0.3, ()),
+    ]
+
+
+def test_a_first_row_without_results_is_a_run_and_hides_no_settings(tmp_path):
+    text = "model,choices,f1\na,default,-\nb,lr=0.1; depth=4,0.51\nc,lr=0.2; depth=4,0.62\n"
+    runs = loaded(tmp_path, {"results.csv": text}).runs
+    assert [(run.name, run.params.get("lr")) for run in runs] == [("a", None), ("b", 0.1), ("c", 0.2)]
+
+
+def test_packed_settings_in_json_under_a_comment(tmp_path):
+    records = [
+        {"model": name, "choices": f"lr=0.{at}; depth=4", "f1": at / 7} for at, name in enumerate("ab", 1)
+    ]
+    runs = loaded(tmp_path, {"results.json": "// exported\n" + json.dumps(records)}).runs
+    assert [run.params for run in runs] == [{"lr": 0.1, "depth": 4}, {"lr": 0.2, "depth": 4}]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [
+        ("error_analysis.json", '{"accuracy": 0.25, "f1": 0.21}', "analyse results"),
+        ("speed.csv", "model,latency_ms\nresnet,12.5\nvgg,31.5\n", "knows none of its results"),
+    ],
+)
+def test_a_notice_says_why_a_side_file_is_left_out(tmp_path, name, text, reason):
+    tree = tree_of(tmp_path, {"a/metrics.csv": table(), "b/metrics.csv": table(scale=2), name: text})
+    assert [reason in problem.message for problem in tree.problems if problem.source.file == name] == [True]
+
+
 def test_an_outcome_is_no_setting_of_a_seed(tmp_path):
     content = {"seed_1": GOOD | {"plateaued": True}, "seed_2": BAD | {"plateaued": False}}
     assert [run.params for run in loaded(tmp_path, {"results.json": content}).runs] == [

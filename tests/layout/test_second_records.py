@@ -159,3 +159,14 @@ def test_a_trial_too_short_to_compare_follows_its_neighbours_by_name(tmp_path):
     assert [(run.key.group, run.name) for run in tree_of(tmp_path, files).runs] == [
         ("exp", name) for name in (*trials, "failed")
     ]
+
+
+def test_a_copy_that_is_overwritten_at_the_same_size_is_no_copy_in_the_next_build(tmp_path):
+    def log(day):
+        return "".join(
+            f"2026-03-0{day} 10:00:00 step {step} loss {day / step:.4f}\n" for step in range(1, 200)
+        )
+
+    files = {"exp/a/train.log": log(1), "exp/a/config.json": '{"lr": 0.1}', "plots/old/x/first.log": log(1)}
+    assert len(tree_of(tmp_path, files, use_cache=True).runs) == 1
+    assert len(tree_of(tmp_path, {"plots/old/x/first.log": log(2)}, use_cache=True).runs) == 2

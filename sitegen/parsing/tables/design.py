@@ -18,6 +18,7 @@ from sitegen.parsing.tables.columns import DATASET_NAMES, is_counter, plain
 from sitegen.parsing.tables.subjects import (
     FOLD,
     NAME_COLUMNS,
+    REPEAT,
     SEED,
     TASK_COLUMNS,
     are_parts_of_the_data,
@@ -49,10 +50,11 @@ _TYPED = re.compile(r"-?(?:\d+(?:\.0+)?|\d?\d?\.(?:0*\d5?|9+\d|125)0*|\d(?:\.\d5
 # These compare a run with another, and are no results to rank it by: p_auc, delta_f1, baseline_wer
 _COMPARES = re.compile(r"(?i)(?:p|p_?value|delta|diff|baseline|initial)[_ ].+")
 _FILE = re.compile(r".*[/\\].*\.[a-z]\w{0,10}")  # plots/a.png
-_REPEAT = re.compile(r"(?:^|_)(?:seed|fold)[\d.]+$")
 _FEWEST_LABELS = 3
+_PROBED_CELLS = 3
 _MOST_UNNAMED_RUNS = 300  # a longer table that does not call its rows models is of examples
 _MOST_VALUES_TRIED = 30
+_MOST_CONDITIONS = 20  # columns that are tried as the task, each with a pass over the table
 _MOST_COUNTED = 4  # a search may try 1, 2, 3 and 4 layers
 
 
@@ -67,48 +69,61 @@ class Design:
 
 def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collection[str] = ()) -> Design:
     """Return what each column is, and the rows' names. The columns in `chosen` are known to be settings."""
-    columns = list(dict.fromkeys(column for row in rows for column in row))
-    cells = {column: [row[column] for row in rows if row.get(column)] for column in columns}
-    measured = [
-        own for own in columns if own in numeric and own not in chosen and metric_named(own).direction
-    ]
-    leading = set(columns[: columns.index(measured[0])] if measured else columns)
+    cells = _filled_cells(rows)
+    columns = list(cells)
+    measured = [own for own in cells if own in numeric and own not in chosen and metric_named(own).direction]
     if measured and all(map(_COMPARES.fullmatch, measured)):
         return Design()
-    known, task = column_of(columns, NAME_COLUMNS), column_of(columns, TASK_COLUMNS)
-    if (
-        not task
-        and (second := column_of((own for own in columns if own != known), NAME_COLUMNS))
-        and _holds_studies(rows, known, measured)
-    ):
-        known, task = second, known
+    leading = set(columns[: columns.index(measured[0])] if measured else columns)
     texts = {own: cells[own] for own in columns if own not in numeric}
+    known, task = _announced(rows, columns, measured)
     task = task or next((own for own in texts if _holds_splits(texts[own])), "")
-    # Only where nothing else can name the rows may their names come last, as they do among sorted keys.
-    is_set_up = any(names_a_hyperparameter(own) or plain(own) == FOLD for own in columns)
-    name = (
-        known
-        or _name_column(texts, leading)
-        or ("" if is_set_up else _name_column(texts, _unique(texts, len(rows))))
-    )
+    name = known or _name_column(texts, leading)
+    if not (name or any(map(_is_varied_on_purpose, columns))):
+        name = _name_column(texts, _unique(texts, len(rows)))  # among sorted keys, it may come last
     results, settings = [], []
     for column in (own for own in columns if own != name and cells[own]):
         if column in chosen or column == task or plain(column) == FOLD:
             settings.append(column)
         elif column in numeric and not _was_chosen(column, cells[column], column in leading):
             results += [column] if _is_worth_showing(column, cells) else []
-        elif _is_setting(column, rows, column in numeric, (name, task)):
+        elif _is_setting(column, cells[column], column in numeric) and (
+            column in numeric or not _is_an_alias(column, cells[column], rows, (name, task))
+        ):
             settings.append(column)
     is_sure = bool(known) or are_variants(cells.get(name, ()))
-    is_sure |= not name and any(names_a_hyperparameter(own) or plain(own) == FOLD for own in settings)
+    is_sure |= not name and any(map(_is_varied_on_purpose, settings))
     task, names = _named(rows, name, task, settings, is_sure)
-    if not (name or names or task) and settings[:1] == columns[:1] != []:
-        swept = list(takewhile(settings.__contains__, columns))
-        names = _swept(rows, columns[0], measured) or _grid(rows, swept)
+    swept = list(takewhile(settings.__contains__, columns))
+    if swept and not (name or names or task):
+        names = _swept(rows, swept[0], measured) or _grid(rows, swept)
     if not is_sure and (len(rows) > _MOST_UNNAMED_RUNS or are_parts_of_the_data(names, cells, title)):
         names = []
     settings = _without_those_of_repeats(settings, rows, names, task)
     return Design(task, results, settings, names, not (is_sure or names_a_comparison(title)))
+
+
+def _filled_cells(rows: Rows) -> dict[str, list[str]]:
+    """Return the cells of each column that are not empty."""
+    cells: dict[str, list[str]] = {}
+    for row in rows:
+        for column, cell in row.items():
+            cells.setdefault(column, []).extend([cell] if cell else [])
+    return cells
+
+
+def _announced(rows: Rows, columns: Sequence[str], measured: Sequence[str]) -> tuple[str, str]:
+    """Return the columns whose names say that they hold the runs' names and their task, or "" for each.
+
+    Beside `model`, `experiment` is the task if the experiments measure different things.
+    """
+    name, task = column_of(columns, NAME_COLUMNS), column_of(columns, TASK_COLUMNS)
+    second = column_of((own for own in columns if own != name), NAME_COLUMNS)
+    return (second, name) if second and not task and _holds_studies(rows, name, measured) else (name, task)
+
+
+def _is_varied_on_purpose(column: str) -> bool:
+    return names_a_hyperparameter(column) or plain(column) == FOLD
 
 
 def is_position(name: str) -> bool:
@@ -135,9 +150,9 @@ def _unique(texts: Mapping[str, Sequence[str]], rows: int) -> list[str]:
 def _without_those_of_repeats(settings: list[str], rows: Rows, names: Sequence[str], task: str) -> list[str]:
     """Return the settings, less those that differ between the seeds or folds of one configuration."""
     repeats = [
-        ((row.get(task), name[: found.start()]), row)
+        ((row.get(task), REPEAT.sub("", name)), row)
         for name, row in zip(names, rows, strict=False)
-        if (found := _REPEAT.search(name))
+        if REPEAT.search(name)
     ]
     families = len({family for family, _ in repeats})
     return [
@@ -183,25 +198,32 @@ def _is_worth_showing(column: str, columns: Collection[str]) -> bool:
     return is_result(column) and not is_aside and not (averaged and averaged[1] in columns)
 
 
-def _is_setting(column: str, rows: Rows, is_numeric: bool, subjects: Sequence[str]) -> bool:
+def _is_setting(column: str, cells: Sequence[str], is_numeric: bool) -> bool:
     """Return whether a column that holds no results says how the runs were set up."""
+    if names_a_hyperparameter(column):
+        return True
+    words = set(words_of(column))
+    if words & RECORD_KEEPING or is_position(column):
+        return False
+    if packed := _packed(cells):
+        return are_unrated(packed) and not (words & _OUTCOMES) - {"best", "params", "parameters"}
+    return is_numeric or not (words & _OUTCOMES or _FILE.fullmatch(cells[0]) or cells[0][0] in "{[")
+
+
+def _packed(cells: Sequence[str]) -> list[str]:
+    """Return the keys that the first cells hold, as in `lr=0.1; depth=4`."""
+    return [key for cell in cells[:_PROBED_CELLS] for key in settings_in_text(cell)]
+
+
+def _is_an_alias(column: str, cells: Sequence[str], rows: Rows, subjects: Sequence[str]) -> bool:
+    """Return whether a text goes one to one with the model or the task, and is only another name for it."""
 
     def kinds(*columns: str) -> int:
         return len({tuple(row.get(own) for own in columns) for row in rows})
 
-    if names_a_hyperparameter(column):
-        return True
-    others = RECORD_KEEPING if is_numeric else RECORD_KEEPING | _OUTCOMES
-    if not others.isdisjoint(words_of(column)) or is_position(column):
+    if len(set(cells)) < 2 or names_a_hyperparameter(column) or _packed(cells):
         return False
-    if packed := settings_in_text(first := rows[0].get(column, "")):
-        return are_unrated(packed)
-    if not is_numeric and (_FILE.fullmatch(first) or first.startswith(("{", "["))):
-        return False
-    # A text that goes one to one with the model or the task is only another name for it.
-    return is_numeric or not any(
-        _FEWEST_LABELS <= kinds(column) == kinds(other) == kinds(column, other) for other in subjects
-    )
+    return any(_FEWEST_LABELS <= kinds(column) == kinds(other) == kinds(column, other) for other in subjects)
 
 
 def _named(rows: Rows, name: str, task: str, settings: Sequence[str], is_sure: bool) -> tuple[str, list[str]]:
@@ -211,7 +233,7 @@ def _named(rows: Rows, name: str, task: str, settings: Sequence[str], is_sure: b
         return task, names
     # What else the rows differ in may be a test set or a condition, so models meet only within each.
     conditions = [own for own in settings if not is_within_a_result(own) and plain(own) != SEED]
-    for condition in () if task else conditions:
+    for condition in () if task else conditions[:_MOST_CONDITIONS]:
         is_shared = len({row[condition] for row in cells}) < len(cells) and not is_counter(condition)
         if is_shared and (names := run_names(cells, name, condition)):
             return condition, names

@@ -17,6 +17,7 @@ NAME_COLUMNS = (
 )
 TASK_COLUMNS = ("dataset", "datasetname", "task", "env", "environment", "benchmark")
 SEED, FOLD = "seed", "fold"
+REPEAT = re.compile(r"(?i)[/_-]?(?<![a-z])(seed|fold)[ _=-]?(\d+)")  # the _seed1 of cnn_seed1, or Fold 2
 _SWITCH = {"true", "false", "yes", "no", "on", "off", ""}
 _MOST_RERUNS = 3  # more rows of one name are the points of a curve
 MOST_RUNS = 20_000  # a longer table is of examples
@@ -157,7 +158,7 @@ def run_names(
     settings = settings if name or any(map(_is_tuned, settings)) else []
     names = [own for own in columns if name and own != name and plain(own) in (*NAME_COLUMNS, "name")]
     settings = names + settings
-    settings += [own for own in columns if name and {row.get(own, "").lower() for row in rows} <= _SWITCH]
+    settings += [own for own in columns if name and all(row.get(own, "").lower() in _SWITCH for row in rows)]
 
     def count(*chosen: str) -> int:
         return len({tuple(row.get(column) for column in (task, *chosen)) for row in rows})

@@ -12,11 +12,10 @@ from itertools import islice
 
 from more_itertools import all_unique, is_sorted
 
-from sitegen.model import Params
 from sitegen.model.metrics import metric_named, words_of
 from sitegen.model.names import natural_key
 from sitegen.parsing.contract import Match, Reader, Tier
-from sitegen.parsing.documents import settings_in_text
+from sitegen.parsing.documents import unpacked
 from sitegen.parsing.results import are_unrated
 from sitegen.parsing.tables.columns import plain, why_not_metrics
 from sitegen.parsing.tables.design import RECORD_KEEPING, Design, design_of
@@ -115,13 +114,10 @@ def _trial(row: Row) -> TrialRow:
     spreads = {name: SPREAD.fullmatch(row[name.lower()]) for name in results}
     results |= {f"{name} std": float(found[2].replace(",", ".")) for name, found in spreads.items() if found}
     task = plan.design.task.lower()
-    settings: Params = {}
-    for name, value in row.settings({name: name.lower() for name in plan.design.settings}).items():
-        settings |= settings_in_text(row[name.lower()]) or {name: value}
     return TrialRow(
         plan.runs.get(tuple(row.cells.values()), ""),
         group=f"{task}-{row[task]}" if task in row.table.numeric else row[task],
-        settings=settings,
+        settings=unpacked(row.settings({name: name.lower() for name in plan.design.settings})),
         results=results,
     )
 
@@ -135,10 +131,11 @@ def _reader() -> Reader:
         answer = None if _OPENS_WITH_AXIS.match(file.head) else table.recognise(file)
         if not isinstance(answer, Match):
             return None
-        design, unrated = _plan(file).design, _plan(file).unrated
-        answer = replace(answer, runs=tuple(run for run in answer.runs if run.group not in unrated))
+        design = _plan(file).design
+        runs = tuple(run for run in answer.runs if run.group not in _plan(file).unrated) or answer.runs
+        is_unrated = are_unrated(design.results)
         return replace(
-            answer, may_sum_up=True, may_be_parts=design.is_unsure, is_unrated=are_unrated(design.results)
+            answer, runs=runs, may_sum_up=True, may_be_parts=design.is_unsure, is_unrated=is_unrated
         )
 
     return replace(table, recognise=recognise, tier=Tier.GENERAL)

@@ -36,7 +36,7 @@ _FIRST_KEY = {
     "toml": re.compile(rb"^[ \t]*+[^\s#=][^\n=]{0,200}+=", re.MULTILINE),
     "yaml": re.compile(rb"^[ \t]*+(?:\{|[^\s#-][^\n:]{0,200}+:)", re.MULTILINE),
 }
-_PAIR = re.compile(r'"?([A-Za-z_][\w. -]{0,80})"?[,;\t] ?"?(.*?)"?\s*')  # batch_size,128
+_PAIR = re.compile(r'"?([A-Za-z_][\w. -]{0,80})"?[,;\t] ?"?(.*?)"?')  # batch_size,128
 _HEADER_OF_PAIRS = re.compile(r"(?i)values?|settings?")
 
 
@@ -74,7 +74,7 @@ READER = Reader(
 
 def _pairs(text: str) -> dict[str, str]:
     """Return the value of each key, if every line has one of each, and some are known settings."""
-    found = [_PAIR.fullmatch(line) for line in text.splitlines() if line.strip()]
+    found = [_PAIR.fullmatch(line.rstrip()) for line in text.splitlines() if line.strip()]
     pairs = {pair[1]: pair[2] for pair in found if pair and not _HEADER_OF_PAIRS.fullmatch(pair[2])}
     is_wide = any(re.match(r"\w+[,;\t]", value) for value in list(pairs.values())[:1])
     return pairs if all(found) and not is_wide and any(map(names_a_hyperparameter, pairs)) else {}

@@ -71,7 +71,7 @@ _LIKELY_NAME = re.compile(r"result|metric|score|eval|summary")
 # "eval_accuracy": 0.91
 _NUMBER_KEY = re.compile(rb'"([^"\n]{1,200}+)"\s*+:\s*+"?(?:-?\d|NaN|-?Infinity)')
 _LIST_KEY = re.compile(rb'"([^"\n]{1,200}+)"\s*+:\s*+\[')
-_OPENING = re.compile(rb"\s*+(?:\[\s*+)?\{")
+_OPENING = re.compile(rb"(?:\s|//.*+)*+(?:\[\s*+)?\{")
 _OWN_REPORT = re.compile(rb'\s*+\{\s*+"schema"\s*+:')
 _TRAINER_PARTS = ("train_results.json", "eval_results.json", "test_results.json", "predict_results.json")
 _EXAMPLE_RECORDS = 40

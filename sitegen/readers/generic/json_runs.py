@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 from sitegen.model import Params
 from sitegen.model.metrics import SPLITS, Kind, metric_named, names_a_metric, words_of
-from sitegen.parsing.documents import flatten
+from sitegen.parsing.documents import flatten, unpacked
 from sitegen.parsing.tables.columns import plain
 from sitegen.parsing.tables.design import Design, design_of, is_position
 from sitegen.parsing.tables.json_records import Record
@@ -22,6 +22,7 @@ from sitegen.parsing.tables.subjects import (
     FOLD,
     MOST_RUNS,
     NAME_COLUMNS,
+    REPEAT,
     SEED,
     TASK_COLUMNS,
     are_models,
@@ -53,7 +54,6 @@ _BY_SETTING = re.compile(r"(?:^|_)(?:by|per)_(\w+)")  # results_by_lr
 _BREAKDOWN = re.compile(r"(?i)(?:by|per)_")  # per_difficulty
 _NUMBER = re.compile(r"-?\d+\.\d+%?")  # as text
 _CHECKPOINT = re.compile(r"\D*\d+000")  # ours_7000
-_REPEAT = re.compile(r"(?i)(seed|fold)[ _=-]?(\d+)")
 _PARTS_OF_A_RUN = frozenset(
     {"phase", "stage", "pretrain", "finetune", "warmup", "epoch", "step", "round", "iter", "checkpoint"}
     | {*SPLITS, "cv", "oof", "holdout", "seen", "unseen", "iid", "ood", "metrics", "history"}
@@ -95,7 +95,7 @@ def runs_in(node: object, key: str, depth: int = 0) -> Runs:
 def _repeats_in(node: Record, depth: int) -> Runs:
     """Return the seeds or folds beside their means: {"mean_f1": 0.8, "runs": [{"seed": 1, …}, …]}."""
     tables = (runs_in(part, name, depth + 1) for name, part in node.items())
-    return next((runs for runs in tables if runs and all(_REPEAT.fullmatch(name) for _, name in runs)), {})
+    return next((runs for runs in tables if runs and all(REPEAT.fullmatch(name) for _, name in runs)), {})
 
 
 def keys_beside(document: object, runs: Runs) -> list[str]:
@@ -137,7 +137,7 @@ def _objects(parts: Mapping[str, Any], key: str) -> dict[str, tuple[str, Entry]]
     if not is_sure and _are_parts(parts, records, key):
         return {}
     is_unsure = not (is_sure or names_a_comparison(key))
-    are_repeats = all(map(_REPEAT.fullmatch, labels))  # what differs between those was not set
+    are_repeats = all(map(REPEAT.fullmatch, labels))  # what differs between those was not set
     design = _design([own | {SEED: at} for at, own in enumerate(records)] if are_repeats else records, key)
     return {
         name: (label, Entry(part, _settings(record, design), is_unsure))
@@ -172,7 +172,7 @@ def _labels(names: Collection[str], key: str) -> list[str]:
     """Return the runs' names: seed1 for "Seed 1", and lr-0.1 for "0.1" under results_by_lr."""
     words = words_of(key)
     repeat = SEED if SEED in key else FOLD if FOLD in key or "cv" in words else ""
-    found = [_REPEAT.fullmatch(repeat + name if name.isdigit() else name) for name in names]
+    found = [REPEAT.fullmatch(repeat + name if name.isdigit() else name) for name in names]
     if all(found):
         return [own[1].lower() + own[2] for own in found if own]
     by = _BY_SETTING.search(key)
@@ -180,15 +180,18 @@ def _labels(names: Collection[str], key: str) -> list[str]:
 
 
 def _nested(outer: Mapping[str, tuple[str, Entry]], inner: Mapping[str, Runs], key: str) -> Runs:
-    """Return the runs where keys hold tables: models by seed or test set, or a comparison under each key."""
+    """Return the runs where keys hold tables: models by seed or test set, or a comparison under each key.
+
+    `outer` has the runs that the keys would be, and `inner` those that lie under each key.
+    """
     tables = {name: runs for name, runs in inner.items() if runs}
     sure = {name: runs for name, runs in tables.items() if not any(own.is_unsure for own in runs.values())}
-    are_runs = bool(outer) and are_variants(outer) | all(_REPEAT.fullmatch(own) for own, _ in outer.values())
+    are_runs = are_variants(outer) or all(REPEAT.fullmatch(own) for own, _ in outer.values())
     if outer and outer.keys() <= sure.keys():
-        are_repeats = all(_REPEAT.fullmatch(run) for name in outer for _, run in sure[name])
+        are_repeats = all(REPEAT.fullmatch(run) for name in outer for _, run in sure[name])
         shared = [run for _, run in set.intersection(*(set(sure[name]) for name in outer))]
         # The same models under keys of another kind may be tested on other data under each.
-        is_by_data = are_models(shared) and not (are_models(outer) or all(map(_REPEAT.fullmatch, outer)))
+        is_by_data = are_models(shared) and not (are_models(outer) or all(map(REPEAT.fullmatch, outer)))
         if are_repeats or (are_runs and shared and not is_by_data):
             return {
                 (group, _joined(label, run)): entry
@@ -200,11 +203,10 @@ def _nested(outer: Mapping[str, tuple[str, Entry]], inner: Mapping[str, Runs], k
     if any(metric_named(name).split in ("valid", "test") for name in inner.keys() - tables.keys()):
         return {}  # one run's own results, and what it was compared with
     tables = tables if sure or names_a_comparison(key) else {}
-    if len(tables) == 1:
+    if len(tables) == 1:  # {"ours": {…}, "baselines": {"a": {…}, "b": {…}}}
+        (runs,) = tables.values()
         beside = [own for name, own in outer.items() if name not in tables and are_variants([name])]
-        return {("", label): entry for label, entry in beside} | next(
-            iter(tables.values())
-        )  # ours, baselines
+        return {("", label): entry for label, entry in beside} | runs
     # Tables of the same runs are by data set, and meet those of other files. Others are this file's own.
     is_own = len(set(map(frozenset, tables.values()))) > 1 and key not in ("results", "metrics")
     return {
@@ -268,7 +270,7 @@ def _holds_means_and_spreads(document: Any) -> bool:
     if not lists or not all(len(own) == 2 and {*map(type, own)} <= {int, float} for _, own in lists):
         return False
     small = [
-        0 <= spread <= abs(mean) / (2 if metric_named(name).direction > 0 else 5)
+        0 <= spread * (2 if metric_named(name).direction > 0 else 5) <= abs(mean)
         for name, (mean, spread) in lists
         if metric_named(name).kind is Kind.QUALITY
     ]
@@ -287,15 +289,15 @@ def _with_means(node: Record, depth: int = 0) -> Record:
     for name, value in node.items():
         if isinstance(value, list) and len(value) == 2 and isinstance(value[0], float):
             found |= {name: value[0], f"{name} std": value[1]}
+        elif isinstance(value, dict) and depth < DEPTH:
+            found[name] = _with_means(value, depth + 1)
         else:
-            found[name] = (
-                _with_means(value, depth + 1) if isinstance(value, dict) and depth < DEPTH else value
-            )
+            found[name] = value
     return found
 
 
 def _joined(outer: str, inner: str) -> str:
-    return f"{inner}_{outer}" if _REPEAT.fullmatch(outer) else f"{outer}_{inner}"
+    return f"{inner}_{outer}" if REPEAT.fullmatch(outer) else f"{outer}_{inner}"
 
 
 def _is_measured(item: tuple[str, object]) -> bool:
@@ -330,9 +332,8 @@ def _was_trained(part: object) -> bool:
 def _rows(records: list[Any], key: str) -> Runs:
     if not all(isinstance(record, dict) for record in records) or not metrics_in(records):
         return {}
-    if len(records) > MOST_RUNS or any(
-        is_position(name) or plain(name) in _OF_EXAMPLES for name in records[0]
-    ):
+    are_points = any(is_position(name) or plain(name) in _OF_EXAMPLES for name in records[0])
+    if are_points or len(records) > MOST_RUNS:
         return {}
     design = _design(records, key)
     is_unsure = design.is_unsure and not _was_trained(records[0])
@@ -356,7 +357,7 @@ def _design(records: Sequence[Record], key: str) -> Design:
 
 def _settings(record: Record, design: Design) -> Params:
     own = {name: record[name] for name in design.settings if isinstance(record.get(name), str | int | float)}
-    return own | _under_settings_keys(record)
+    return unpacked(own) | _under_settings_keys(record)
 
 
 def _under_settings_keys(node: Record) -> Params:

@@ -82,9 +82,8 @@ def _under_labels(found: list[Records]) -> list[Records]:
     """Return twin lines with the words that tell them apart in their names: `Event: f1`, `Role: f1`."""
     twins: dict[object, list[Records]] = defaultdict(list)
     for records in found:
-        twins[tuple(filter(words.strength, records.values)), records.unit, records.form.is_bar].append(
-            records
-        )
+        metrics = tuple(filter(words.strength, records.values))
+        twins[metrics, records.unit, records.form.is_bar].append(records)
     renamed: dict[Records, Records] = {}
     for alike in twins.values():
         labels = [one.label for one in alike]
@@ -92,9 +91,8 @@ def _under_labels(found: list[Records]) -> list[Records]:
         prefixes = ["_".join([word for word in label if word not in shared][-2:]) for label in labels]
         if len(set(prefixes) - {""}) == len(alike) and np.ptp(list(map(len, alike))) <= 1 and _differ(alike):
             for one, prefix in zip(alike, prefixes, strict=True):
-                renamed[one] = one.renamed(
-                    {name: f"{prefix}_{name}" for name in one.values if words.strength(name)}
-                )
+                names = {name: f"{prefix}_{name}" for name in one.values if words.strength(name)}
+                renamed[one] = one.renamed(names)
     return [renamed.get(records, records) for records in found]
 
 

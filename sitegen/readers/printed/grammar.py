@@ -48,13 +48,15 @@ _VALUE = marked(
     r"(?:\s?\( ?(?:avg:? )?(?P<second>#)(?P<percent> ?%)?\w?\))?(?:\s?(?:±|\+/?-) ?#%?)?"
 )
 _JOINT = re.compile(r"(?:\s?(?:[:=]|is|was|of|->|=>))?[\s\[(]*+$")
+_FIRST_HIDDEN = 0xF0000  # a mark moves here, out of the patterns' sight, while it is part of a name
+_HIDDEN_MARKS = "\U000f0000-\U000f18ff"
 _BREAK = re.compile(
-    "(?<![\U000f0000-\U000f18ff]):|:(?![\U000f0000-\U000f18ff])|"
+    f"(?<![{_HIDDEN_MARKS}]):|:(?![{_HIDDEN_MARKS}])|"
     r"[,;|\t\[\]{}<>=!]|\s-+\s|--+|\.\s|\.\.+|\((?![^()]{1,20}\))|^[^()]*+\)|\) (?=\w)|^[-/.]"
 )
-_HIDDEN = 0xF0000 - FIRST_MARK  # moves a mark out of the patterns' sight, while it is part of a name
-_HIDDEN_MARK = re.compile("[\U000f0000-\U000f18ff]")
-_TOKEN_OF_NAME = re.compile("[\\w\U000f0000-\U000f18ff][\\w/@.:+\U000f0000-\U000f18ff-]*+")
+_HIDDEN = _FIRST_HIDDEN - FIRST_MARK
+_HIDDEN_MARK = re.compile(f"[{_HIDDEN_MARKS}]")
+_TOKEN_OF_NAME = re.compile(rf"[\w{_HIDDEN_MARKS}][\w/@.:+{_HIDDEN_MARKS}-]*+")
 _TRAILING_BAR = marked(rf":? ?#%\s++{BAR}.*")
 _RANK = marked(r"(?i).{0,60}?\b(?:rank|gpu|default)[ :=]{0,2}(§)(?:/§)?(?:\]| ?[|,]|: [a-z])")
 # (Agent pid=412)   [Worker 3]
@@ -306,7 +308,7 @@ class _Reading:
             self.repeat = self.repeat or Field(last, count.number)
         elif last in words.PARTS and not self.fields:
             self._take_label(parts[:-1])
-            self.part = [last, chr(0xF0000 + count.number)]
+            self.part = [last, chr(_FIRST_HIDDEN + count.number)]
         elif last in words.RANKS and not is_stated:
             self._take_label(parts[:-1])
         elif self.fields and (parts or not self.is_bar):

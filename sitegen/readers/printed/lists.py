@@ -100,9 +100,8 @@ def _completed(names: list[_Name]) -> list[_Name]:
     first, others, last = names[0], names[1:], names[-1]
     if len(last) > 1 and all(len(name) == 1 for name in others[:-1]) and not _is_measure(first):
         return [[*first, *last[1:]], *([*first[:-1], name[0], *last[1:]] for name in others)]
-    is_shared = all(len(name) == 1 for name in others) and not (
-        _is_measure(first[:-1]) and _is_measure(first)
-    )
+    is_one_name = _is_measure(first[:-1]) and _is_measure(first)  # mse loss
+    is_shared = all(len(name) == 1 for name in others) and not is_one_name
     return [first, *([*first[:-1], *name] for name in others)] if is_shared else names
 
 

@@ -96,18 +96,14 @@ _FOR_ANY_LINE: _Rules = [
 ]
 _FOR_NUMBERS: _Rules = [
     (r"train=\[(#)=[^\]]{0,200}+\]", r"train_loss: \1"),  # the sum and its terms
-    (
-        r"[\[<](?P<name>[A-Za-z](?:[\w@ /-]|(?<=[\w@-])§){0,30}+)[\]>]:?\s?(?=#)",
-        _if_known(r", \g<name>: "),
-    ),  # [Loss]: 0.4
+    # [Loss]: 0.4
+    (r"[\[<](?P<name>[A-Za-z](?:[\w@ /-]|(?<=[\w@-])§){0,30}+)[\]>]:?\s?(?=#)", _if_known(r", \g<name>: ")),
     (rf"(?i)^\W{{0,4}}(?:{_COUNTER})++(?![:=]? ?#)", _counters_first),  # [1000 eps]
     (r"(?:^|(?<=§[:,] ))(?:#%? [a-zA-Z_]++(?: [a-zA-Z_]++)?[,.]? ?)++$", _values_last),  # Epoch 3: 0.5 loss
     (r"(?<=[:(] )§ (?:utts?|utterances|samples|examples|images|sentences)(?=[\t,)])", ""),  # test: 2495 utt
     (r"\bfrom # to #", ""),
-    (
-        r"(?i)(best[^#]{0,30}#%?)[ ,(]{0,2}(?:at |in |@ ?)(?:epoch|step|iter\w*+)[ :=]{0,2}§",
-        r"\1",
-    ),  # best 0.9 at epoch 3
+    # best 0.9 at epoch 3
+    (r"(?i)(best[^#]{0,30}#%?)[ ,(]{0,2}(?:at |in |@ ?)(?:epoch|step|iter\w*+)[ :=]{0,2}§", r"\1"),
     (r"(?i)\bp(?:rec?)?([:= ] ?#%?[,;|\s]{1,3})r(?:ec)?(?=[:= ] ?#)", r"precision\1recall"),  # P: 0.6, R: 0.5
     (r"(?i)(recall[:= ] ?#%?[,;|\s]{1,3})f(?=[:= ] ?#)", r"\1fscore"),
     (r"(?i)\b(?:takes|took)(?=:? #)", "time"),

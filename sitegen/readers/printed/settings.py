@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
@@ -112,8 +113,8 @@ def settings_in(lines: list[tuple[int, str]]) -> Iterator[tuple[int, Params]]:
             yield next(number for number, found in block if found["value"].strip()), values
         elif subjects := _subjects(values):
             yield block[0][0], subjects
-    keys = [key for _, values in described for key in values]  # of two models, neither is the run's
-    yield from (pair for pair in described if keys.count(*pair[1]) == 1)
+    uses = Counter(key for _, values in described for key in values)  # of two models, neither is the run's
+    yield from ((number, values) for number, values in described if all(uses[key] == 1 for key in values))
 
 
 def closing_settings(lines: list[tuple[int, bytes]]) -> Params:
