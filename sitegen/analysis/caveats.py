@@ -188,7 +188,7 @@ def _other_rewards(best: RankedEntry, second: RankedEntry, objective: Objective)
     """Yield a sentence if the first two come from different scripts, as each script defines its reward."""
     ours, theirs = (set(entry.first_run.summaries) for entry in (best, second))
     one, other = best.first_run, second.first_run
-    is_known = (one.params and other.params) or "" != one.facts.tool == other.facts.tool
+    is_known = (one.params and other.params) or "/" in objective.metric.name  # as a library names it
     if REWARD.search(objective.metric.name) and ours - theirs and theirs - ours and not is_known:
         yield "The first two log different metrics, so their rewards may not be comparable."
 

@@ -13,7 +13,7 @@ from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import setting_text, settings_named, without_addresses
 from sitegen.analysis.seeds import without_seed
 from sitegen.model import Group, Run, wording
-from sitegen.model.metrics import PERPLEXITY, REWARD, SHARE, Kind
+from sitegen.model.metrics import PERPLEXITY, REWARD, SHARE, Kind, plain_words
 from sitegen.model.names import without_job_folders
 
 Aspect: TypeAlias = Literal[
@@ -47,6 +47,8 @@ _TRAINING_DATA = re.compile(
 )
 # loss, training.criterion, loss_fn
 _LOSS_SETTING = re.compile(r"(?:\w+\.)?(?:loss|criterion)(?:[._](?:fn|func|function|type|name))?")
+# What a total loss is made of: kl_loss_weight, loss_weights.recon
+_LOSS_WEIGHT = re.compile(r".*loss_(?:weight|coef)\w*(?:\.\w+)?")
 # vocab_size, data.trg.voc_limit, trg.level, tokenizer_cfg.num_merges; but nothing of the source side
 _VOCABULARY_SETTING = re.compile(
     r"(?!.*(?:src|source))(?:\w+\.)*(?:vocab_size|voc_limit|n_vocab|num_merges|trg\.level)"
@@ -115,6 +117,9 @@ def basis_for(run: Run, objective: Objective) -> Basis:
             if isinstance(text, str) and text[:1].isalpha()
         ]
         basis += [Condition("loss", name, text.lower(), text) for name, text in named]
+    if plain_words(metric.name) == ["loss"]:
+        weights = {name: setting_text(run, name) for name in settings_named(run, _LOSS_WEIGHT)}
+        basis += [Condition("task", name, text, text) for name, text in weights.items()]
     if PERPLEXITY.search(metric.name):
         basis += _vocabulary(run)
     for score in scores:

@@ -41,6 +41,8 @@ BATCH = re.compile(r"batch|grad_acc|accumulat|seq_len|world_size|^(?:dp|mbs|bs|g
 _HOME = re.compile(
     r"^(?:C:)?[/\\](?:home|Users)[/\\][^/\\]+[/\\]"
 )  # which differs from one person to the next
+# A model or scaler that was dumped with the settings: model._modules.fc.bias, scaler.norm_._mgr
+_INSIDE_AN_OBJECT = re.compile(r"\._(?:modules|parameters|buffers|mgr)\b|[a-z]_\.\w|\.state\.\d")
 _ADDRESS = re.compile(r" at 0x[\da-fA-F]+(?=>)")  # <function relu at 0x7fb37b395048>
 _SEED = re.compile(
     r"(?:^|[._-])(?:seed|random_state)$|^repetition$|(?:^|\.)fold(?:_id|_idx|_index)?$", re.IGNORECASE
@@ -149,6 +151,8 @@ def _is_folded(name: str, runs: list[Run]) -> bool:
     kind = _kind(name)
     if len({setting_text(run, name) for run in runs}) == 1 < len({str(run.params[name]) for run in runs}):
         return True  # one value, spelt in several ways
+    if _INSIDE_AN_OBJECT.search(name):
+        return True
     if kind == "input":
         return False
     if kind == "housekeeping" or translation.is_housekeeping(runs[0], name):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,12 +15,13 @@ from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import Differences, is_seed
 from sitegen.analysis.seeds import is_fold, seed_families
 from sitegen.analysis.significance import Lead, Sample, SeedSpread, measure_lead, pooled_spread
-from sitegen.model import FAILED, Group, Run, wording
+from sitegen.model import FAILED, Group, Problem, Run, wording
 from sitegen.model.names import natural_key
 
 Unranked: TypeAlias = Literal[
     "no-objective", "failed", "pruned", "incomparable", "warm-up", "unreadable", "no-scores", "not-logged"
 ]
+_SETTINGS_FILE = re.compile(r"(?:params|config|args)\.ya?ml$")
 _REASONS: dict[Unranked, str] = {
     "no-objective": "there is no metric to rank by",
     "pruned": "pruned",
@@ -142,8 +144,14 @@ def can_be_ranked(run: Run) -> bool:
 
 
 def is_unreadable(run: Run) -> bool:
-    """Return whether some of the run's files could not be read."""
-    return any(problem.severity == "error" for problem in run.problems)
+    return bool(read_errors(run))
+
+
+def read_errors(run: Run) -> list[Problem]:
+    """Return the errors in files that may hold results. Beside metrics, a config has none."""
+    errors = (problem for problem in run.problems if problem.severity == "error")
+    has_metrics = run.summaries or run.scores
+    return [error for error in errors if not (has_metrics and _SETTINGS_FILE.search(error.source.file))]
 
 
 def rank(group: Group, objective: Objective | None, varying: Differences) -> Ranking:

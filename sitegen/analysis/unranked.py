@@ -10,7 +10,7 @@ from sitegen.analysis.comparability import Mismatch, incomparable_runs, training
 from sitegen.analysis.lengths import lengths
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import Differences
-from sitegen.analysis.ranking import Ranking, can_be_ranked, is_unreadable, rank
+from sitegen.analysis.ranking import Ranking, can_be_ranked, is_unreadable, rank, read_errors
 from sitegen.analysis.verdict import result, verdict
 from sitegen.config import CONFIG_NAME
 from sitegen.model import Finding, Group, Run, Source, wording
@@ -101,7 +101,7 @@ def _source(run: Run, ranking: Ranking) -> Source:
 
 def incomplete_finding(group: Group) -> Finding | None:
     runs = list(filter(is_unreadable, group.runs))
-    errors = [problem for run in runs for problem in run.problems if problem.severity == "error"]
+    errors = [problem for run in runs for problem in read_errors(run)]
     if not errors:
         return None
     names, files = tuple(run.name for run in runs), list(dict.fromkeys(error.source.file for error in errors))

@@ -32,12 +32,14 @@ def with_unreadable_runs(runs: list[PlacedRun], unreadable: list[RecognisedFile]
             neighbours |= {
                 place: run for place, name in _places(file) if name == run.key.run.rpartition("/")[2]
             }
-    added = []
+    added, taken = [], {file.real_folder for run in runs if unreadable for file in run.files}
     for file in unreadable:
         for place, name in _places(file):
             if neighbour := neighbours.get(place):
                 key = replace(neighbour.key, run="".join(neighbour.key.run.rpartition("/")[:2]) + name)
                 folder = neighbour.group_folder if "/" in key.run else place[0]
+                if place[0] != file.real_folder in taken and (folder, key.run) not in by_name:
+                    break  # its folder is that of a run with another name
                 new = PlacedRun(key, path_id([file]), [], folder, _REASON)
                 run = by_name.setdefault((folder, key.run), new)
                 added += [new] if run is new else []

@@ -280,3 +280,30 @@ def test_a_log_saved_as_markdown_is_a_run_and_prose_that_quotes_one_is_not(tmp_p
         "guide.md": "Words.\n" * 200 + log,
     }
     assert [run["run"] for run in report_of(write_tree(tmp_path, files))["runs"]] == ["a", "b"]
+
+
+def test_total_losses_compare_only_under_the_same_weights(tmp_path):
+    files = runs("val_loss", a=[2, 0.5], b=[2, 0.6], c=[2, 0.1]) | configs("kl_loss_weight", a=1, b=1, c=0.1)
+    assert verdict(tmp_path, files).startswith("With kl_loss_weight 1, a leads")
+
+
+def test_the_insides_of_a_dumped_model_are_no_why(tmp_path):
+    files = runs(a=[0, 0.9], b=[0, 0.8]) | configs("model._modules.fc.bias", a="QUJD", b="REVG")
+    assert not why(tmp_path, files)
+
+
+def test_a_broken_config_hides_no_result(tmp_path):
+    files = runs(a=[0, 0.9], b=[0, 0.8]) | runs("loss", c=[2, 1]) | {"c/hparams.yaml": "lr: [\n"}
+    assert "could not be read" not in everything_said(tmp_path, files)
+    assert [problem["severity"] for problem in report_of(tmp_path)["problems"]] == ["error"]
+
+
+def test_a_class_that_is_named_like_a_metric_is_none(tmp_path):
+    def report(accuracy, precision):
+        head = f"Accuracy: {accuracy}\n\n        precision    recall  f1-score   support\n\n"
+        return head + "".join(
+            f"  {name}     {precision}      0.70      0.80       500\n" for name in ("en", "map-x")
+        )
+
+    files = {"svm_results.txt": report(0.87, 0.91), "cnn_results.txt": report(0.81, 0.96)}
+    assert verdict(tmp_path, files).startswith("svm_results leads on accuracy")

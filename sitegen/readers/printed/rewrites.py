@@ -89,6 +89,7 @@ _FOR_ANY_LINE: _Rules = [
     ),  # (best)   eta: 1h 2m
     (r"""["'`*]|\(%\)|\[%\]""", ""),
     (r"(?i)(?<=\w|§) ?\((macro|micro|weighted)\)(?=\s?[:=])", r"_\1"),  # F1 (macro): 0.46
+    (r"^(?!epoch|train|val|test)[a-z][\w-]*+(?: (?!§)#){3} §$", ""),  # one class in a classification report
     (r"fit progress: \((§), (#), (\{.*\}).*", r"round \1, \3, eval loss: \2"),  # Flower
     (r"(?<=#) ?\[(m?s|sec)\]", r"\1"),
     (r"^\|\s?([^#|]*+(?:#[^#|]*+)?)\|\s?(#)\s?\|$", r"\1: \2"),  # |    ep_rew_mean  | 21.5  |
