@@ -300,10 +300,12 @@ def test_a_broken_config_hides_no_result(tmp_path):
 
 def test_a_class_that_is_named_like_a_metric_is_none(tmp_path):
     def report(accuracy, precision):
+        tail = f"\n  accuracy      {accuracy:.2f}     1000\n"
         head = f"Accuracy: {accuracy}\n\n        precision    recall  f1-score   support\n\n"
-        return head + "".join(
+        rows = "".join(
             f"  {name}     {precision}      0.70      0.80       500\n" for name in ("en", "map-x")
         )
+        return head + rows + tail
 
-    files = {"svm_results.txt": report(0.87, 0.91), "cnn_results.txt": report(0.81, 0.96)}
-    assert verdict(tmp_path, files).startswith("svm_results leads on accuracy")
+    files = {"svm_results.txt": report(0.8721, 0.91), "cnn_results.txt": report(0.8134, 0.96)}
+    assert verdict(tmp_path, files).startswith("svm_results leads on accuracy with 0.8721")

@@ -68,8 +68,11 @@ def measurements(found: list[Records], is_of_results: bool) -> Measurements:
 def _told_once(records: Records) -> Records:
     """Return one line of two that give the same result, as when a script prints it and then sums up."""
     is_repeated = len(records) == 2 and not (records.present or records.form.step or records.form.epoch)
-    is_same = is_repeated and not any(_moves(records, name) for name in records.values)
-    return records.take(np.array([1])) if is_same else records
+    if is_repeated and not any(_moves(records, name) for name in records.values):
+        return records.take(np.array([1]))
+    # A classification report gives the accuracy again, to two places.
+    is_rounded = is_repeated and all(round(first, 2) == second for first, second in records.values.values())
+    return records.take(np.array([0])) if is_rounded else records
 
 
 def _is_speed(records: Records) -> bool:
