@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from sitegen.analysis import translation
-from sitegen.analysis.objective import Objective
+from sitegen.analysis.objective import SAYS_NOTHING, Objective
 from sitegen.analysis.param_diff import setting_text, settings_named, without_addresses
 from sitegen.analysis.seeds import without_seed
 from sitegen.model import Group, Run, wording
-from sitegen.model.metrics import PERPLEXITY, REWARD, SHARE, Kind, plain_words
+from sitegen.model.metrics import PERPLEXITY, REWARD, SHARE, Kind, plain_words, words_of
 from sitegen.model.names import without_job_folders
 
 Aspect: TypeAlias = Literal[
@@ -148,8 +148,7 @@ def incomparable_runs(group: Group, objective: Objective) -> dict[str, Mismatch]
         elif objective.statistic == "scores" and not objective.scores_of(run):
             own = sorted({score.dataset for score in run.scores if score.metric == objective.metric.name})
             if own and not set(own) & set(objective.datasets):
-                tested, shared = wording.names(own), wording.names(objective.datasets)
-                reasons[run.name] = f"was tested on {tested}, not on {shared}"
+                reasons[run.name] = _tested_otherwise(own, objective)
     for run, value in _impossible(bases, objective).items():
         reasons[run.name] = f"logged {wording.number(value)}, which is neither a fraction nor per cent"
         del bases[run]
@@ -160,6 +159,14 @@ def incomparable_runs(group: Group, objective: Objective) -> dict[str, Mismatch]
     return {name: Mismatch(reason) for name, reason in reasons.items()} | {
         name: _mismatch(pairs) for name, pairs in conflicts.items() if pairs
     }
+
+
+def _tested_otherwise(datasets: list[str], objective: Objective) -> str:
+    own, shared = wording.names(datasets), wording.names(objective.datasets)
+    # A name such as results or final is no test set's.
+    if any(SAYS_NOTHING.issuperset(words_of(name)) for name in (*datasets, *objective.datasets)):
+        return f"has that result under {own}, and nothing shows it to be the one under {shared}"
+    return f"was tested on {own}, not on {shared}"
 
 
 def data_of(run: Run) -> Basis:

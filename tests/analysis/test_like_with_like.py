@@ -309,3 +309,9 @@ def test_a_class_that_is_named_like_a_metric_is_none(tmp_path):
 
     files = {"svm_results.txt": report(0.8721, 0.91), "cnn_results.txt": report(0.8134, 0.96)}
     assert verdict(tmp_path, files).startswith("svm_results leads on accuracy with 0.8721")
+
+
+def test_a_files_plain_name_is_called_no_test_set(tmp_path):
+    files = {f"{run}/results.csv": f"dataset,f1\nnews,0.{n}\n" for n, run in enumerate("abc", 5)}
+    text = everything_said(tmp_path, files | results("results", d={"f1": 0.9}))
+    assert "it has that result under results" in text and "tested on" not in text
