@@ -121,6 +121,7 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     scores = list(dict.fromkeys(_as_a_whole(each, scores) for each in scores))
     # A tracker's summary repeats the last point of each training curve, and that is no test score.
     final = [each for each in scores if is_held_out(each) or not _repeats_a_curve(group, each)]
+    final = [each for each in final if not _ends_a_wider_curve(group, each, curves)]
 
     def widest(objectives: Iterable[Objective]) -> list[Objective]:
         spelt = (with_other_spellings(group, each) for each in islice(objectives, _CANDIDATES))
@@ -243,6 +244,19 @@ def _repeats_a_curve(group: Group, objective: Objective) -> bool:
     return 2 * (sum(repeats) + unscored) >= len(repeats) + unscored
 
 
+def _ends_a_wider_curve(group: Group, objective: Objective, curves: list[Metric]) -> bool:
+    """Return whether a score only repeats the last point of a held-out curve, which more runs have."""
+    meaning = meaning_of(objective.metric.name)
+    names = [each.name for each in curves if each.split in _HELD_OUT and meaning_of(each.name) == meaning]
+    scored = {run: value for run in group.runs if names and (value := objective.value_of(run)) is not None}
+    return any(
+        len(lasts) > len(scored)
+        and all(math.isclose(value, lasts.get(run, math.nan), rel_tol=1e-4) for run, value in scored.items())
+        for name in names
+        for lasts in [{run: run.summaries[name].last for run in group.runs if name in run.summaries}]
+    )
+
+
 def _held_out_order(group: Group, objective: Objective) -> tuple[Kind, bool, bool, int]:
     """Return a key that puts quality before loss, and tests first. Of validations, the widest leads."""
     is_bits = bool(BITS_PER_UNIT.search(objective.metric.name.lower()))
@@ -338,6 +352,7 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
     own = {run.facts.selects_by for run in group.runs}
     logged = {score.metric for run in group.runs for score in run.scores if not score.is_computed}
     watched = _watched({*scored, *(metrics[name] for run in group.runs for name in run.summaries)})
+    tested = {meaning_of(metric.name) for metric in scored if metric.split == "test"}
     directed = sorted(
         (metric for metric in scored if metric.direction),
         # A metric that is known by name says more than one of which a tool only gave the direction.
@@ -347,6 +362,7 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
             each.name not in own,
             meaning_of(each.name) not in watched,
             not metric_named(each.name).direction,
+            each.split == "valid" and meaning_of(each.name) in tested,
             each.order,
         ),
     )

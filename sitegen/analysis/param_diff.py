@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -24,7 +25,7 @@ _HOUSEKEEPING = re.compile(
     r"|profiling|tempdir|tmp|tmpdir|keep_best|overwrite|slurm|master|hub)(?:[._]|$)"
     r"|(?:^|[._])(?:out|output|outputs|work|run|exp|result|results|cache|root|local|storage)_?(?:dir|path|folder|file)$"
     r"|(?:^|[._])(?:run|exp|experiment|job|trial)_(?:name|id|title)$"
-    r"|eval_batch_size$|log_(?:freq|every|interval)"
+    r"|eval_batch_size$|save_checkpoint$|^(?:cfg|config|args)\.name$|log_(?:freq|every|interval)"
     r"|(?:^|[._])(?:port|distributed_init_method|dist_url|model_dir|gpu_ids?|device_ids?|(?:log|save|ckpt|checkpoint)_(?:dir|path))$"
     r"|^(?:name|project|version|output|host|hostname|pid|rank|local_rank|date|timestamp|devices|config|experiment)$"
     r"|(?:^|[._])(?:datetime|(?:start|end|created)_(?:time|at))$"
@@ -46,6 +47,7 @@ _HOME = re.compile(
 )  # which differs from one person to the next
 # A model or scaler that was dumped with the settings: model._modules.fc.bias, scaler.norm_._mgr
 _INSIDE_AN_OBJECT = re.compile(r"\._(?:modules|parameters|buffers|mgr)\b|[a-z]_\.\w|\.state\.\d")
+_NAME_PART = re.compile(r"[a-z]+|\d+(?:\.\d+)?")
 _ADDRESS = re.compile(r" at 0x[\da-fA-F]+(?=>)")  # <function relu at 0x7fb37b395048>
 _SEED = re.compile(
     r"(?:^|[._-])(?:seed|random_state)$|^repetition$|(?:^|\.)fold(?:_id|_idx|_index)?$", re.IGNORECASE
@@ -137,13 +139,27 @@ def _order(name: str, having: list[Run], runs: list[Run]) -> tuple[bool, ...]:
     is_named = f"{name.rpartition('.')[2]}=" in having[0].name or (
         _USUAL_SUBJECT.search(name) and all(_is_in_name(run.params[name], run) for run in having)
     )
+    is_named = is_named or _names_its_exceptions(name, having)
     return (
         len(having) < len(runs) and len(values) == 1,
+        2 * len(having) < len(runs),
         is_seed(name),
         not is_named,
         not _USUAL_SUBJECT.search(name),
         max(map(len, values)) > 24,
     )
+
+
+def _names_its_exceptions(name: str, runs: list[Run]) -> bool:
+    """Return whether most runs that depart from a setting's usual value say so: depth8, act_gelu."""
+    values = [setting_text(run, name).lower() for run in runs]
+    usual = Counter(values).most_common(1)[0][0]
+    said = [
+        value in _NAME_PART.findall(run.name.lower())
+        for run, value in zip(runs, values, strict=True)
+        if value != usual
+    ]
+    return 2 * sum(said) > len(said)
 
 
 def _is_in_name(value: Param, run: Run) -> bool:

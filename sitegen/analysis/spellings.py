@@ -11,6 +11,7 @@ from sitegen.model import Group, Run
 from sitegen.model.metrics import PERPLEXITY, REWARD, SPLITS, Kind, metric_named, plain_words, words_of
 
 _SPELLINGS = {"acc": "accuracy", "auroc": "auc", "ppl": "perplexity", "return": "reward", "rew": "reward"}
+_SPELLINGS |= {"top1": "accuracy"}
 _SPELLINGS |= dict.fromkeys([*SAYS_NOTHING, "epoch", "episode", "ep", "mean", "avg", "average"], "")
 
 
@@ -36,7 +37,7 @@ def _meaning(metric: str, dataset: str = "") -> tuple[str, tuple[str, ...]]:
     """Return the split and the words that val_acc, eval_accuracy and `accuracy` on `dev` have in common."""
     split = metric_named(metric).split or next(filter(None, map(SPLITS.get, words_of(dataset))), "")
     words = (_SPELLINGS.get(word, word) for word in plain_words(f"{dataset} {metric}"))
-    return split, tuple(filter(None, words))
+    return split, tuple(dict.fromkeys(filter(None, words)))
 
 
 def _curves_like(objective: Objective, runs: list[Run], is_fraction: bool) -> tuple[str, ...]:

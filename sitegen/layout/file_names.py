@@ -146,6 +146,13 @@ def name_form(file: RecognisedFile) -> object:
     return suffix_of(file), name.split, words
 
 
+def script_of(log: RecognisedFile) -> object:
+    """Return what is equal for the logs that one script wrote under names of their own, or None."""
+    name = file_name(log)
+    is_named = _own_words(log) and name.job is None and not log.rank
+    return (log.match.opening, suffix_of(log), name.split) if log.match.opening and is_named else None
+
+
 def suffix_of(file: RecognisedFile) -> str:
     """Return "log" for big.log, big.log2 and big.log.1, and nothing for a name without a dot."""
     _, dot, suffix = re.sub(r"(?<=\.log)\.\d+$", "", plain_name(file.file)).rpartition(".")
@@ -222,6 +229,9 @@ def independent_logs(files: list[RecognisedFile]) -> bool:
                 _are_apart(file, other_kind) and all(map(_own_words, (file, other_kind)))
             ):
                 return True
+    scripts = {script_of(log) for log in logs} - {None}
+    if any(file.match.role == "text" and script_of(file) in scripts for file in files):
+        return True
     # bench_tp8.log may have died before its first step, but bench_setup.log is no run.
     return any(
         file.match.role == "text"

@@ -174,13 +174,17 @@ def _result_folders(by_folder: FilesByFolder) -> set[Folder]:
         if not has_role([file for file in files if not _is_named_log(file)], "curves", "status", "config")
     }
     uses = Counter((folder[:-1], subject) for folder, own in subjects.items() if folder for subject in own)
-    return {
+    several = {folder for folder, own in subjects.items() if len(own) > 1}
+    found = {
         folder
         for folder, own in subjects.items()
-        if (len(own) > 1 and all(uses[folder[:-1], subject] <= 1 or not folder for subject in own))
+        if (folder in several and all(uses[folder[:-1], subject] <= 1 or not folder for subject in own))
         or len({seed for subject, _ in own for seed in REPEAT.findall(" ".join(subject))}) > 1
         or _are_of_several_models(by_folder[folder])
     }
+    # Beside three or more such folders, one that repeats another's names is a further ablation.
+    siblings = Counter(folder[:-1] for folder in found)
+    return found | {folder for folder in several if siblings[folder[:-1]] > 2}
 
 
 def _is_freely_named_result(file: RecognisedFile) -> bool:

@@ -17,7 +17,7 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from sitegen.layout.file_names import file_name, name_form, run_words, subject_of, suffix_of
+from sitegen.layout.file_names import file_name, name_form, run_words, script_of, subject_of, suffix_of
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.run_folders import is_loggers_folder
 from sitegen.model.metrics import SPLITS, Kind, metric_named
@@ -35,6 +35,7 @@ _ROLL_UP = re.compile(
     re.IGNORECASE,
 )
 _FILE_KIND = re.compile(r"(?:[-_](?:train|training))?[-_](?:history|metrics|log)$")
+_SECOND_LOG = re.compile("[1-9]|summary|report|steps|epochs|batches|episodes")  # of big.log: big_steps.csv
 # prepare_data.log, debug.log
 _PREPARATION = re.compile(
     r"prep\w*|process\w*|download|install|setup|plot\w*|tokeni[sz]\w+|bpe|extract\w*|convert"
@@ -117,7 +118,7 @@ class _Names:
     def of_log(self, log: RecognisedFile, named_inside: str) -> str:
         name, model = file_name(log), log.match.model
         subject = run_words(log) if log.match.signature else ()  # else its tool chose the file's name
-        earlier = subject[:-1] if re.fullmatch("[1-9]", "".join(subject[-1:])) else subject
+        earlier = subject[:-1] if _SECOND_LOG.fullmatch("".join(subject[-1:])) else subject
         known = self._by_subject.get(subject) or self._by_subject.get(earlier)
         if not known and SPLITS.get(name.split) in ("valid", "test"):
             alike = {run for own, run in self._by_subject.items() if _reordered(own) == _reordered(subject)}
@@ -156,7 +157,7 @@ class _Names:
             file for file in others if file.precedence == "console_fallback" and file.match.role == "scores"
         ]
         self._first_words = {word for log in logs for word in file_name(log).subject[:1]}
-        self._forms = {name_form(log) for log in logs} - {None}
+        self._forms = {form(log) for log in logs for form in (name_form, script_of)} - {None}
         silent = Counter(suffix_of(file) for file in others if file.match.role == "text")
         logged = Counter(map(suffix_of, logs))
         self._suffixes = {suffix for suffix, count in logged.items() if count >= max(4, 2 * silent[suffix])}
@@ -184,13 +185,13 @@ class _Names:
         return ""
 
     def _died_at_once(self, log: RecognisedFile) -> bool:
-        """Return whether a log with no metrics is named like those with, or begins a training among many."""
+        """Return whether a log with no metrics is named or opens like those with, or begins a training."""
         subject = file_name(log).subject
         if subject and _PREPARATION.fullmatch(subject[0]) and subject[0] not in self._first_words:
             return False
         is_among_runs = subject and suffix_of(log) in self._suffixes and log.match.speaks_of_training
         is_among_runs = is_among_runs and not any(map(_CHORE.fullmatch, subject))
-        return bool(is_among_runs) or name_form(log) in self._forms
+        return bool(is_among_runs) or not self._forms.isdisjoint([name_form(log), script_of(log)])
 
 
 def _telling_words(files: Iterable[RecognisedFile]) -> dict[Subject, Subject]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -43,7 +44,7 @@ _DATA_SET = re.compile(
     rb"""(?:(?:dataset|env)(?:[-_ ]?(?:name|id))?['"]? ?[=:]|--(?:dataset|env)(?:[-_](?:name|id))? )"""
     rb""" *['"]?([a-z][\w-]{1,40})(?![\w./-])"""
 )
-_OPENING_BYTES = 4096
+_OPENING_BYTES, _OPENING_LINES = 4096, 3
 
 
 @dataclass(frozen=True)
@@ -239,7 +240,14 @@ def _reader_of(file: InputFile) -> tuple[str, Match | Skip]:
         match = replace(match, output=mask_text(output))
     if match.role in ("config", "scores") or reader.precedence == "console_fallback":
         match = replace(match, data_set="" if match.runs else _data_set_of(file))
+    if match.role == "text" or reader.precedence == "console_fallback":
+        match = replace(match, opening=_opening_of(file))
     return reader.name, match
+
+
+def _opening_of(file: InputFile) -> int:
+    lines = file.head[:_OPENING_BYTES].translate(None, b"0123456789").strip().splitlines()[:_OPENING_LINES]
+    return zlib.crc32(b"".join(lines)) if len(lines) == _OPENING_LINES else 0
 
 
 def _data_set_of(file: InputFile) -> str:

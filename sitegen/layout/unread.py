@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sitegen.layout.file_names import file_name, numberless_name
+from sitegen.layout.file_names import file_name, numberless_name, subject_of
 from sitegen.layout.placement import PlacedRun, path_id
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.run_folders import has_role
@@ -81,7 +81,7 @@ def unused_results(files: Iterable[RecognisedFile]) -> list[Problem]:
 def unread_logs_problem(logs: list[str], runs: list[PlacedRun]) -> list[Problem]:
     """Return a problem if much of the tree looks like training logs and gave no metrics."""
     with_metrics = [run for run in runs if has_role(run.files, "curves", "scores")]
-    covered = {file.file for run in with_metrics for file in run.files}
+    covered = {file.file for run in with_metrics for file in run.files if not _is_named_apart(file, run)}
     folders = {file.real_folder for run in with_metrics for file in run.files if not file_name(file).subject}
     logs = [log for log in logs if log not in covered and tuple(log.split("/")[:-1]) not in folders]
     if not logs or 2 * len(logs) < len(with_metrics):
@@ -93,3 +93,10 @@ def unread_logs_problem(logs: list[str], runs: list[PlacedRun]) -> list[Problem]
         " Save arrays and pickles as CSV."
     )
     return [Problem(UNREAD_LOGS, "warning", Source(logs[0]), message)]
+
+
+def _is_named_apart(file: RecognisedFile, run: PlacedRun) -> bool:
+    """Return whether a log with no metrics only lies in a run's folder, and may be another training's."""
+    name = file_name(file)
+    is_the_runs = name.is_console or set(name.subject) <= set(subject_of(run.key.run))
+    return file.match.role == "text" and not is_the_runs

@@ -121,9 +121,9 @@ def setting(value: Param) -> str:
 
 
 def short_setting(value: Param, width: int = 44) -> str:
-    """A long value keeps its end, which in a path is the part that tells."""
+    """A long path keeps its end, which is the part that tells. Other text keeps both ends."""
     text = setting(value)
-    return text if len(text) <= width else f"…{text[1 - width :]}"
+    return f"…{text[1 - width :]}" if len(text) > width and "/" in text else shortened(text, width)
 
 
 def shortened(name: str, width: int = 40) -> str:

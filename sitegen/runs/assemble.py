@@ -25,6 +25,7 @@ from sitegen.runs.endings import has_failed, run_status, with_hidden_nans, with_
 from sitegen.runs.evaluations import settle_evaluations
 from sitegen.runs.gpus import join_traces
 from sitegen.runs.params import run_params
+from sitegen.runs.planned import with_rows_as_epochs
 from sitegen.runs.ranks import combined_series, within_limits
 from sitegen.runs.read import ParsedFiles
 from sitegen.runs.scores import run_scores
@@ -78,6 +79,7 @@ def assemble_run(
         files=tuple(sorted(file.file for file in files)),
         problems=(*whole.problems, *problems, *param_problems, *score_problems),
     )
+    run = with_rows_as_epochs(run)
     status, ending = run_status(run, whole.events, metrics)
     return with_recorded_failure(replace(run, status=status, ending=ending), whole.events)
 

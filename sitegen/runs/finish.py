@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
@@ -11,15 +10,8 @@ import numpy as np
 
 from sitegen.model import Axis, Event, Floats, Run, Source, wording
 from sitegen.model.metrics import words_of
+from sitegen.runs.planned import planned_epochs, steps_in_settings
 
-# epochs, trainer.max_epochs, num_train_epochs; but not warmup_epochs or scheduler.max_epochs
-_SECTION = r"(?:(?:args|config|cfg|hparams|train\w*|solver|optimi[sz]ation|train_cfg)\.)*"
-_EPOCHS = re.compile(rf"{_SECTION}(?:(?:number|num|nb|no|n|of|max|total|training|train)_?)*+epochs?(?:_num)?")
-# max_steps, total_timesteps, num_iterations; but not a bare num_steps, which may be a rollout's length
-_STEPS = re.compile(
-    rf"{_SECTION}(?:(?:(?:n|num|max|total)_)?train(?:ing)?_steps|(?:max|total)_(?:time)?steps"
-    r"|(?:(?:n|num|max|total|train)_?)?iter(?:ation)?s|max_iter|max_updates?)"
-)
 _FEWEST_INTERVALS = 10  # before a last step that falls short of the plan by one of them is trusted
 
 
@@ -39,16 +31,13 @@ def _planned_end(run: Run, axis: Axis, is_exact: bool) -> Iterator[Event]:
     if not len(live):
         return
     source, epochs = axis.source(int(live[-1])), axis.step if axis.unit == "epoch" else axis.epoch
-    # What the log itself counts towards outranks a setting.
-    planned = run.facts.planned_epochs or _setting(run, _EPOCHS)
+    planned = planned_epochs(run)
     logged = _epoch_curve(run) if epochs is None else epochs[live]
     if planned and _has_all_epochs(logged, planned, is_exact):
         yield _completed(source, f"the last of {wording.count(planned, 'planned epoch')} is logged")
-    if planned and axis.unit == "row" and epochs is None and len(live) == planned > 1:
-        yield _completed(source, f"it has a row for each of {wording.count(planned, 'planned epoch')}")
     # `step 20/500` may count the batches of one epoch, but not if the steps of three add up to no more.
     is_one_count = not run.facts.planned_epochs if epochs is None else epochs[live[-1]] >= epochs[0] + 2
-    planned = (is_one_count and run.facts.planned_steps) or _setting(run, _STEPS)
+    planned = (is_one_count and run.facts.planned_steps) or steps_in_settings(run)
     if planned and axis.unit == "step" and _has_all_steps(axis.step[live], planned, is_exact):
         yield _completed(source, f"the log reaches the {wording.count(planned, 'planned step')}")
 
@@ -57,17 +46,6 @@ def _epoch_curve(run: Run) -> Floats:
     """Return the epochs where they are a metric among others, as trackers keep them: train/epoch."""
     curves = (curve for name, curve in run.curves.items() if name.rpartition("/")[2] == "epoch")
     return next((curve.value[~curve.axis.superseded] for curve in curves), np.empty(0))
-
-
-def _setting(run: Run, pattern: re.Pattern[str]) -> int:
-    """Return the whole number that the settings of some names agree on, or 0."""
-    found = {
-        int(value)
-        for name, value in run.params.items()
-        if isinstance(value, int | float) and not isinstance(value, bool) and 1 <= value < 1e15
-        if pattern.fullmatch(name.lower().replace("-", "_").replace(" ", "_"))
-    }
-    return found.pop() if len(found) == 1 else 0
 
 
 def _has_all_epochs(epochs: Floats, planned: int, is_exact: bool) -> bool:

@@ -154,7 +154,7 @@ def _leaderboard(analysis: GroupAnalysis, rows: Sequence[Standing], comparison: 
     numeric = range(first_number, len(columns))
     for name in setting_columns(analysis, _SETTINGS_SHOWN):
         texts = [
-            wording.short_setting(text, 24) if (text := setting_of(entry, name)) else "" for entry in entries
+            wording.short_setting(text, 32) if (text := setting_of(entry, name)) else "" for entry in entries
         ]
         columns.append((wording.code(name), [wording.code(text) if text else wording.DASH for text in texts]))
     cells = list(zip(*(cells for _, cells in columns), strict=True))

@@ -34,6 +34,7 @@ _OTHER_AXIS = re.compile(
     r"(?:^|_)(?:class(?:es)?(?!_loss)|labels?(?!_loss)|folds|per_fold|fold_(?!\d)\w+|cv|seeds|trials|thresholds?|[ft]pr|roc_curve"
     r"|pr_curve|confusion|samples|examples|predictions|bins|ci\d*|interval|range)(?:_|$)"
 )
+_CLASSES = re.compile(r"(?i)labels|classes|(?:class|label|target)_names|categories")
 _OTHER_SUBJECTS = {"label", "fold", "seed", "id", "trial", "k"}
 _STEP_KEY = re.compile(r"(?i)(?:(epoch|step|iter|iteration|round|episode)[ _-]?)?(\d{1,12})")
 _FIRST_RECORDS = 12
@@ -168,6 +169,10 @@ def _lists(document: Record) -> dict[str, list[Any]]:
     }
     named = {"/".join(path): values for path, values in lists.items()}
     lengths = {len(values) for name, values in named.items() if names_a_metric(name)}
+    if not _runs_over_time(list(named), 0):  # "labels": ["cat", "dog"], "f1": [0.9, 0.8]
+        lengths -= {
+            len(own) for key, own in document.items() if isinstance(own, list) and _CLASSES.search(key)
+        }
     curves = {name: values for name, values in named.items() if len(values) in lengths}
     key, first = next(iter(document.items()), ("", None))
     opens_with_list = (key,) in lists or (isinstance(first, dict) and (key, next(iter(first), "")) in lists)

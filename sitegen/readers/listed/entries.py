@@ -21,7 +21,7 @@ MODEL_WORD = re.compile(
 DATA_WORD = re.compile(r"(?i)(?:data|data ?set|task|benchmark|corpus|env|environment|数据集)(?:[ _]name)?")
 # A part of one result: Fold 2, class 3, Mean, img_07.png, epoch_12.pth
 _PART = re.compile(
-    r"(?i)(?:fold|class|label|split|image|sample|batch|epoch|client|subject|ckpt|checkpoint)[\W_]*+\d.*"
+    r"(?i)(?:fold|class|label|split|image|sample|batch|epoch|ep|client|subject|ckpt|checkpoint)[\W_]*+\d.*"
     r"|(?:total|overall|mean|average|avg|std|best|final)(?: \w++)?|best\b.*"
     r"|.*\.(?:png|jpe?g|wav|pth?|ckpt|h5)"
 )

@@ -72,7 +72,7 @@ def placed(measured: list[Records], headings: list[Records]) -> list[Records]:
     steps = Clock.of([(records.order, records.step) for records in stepping or _rising(counted)])
     if surest is not None and surest < words.BARE:  # Checkpoint [3], among lines that give the step
         measured = [
-            _without_step(one) if _is_bare(one) and one.step[-1] < steps.value.max(initial=0) else one
+            without_step(one) if _is_bare(one) and one.step[-1] < steps.value.max(initial=0) else one
             for one in measured
         ]
         trained = [records for records in trained if records in measured]
@@ -130,13 +130,13 @@ def by_pass(records: Records, epochs: Clock) -> Iterator[Records]:
     if is_evaluation.any():
         last = records.take(is_evaluation & _last_of_each(epoch, records.total))
         names = {name: f"eval_{name}" * (not words.split_of(name)) for name in last.values}
-        yield _without_step(replace(last.renamed(names), form=replace(form, split="eval")))
+        yield without_step(replace(last.renamed(names), form=replace(form, split="eval")))
 
 
 def _without_false_counts(records: Records) -> Records:
     """Return records without a bare number that counts nothing, such as a rank or a process id."""
     is_false = _is_bare(records) and (np.diff(records.step) > 0).sum() * 2 < len(records) - 1
-    return _without_step(records) if is_false else records
+    return without_step(records) if is_false else records
 
 
 def _is_bare(records: Records) -> bool:
@@ -144,7 +144,7 @@ def _is_bare(records: Records) -> bool:
     return count is not None and count.rank == words.BARE and count.total is None
 
 
-def _without_step(records: Records) -> Records:
+def without_step(records: Records) -> Records:
     return replace(records, form=replace(records.form, step=None), step=np.broadcast_to(np.nan, len(records)))
 
 
@@ -208,12 +208,19 @@ def _place(records: Records, epochs: Clock, steps: Clock, batches: Clock) -> Ite
         if form.is_bar or (len(last) == len(records) and (len(last) > 1 or form.step.rank == words.BARE)):
             yield _finite(replace(last, step=last.epoch, unit="epoch"))
         else:
-            yield _finite(replace(records, unit="batch"))
+            yield _finite(replace(records, step=_with_short_batches_last(records), unit="batch"))
         return
     elif form.step:
         yield _finite(records.take(_last_of_each(records.step)) if form.is_bar else records)
         return
     yield from _place_by_neighbours(records, steps, batches)
+
+
+def _with_short_batches_last(records: Records) -> Floats:
+    """Return the steps. One printed as batch times size goes back at an epoch's short last batch."""
+    goes_back = np.append(False, (np.diff(records.step) < 0) & (np.diff(records.epoch) == 0))
+    is_short = goes_back & _last_of_each(records.epoch) & (records.step > 1) & (records.total > 0)
+    return np.where(is_short, records.total, records.step) if is_short.any() else records.step
 
 
 def _of_one_batch(records: Records, is_last: Flags) -> list[str]:

@@ -38,6 +38,7 @@ def measurements(found: list[Records], is_of_results: bool) -> Measurements:
     measured = [part for records in found if records.strength for part in _under_headings(records, splits)]
     epochs = epochs_of(measured, headings)
     measured = [part for records in measured for part in by_pass(records, epochs) if part.values]
+    measured = [part for records in measured for part in _last_test_apart(records, epochs)]
     counters = [records.order for records in headings if _is_counted(records)]
     proofs = [records for records in measured if _shows_training(records, counters)]
     proofs = proofs or [records for records in found if _is_by_epoch(records)]
@@ -66,6 +67,17 @@ def measurements(found: list[Records], is_of_results: bool) -> Measurements:
     news = _news(recalled, proofs, [*curves, *closing], epochs)
     speeds = [one for one in headings if _is_speed(one) and _is_closing(one, proofs, epochs)]
     return Measurements(curves, [*news, *_under_labels(closing), *speeds])
+
+
+def _last_test_apart(records: Records, epochs: Clock) -> list[Records]:
+    """Return a test of each epoch apart from a last one in the same words, which is of the chosen model."""
+    is_test = records.is_held_out and "test" in map(words.split_of, records.values)
+    if not is_test or records.form.epoch or records.form.step or len(records) < 3:
+        return [records]
+    goes_on = np.diff(epochs.before(records.order)) > 0
+    is_last = np.arange(len(records)) == len(records) - 1
+    is_extra = goes_on[:-1].all() and not goes_on[-1] and records.order[-1] > epochs.order[-1]
+    return [records.take(~is_last), records.take(is_last)] if is_extra else [records]
 
 
 def _told_once(records: Records) -> Records:

@@ -19,6 +19,7 @@ from sitegen.readers.printed.curves import Measurements, measurements
 from sitegen.readers.printed.noise import without_noise
 from sitegen.readers.printed.records import Records, echoed_source, records_of
 from sitegen.readers.printed.repeats import Repeat, repeats_of
+from sitegen.readers.printed.rounds import counted_through
 from sitegen.readers.printed.samples import sample_lines
 from sitegen.storage.file import InputFile
 
@@ -52,7 +53,7 @@ class PrintedParser:
         return without_noise(records_of(self._collector.tables()))
 
     def _measured(self, found: list[Records]) -> Measurements:
-        return measurements(found, bool(_RESULTS_NAME.search(self._file.name)))
+        return measurements(counted_through(found), bool(_RESULTS_NAME.search(self._file.name)))
 
     def close(self) -> ParseResult:
         parsed, curves, end = ParseResult(), [], 0
