@@ -68,6 +68,8 @@ def _other_spellings(objective: Objective, cited: Sequence[RankedEntry]) -> Iter
     scored = [entry.name for entry in cited if objective.stand_in_of(entry.first_run)]
     if scored and not objective.datasets:
         yield f"For {wording.names(scored)} that is the closing score, as there is no curve."
+    if curved := [entry.name for entry in cited if objective.last_test_of(entry.first_run)]:
+        yield f"For {wording.names(curved)} that is the last of several tests, as none closes the log."
 
 
 def _left_out(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -> Iterator[str]:

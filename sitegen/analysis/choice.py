@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
@@ -41,6 +41,7 @@ _ROWS_OF_A_CURVE = 20
 _POINTS_TO_AVERAGE = 50
 _BATCHES = 500  # points; few evaluate so often
 _SCATTER = 0.08  # from one point to the next, of the range
+_RISES_OF_NOISE = 0.3  # of the changes from one point to the next
 _STEPS_OF_A_BENCHMARK, _EPOCHS_OF_A_BENCHMARK = 999, 3  # at most
 _TELLING_CHARACTERS = 4
 _RARE = 0.8  # F1, as a share of the accuracy
@@ -121,7 +122,6 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     scores = list(dict.fromkeys(_as_a_whole(each, scores) for each in scores))
     # A tracker's summary repeats the last point of each training curve, and that is no test score.
     final = [each for each in scores if is_held_out(each) or not _repeats_a_curve(group, each)]
-    final = [each for each in final if not _ends_a_wider_curve(group, each, curves)]
 
     def widest(objectives: Iterable[Objective]) -> list[Objective]:
         spelt = (with_other_spellings(group, each) for each in islice(objectives, _CANDIDATES))
@@ -242,19 +242,6 @@ def _repeats_a_curve(group: Group, objective: Objective) -> bool:
         return any(map(objective.summary_of, group.runs))
     unscored = sum(bool(objective.summary_of(run)) for run in group.runs) - len(repeats)
     return 2 * (sum(repeats) + unscored) >= len(repeats) + unscored
-
-
-def _ends_a_wider_curve(group: Group, objective: Objective, curves: list[Metric]) -> bool:
-    """Return whether a score only repeats the last point of a held-out curve, which more runs have."""
-    meaning = meaning_of(objective.metric.name)
-    names = [each.name for each in curves if each.split in _HELD_OUT and meaning_of(each.name) == meaning]
-    scored = {run: value for run in group.runs if names and (value := objective.value_of(run)) is not None}
-    return any(
-        len(lasts) > len(scored)
-        and all(math.isclose(value, lasts.get(run, math.nan), rel_tol=1e-4) for run, value in scored.items())
-        for name in names
-        for lasts in [{run: run.summaries[name].last for run in group.runs if name in run.summaries}]
-    )
 
 
 def _held_out_order(group: Group, objective: Objective) -> tuple[Kind, bool, bool, int]:
@@ -418,13 +405,22 @@ def tested_on(datasets: list[str]) -> list[str]:
 
 
 def _scatters(run: Run, metric: Metric) -> bool:
-    """Return whether a quality's points are single episodes or batches, so that the best of them is luck."""
+    """Return whether a curve's points are single episodes or batches, so that any one of them is luck."""
     summary = run.summaries[metric.name]
-    if metric.kind is not Kind.QUALITY or summary.count < _POINTS_TO_AVERAGE or not summary.p02_p98:
+    if summary.count < _POINTS_TO_AVERAGE or not summary.p02_p98:
         return False
     low, high = summary.p02_p98
     with np.errstate(over="ignore", invalid="ignore"):
         return bool(np.nanmean(np.abs(np.diff(run.curves[metric.name].value))) > _SCATTER * (high - low))
+
+
+def ending_of(runs: Sequence[Run], metric: Metric) -> Objective:
+    """Return how a curve ends: at its last point, or at a mean if it goes up and down from batch to batch."""
+    tails = [run.curves[metric.name].value for run in runs if metric.name in run.summaries]
+    tails = [tail[-len(tail) // 10 :] for tail in tails if len(tail) >= _POINTS_TO_AVERAGE]
+    is_noisy = [(tail[1:] > tail[:-1]).mean() > _RISES_OF_NOISE for tail in tails]
+    has_batches = metric.kind is Kind.LOSS and 2 * sum(is_noisy) > len(runs)
+    return Objective(metric, "closing_mean" if has_batches else "last")
 
 
 def _falls_by_design(runs: list[Run], metric: Metric) -> bool:
@@ -446,7 +442,8 @@ def _peaks_at_once(runs: list[Run], metric: Metric) -> bool:
 def _on_curve(group: Group, metric: Metric) -> Objective:
     if not metric.is_speed:
         having = [run for run in group.runs if metric.name in run.summaries]
-        if metric.split not in _HELD_OUT and 2 * sum(_scatters(run, metric) for run in having) > len(having):
+        is_own_quality = metric.kind is Kind.QUALITY and metric.split not in _HELD_OUT
+        if is_own_quality and 2 * sum(_scatters(run, metric) for run in having) > len(having):
             return Objective(metric, "closing_mean")
         if REWARD.search(metric.name) and metric.split not in _HELD_OUT and _peaks_at_once(having, metric):
             return Objective(metric, "closing_mean")

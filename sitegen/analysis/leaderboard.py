@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sitegen.analysis.choice import ending_of
 from sitegen.analysis.group import GroupAnalysis
 from sitegen.analysis.lengths import short_entries
 from sitegen.analysis.objective import Objective
@@ -13,6 +14,7 @@ from sitegen.analysis.param_diff import is_seed
 from sitegen.analysis.ranking import RankedEntry, is_unreadable
 from sitegen.analysis.settings_table import value_text
 from sitegen.model import Run, wording
+from sitegen.model.metrics import Kind
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,21 @@ def foremost(analysis: GroupAnalysis) -> Objective | None:
     """Return what to show where nothing can be ranked: how the foremost metric ended."""
     logged = Counter(analysis.metrics[name] for run in analysis.runs for name in run.summaries)
     metric = min(logged, key=lambda metric: (metric.kind, -logged[metric], metric.order), default=None)
-    return Objective(metric, "last") if metric else None
+    return ending_of(analysis.runs, metric) if metric else None
+
+
+def shared_scores(analysis: GroupAnalysis, most: int) -> list[Objective]:
+    """Return the scores that most runs have and that differ, for a group with no other result to show."""
+    values = defaultdict(list)
+    for score in (score for run in analysis.runs for score in run.scores):
+        values[analysis.metrics[score.metric], score.dataset].append(score.value)
+    keys = [key for key, own in values.items() if 2 * len(own) > len(analysis.runs) and len(set(own)) > 1]
+    keys.sort(key=lambda key: (key[0].kind > Kind.LOSS, not any(value % 1 for value in values[key])))
+    datasets = dict(reversed(keys))
+    shown = [
+        Objective(metric, "scores", (dataset,)) for metric, dataset in keys if datasets[metric] == dataset
+    ]
+    return shown[:most]
 
 
 def other_values(entries: Sequence[RankedEntry], other: Objective) -> list[float | None]:

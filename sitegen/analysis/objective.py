@@ -32,6 +32,7 @@ class Objective:
     datasets: tuple[str, ...] = ()
     synonyms: tuple[str, ...] = ()  # other spellings of a curve's name: val_acc for eval_accuracy
     stand_ins: tuple[tuple[str, str], ...] = ()  # closing scores that mean the same, by metric and test set
+    test_curves: tuple[str, ...] = ()  # whose last point stands in for a closing score
     parts: tuple[str, ...] = ()  # the scores whose mean it is, if its metric is such as auc/*
 
     @property
@@ -66,6 +67,13 @@ class Objective:
         found = (finite_scores(run, metric).get(dataset) for metric, dataset in self.stand_ins)
         return next(filter(None, found), None)
 
+    def last_test_of(self, run: Run) -> Summary | None:
+        """Return the curve whose last point counts for a run without the score."""
+        if not self.test_curves or self.scores_of(run) or self.stand_in_of(run):
+            return None
+        found = (run.summaries[name] for name in self.test_curves if name in run.summaries)
+        return next((summary for summary in found if math.isfinite(summary.last)), None)
+
     def scores_of(self, run: Run) -> list[Score]:
         return [
             score for name, dataset in self.score_keys if (score := finite_scores(run, name).get(dataset))
@@ -74,6 +82,8 @@ class Objective:
     def value_of(self, run: Run) -> float | None:
         if score := self.stand_in_of(run):
             return score.value
+        if curve := self.last_test_of(run):
+            return curve.last
         if self.statistic == "scores":
             scores = self.scores_of(run)
             return fmean(score.value for score in scores) if 0 < len(scores) == len(self.score_keys) else None
@@ -96,6 +106,8 @@ class Objective:
     def sources_of(self, run: Run) -> tuple[Source, ...]:
         if score := self.stand_in_of(run):
             return (score.source,)
+        if curve := self.last_test_of(run):
+            return (curve.last_source,)
         if self.statistic == "scores":
             return tuple(score.source for score in self.scores_of(run))
         summary = run.summaries[self.name_in(run.summaries)]

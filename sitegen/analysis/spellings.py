@@ -23,7 +23,9 @@ def with_other_spellings(group: Group, objective: Objective) -> Objective:
         return objective
     is_fraction = all(value <= 1 for value in values.values() if value is not None)
     objective = replace(objective, stand_ins=_scores_like(objective, lacking, is_fraction))
-    names = () if objective.datasets else _curves_like(objective, lacking, is_fraction)
+    if objective.datasets:
+        return replace(objective, test_curves=_tests_like(objective, lacking, is_fraction))
+    names = _curves_like(objective, lacking, is_fraction)
     return replace(objective, statistic="best", synonyms=names) if names else objective
 
 
@@ -65,5 +67,19 @@ def _scores_like(objective: Objective, runs: list[Run], is_fraction: bool) -> tu
         if objective.metric.kind is Kind.QUALITY and (score.value <= 1) == is_fraction
         for other_split, other_words in [_meaning(score.metric, score.dataset)]
         if other_words == words and other_split in splits
+    )
+    return tuple(dict.fromkeys(found))
+
+
+def _tests_like(objective: Objective, runs: list[Run], is_fraction: bool) -> tuple[str, ...]:
+    """Return the test curves that mean the same as a closing test score."""
+    split, words = _meaning(objective.metric.name, *objective.datasets)
+    found = (
+        name
+        for run in runs
+        for name, summary in run.summaries.items()
+        if objective.metric.kind is Kind.QUALITY and split in ("test", "")
+        if _meaning(name) == ("test", words) and ((summary.maximum or 0) <= 1) == is_fraction
+        if run.curves[name].axis.unit != "row"
     )
     return tuple(dict.fromkeys(found))

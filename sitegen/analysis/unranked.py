@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from sitegen.analysis.choice import choose_objective, is_held_out
+from sitegen.analysis.choice import choose_objective, ending_of, is_held_out
 from sitegen.analysis.comparability import Mismatch, incomparable_runs, training_data
 from sitegen.analysis.lengths import lengths
 from sitegen.analysis.objective import Objective
@@ -155,7 +155,7 @@ def without_verdict(group: Group, ranking: Ranking, metrics: Metrics) -> str:
         )
     # loss_step is of one batch, and its loss_epoch the mean.
     steady = [each for each in shared if f"{each.name.removesuffix('_step')}_epoch" not in logged]
-    losses = (Objective(each, "last") for each in steady if _is_plain_loss(each) and each.name in logged)
+    losses = (ending_of(runs, each) for each in steady if _is_plain_loss(each) and each.name in logged)
     if loss := next(losses, None):
         lowest = _lowest_loss(replace(group, runs=tuple(runs)), loss)
         return f"No test or validation result was found, so no run is ranked. {lowest}"
@@ -186,7 +186,8 @@ def _lowest_loss(group: Group, loss: Objective) -> str:
     among = f"Of {len(runs):,} runs that are alike in length and data, " * (len(runs) < len(having))
     least = min(having, key=lambda run: loss.value_of(run) or 0)
     other = f" Of the others, {wording.code(least.name)} ends at {wording.number(loss.value_of(least))}."
+    verb = "ends with" if loss.statistic == "last" else "has"
     return (
-        f"{among}{first} ends with the lowest {loss.phrase}, {lowest}. Next is {second} with {next_lowest}."
+        f"{among}{first} {verb} the lowest {loss.phrase}, {lowest}. Next is {second} with {next_lowest}."
         f"{other * (least not in runs)} A lower training loss need not mean a better model. {advice}"
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -17,6 +18,7 @@ from sitegen.parsing.conventions import Folder
 _REASON = "its file cannot be read, and lies where its neighbours have their metrics"
 _UNRATED = "sitegen knows none of its results as a loss or a measure of quality"
 _SECOND_HAND = "it seems to repeat, sum up, break down or analyse results"
+_SIDE_LOGS = 3  # at most, beside a run's main log
 _SUFFIX = re.compile(r"\.(?:csv|tsv|jsonl|log|out)$")
 
 
@@ -83,7 +85,9 @@ def unread_logs_problem(logs: list[str], runs: list[PlacedRun]) -> list[Problem]
     with_metrics = [run for run in runs if has_role(run.files, "curves", "scores")]
     covered = {file.file for run in with_metrics for file in run.files if not _is_named_apart(file, run)}
     folders = {file.real_folder for run in with_metrics for file in run.files if not file_name(file).subject}
-    logs = [log for log in logs if log not in covered and tuple(log.split("/")[:-1]) not in folders]
+    places = {log: tuple(log.split("/")[:-1]) for log in logs if log not in covered}
+    counts = Counter(places.values())
+    logs = [log for log, place in places.items() if place not in folders or counts[place] > _SIDE_LOGS]
     if not logs or 2 * len(logs) < len(with_metrics):
         return []
     what = "looks like a training log" if len(logs) == 1 else "look like training logs"

@@ -15,6 +15,7 @@ from sitegen.analysis.leaderboard import (
     other_values,
     setting_columns,
     setting_of,
+    shared_scores,
     standings,
     status_of,
 )
@@ -28,7 +29,7 @@ from sitegen.model import DEFAULT, FAILED, Finding, Note, RunKey, wording
 from sitegen.report import Report
 from sitegen.report.notes import opening_sentences
 
-_ROWS_SHOWN, _FINDINGS_SHOWN, _SETTINGS_SHOWN = 5, 4, 3
+_ROWS_SHOWN, _FINDINGS_SHOWN, _SETTINGS_SHOWN, _SCORES_SHOWN = 5, 4, 3, 4
 _MAX_FOLDED = 100  # of each list
 
 
@@ -146,10 +147,14 @@ def _leaderboard(analysis: GroupAnalysis, rows: Sequence[Standing], comparison: 
         columns.append((objective.marked_heading + unit, results))
     elif objective := foremost(analysis):
         results = [wording.number(objective.value_of(entry.first_run)) for entry in entries]
-        columns.append((f"Last {metric_phrase(objective.metric)}", results))
+        is_last = objective.statistic == "last"
+        columns.append(
+            (f"Last {metric_phrase(objective.metric)}" if is_last else objective.marked_heading, results)
+        )
     if objective and comparison:
         columns.append(("Since baseline", [_delta(entry, objective, comparison) for entry in entries]))
-    for other in () if comparison else analysis.other_results:
+    others = analysis.other_results if objective else shared_scores(analysis, _SCORES_SHOWN)
+    for other in () if comparison else others:
         columns.append((other.marked_heading, _in_column(other_values(entries, other))))
     numeric = range(first_number, len(columns))
     for name in setting_columns(analysis, _SETTINGS_SHOWN):

@@ -339,6 +339,8 @@ class _Reading:
             self.looks_back |= not self._has_begun
         elif count.rank < 0:
             self.epoch = self.epoch or replace(count, rank=words.BARE)
+            # The setting `epochs: 5` is another kind of line than `Epoch 1`.
+            self.label += [word] * (word == "epochs" and not self.fields)
         elif not self.step or count.rank < self.step.rank:
             self.step = count
 

@@ -26,6 +26,7 @@ _ORIGIN = marked(
     rf"|\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?{_MONTH}[ -]§(?:,? §)?(?:\t(?:[A-Z]{{3,4}} )?§(?![/#]))?"
     rf"|(?:\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?§[ /-]{_MONTH}[ /-]§|^[IWE]§?\t§?"
 )
+_LINE_NUMBER = marked(r"(\.py - [\w<>]++ -) § -")  # main.py - test - 124 -
 _CHINESE = {
     "训练": "train",
     "验证": "val",
@@ -156,7 +157,8 @@ def message_of(skeleton: str) -> tuple[str, str]:
     """Return a line without what its logger adds, and the split that the logger is named after, if any."""
     logger = _LOGGER.match(skeleton)
     split = words.split_word(re.findall(r"(?<![\w.])\w++(?!\.)", logger[0])) if logger else ""
-    text = _ORIGIN.sub("\t", skeleton[logger.end() if logger else 0 :].translate(_SIGNS)).strip()
+    text = _LINE_NUMBER.sub(r"\1", skeleton[logger.end() if logger else 0 :].translate(_SIGNS))
+    text = _ORIGIN.sub("\t", text).strip()
     return text, split if words.is_held_out(split) else ""
 
 
