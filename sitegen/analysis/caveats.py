@@ -55,10 +55,19 @@ def caveats(
         yield from _other_tasks(cited[0], cited[1], objective)
         yield from _training_data(cited[0], objective)
     yield from _would_be_better(ranking, objective)
+    yield from _other_launches(ranking, objective)
     yield from _other_spellings(objective, cited)
     if baseline and baseline.unranked_reason:
         yield f"The baseline, {wording.code(baseline.name)}, is not ranked ({baseline.unranked_reason})."
     yield from _left_out(ranking, objective, baseline)
+
+
+def _other_launches(ranking: Ranking, objective: Objective) -> Iterator[str]:
+    if spare := [entry for entry in ranking.unranked if entry.unranked == "spare"]:
+        text = f"One launch stands for each log, which leaves out {len(spare):,}"
+        lead = ((spare[0].value or 0) - (ranking.ranked[0].value or 0)) * objective.metric.direction
+        better = f"; {wording.code(spare[0].name)} had reached {wording.number(spare[0].value)}"
+        yield f"{text}{better * (lead > 0)}."
 
 
 def _other_spellings(objective: Objective, cited: Sequence[RankedEntry]) -> Iterator[str]:

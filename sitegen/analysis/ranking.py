@@ -11,6 +11,7 @@ from itertools import takewhile
 from typing import Literal, TypeAlias
 
 from sitegen.analysis.comparability import Mismatch, incomparable_runs
+from sitegen.analysis.launches import spare_launches
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import Differences, is_seed
 from sitegen.analysis.seeds import is_fold, seed_families
@@ -19,7 +20,15 @@ from sitegen.model import FAILED, Group, Problem, Run, wording
 from sitegen.model.names import natural_key
 
 Unranked: TypeAlias = Literal[
-    "no-objective", "failed", "pruned", "incomparable", "warm-up", "unreadable", "no-scores", "not-logged"
+    "no-objective",
+    "failed",
+    "pruned",
+    "incomparable",
+    "warm-up",
+    "unreadable",
+    "no-scores",
+    "not-logged",
+    "spare",
 ]
 _SETTINGS_FILE = re.compile(r"(?:params|config|args)\.ya?ml$")
 _REASONS: dict[Unranked, str] = {
@@ -29,6 +38,7 @@ _REASONS: dict[Unranked, str] = {
     "warm-up": "too short to get past the warm-up",
     "unreadable": "could not be read",
     "no-scores": "no scores on the shared test sets",
+    "spare": "another launch stands for its log",
     "not-logged": "did not log this metric",
 }
 
@@ -175,6 +185,9 @@ def rank(group: Group, objective: Objective | None, varying: Differences) -> Ran
             not (entry.first_run.summaries or entry.first_run.scores),
         )
     )
+    lone = [entry.first_run for entry in entries if not entry.unranked and len(entry.runs) == 1]
+    spare = spare_launches(lone, group.runs)
+    entries = [replace(entry, unranked="spare") if entry.first_run in spare else entry for entry in entries]
     ranked = tuple(entry for entry in entries if not entry.unranked)
     return Ranking(objective, ranked, tuple(entry for entry in entries if entry.unranked), incomparable)
 

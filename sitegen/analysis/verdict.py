@@ -177,7 +177,8 @@ def _tie(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
 
 def _first_to_get_there(ranking: Ranking, objective: Objective) -> str:
     """Return which of the runs with the very same best value, such as an accuracy of 1, reached it first."""
-    runs = [run for entry in ranking.leaders if entry.value == ranking.ranked[0].value for run in entry.runs]
+    runs = [run for entry in ranking.leaders for run in entry.runs]
+    runs = [run for run in runs if objective.value_of(run) == ranking.ranked[0].value]
     steps = {run: own.best_step for run in runs if (own := objective.summary_of(run)) and own.best_step}
     units = {run.curves[objective.name_in(run.curves)].axis.unit for run in steps}
     if objective.statistic != "best" or len(set(steps.values())) < 2 or units not in ({"step"}, {"epoch"}):

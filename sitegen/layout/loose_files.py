@@ -36,6 +36,9 @@ _ROLL_UP = re.compile(
 )
 _FILE_KIND = re.compile(r"(?:[-_](?:train|training))?[-_](?:history|metrics|log)$")
 _SECOND_LOG = re.compile("[1-9]|summary|report|steps|epochs|batches|episodes")  # of big.log: big_steps.csv
+_KIND_FIRST = re.compile(
+    r"^(?:(?:train|training|val|test|eval|evaluation)_)?(?:(?:results?|metrics|losses|history)_)+(?=[A-Za-z]{2})"
+)
 # prepare_data.log, debug.log
 _PREPARATION = re.compile(
     r"prep\w*|process\w*|download|install|setup|plot\w*|tokeni[sz]\w+|bpe|extract\w*|convert"
@@ -69,7 +72,21 @@ def runs_named_after_files(
         file = replace(file, run_name=run) if is_unnamed else file
         named[beside.get(name.subject, run) if is_apart and name.subject else run].append(file)
     named[""] += [file for file in files if file.match.role == "curves" and holds_runs and _sums_up(file)]
-    return {_without_metric(run, own): own for run, own in named.items()}
+    return _without_kinds({_without_metric(run, own): own for run, own in named.items()}, run_folders)
+
+
+def _without_kinds(runs: dict[str, list[RecognisedFile]], taken: set[str]) -> dict[str, list[RecognisedFile]]:
+    """Return the runs under short names, if those stay apart: svm for eval_results_svm.json.
+
+    A run that is one log keeps that log's name.
+    """
+    short = {
+        run
+        if run in taken or [file.match.role for file in own] == ["curves"]
+        else _KIND_FIRST.sub("", run): own
+        for run, own in runs.items()
+    }
+    return short if len(short) == len(runs) and taken.isdisjoint(short.keys() - runs.keys()) else runs
 
 
 def _sums_up(file: RecognisedFile) -> bool:

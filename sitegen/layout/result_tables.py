@@ -169,6 +169,7 @@ def _each_once(tables: Files) -> tuple[Files, Files]:
     for table in sorted(tables, key=_most_detailed_first):
         rows = table.match.runs
         new = tuple(row for row in rows if not _repeats(row, table.folder, earlier))
+        new = rows if new and rows[0].owner else new  # two models often score the same on some fold
         is_means = (table.folder, len(rows)) in sizes and _OF_MEANS.search(file_name(table).stem)
         is_repeat = not new or (3 * len(new) <= len(rows) and not rows[0].group)
         if is_repeat or is_means or seeded[table.folder].issuperset(row.name for row in rows):
@@ -199,6 +200,7 @@ def _repeats(row: DeclaredRun, folder: Folder, earlier: _ByValue[tuple[Folder, D
     return any(
         2 * count > min(len(values), max(2, len(_values(old))))
         and (count > 1) + (place == folder) + (old.name == row.name) > 1
+        and (old.name == row.name or not (old.owner and row.owner))
         for (place, old), count in earlier.shared(values).items()
     )
 

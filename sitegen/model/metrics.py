@@ -85,7 +85,7 @@ REWARD = re.compile("reward|return", re.IGNORECASE)
 _RULES: list[tuple[str, Kind, int]] = [
     # Counts, clocks and settings that are logged along with the metrics.
     (
-        r"^(?:stalled|system|sys|timers|info(?!_nce))_.*|.*_stalled$|^train_(?:sentences|labels|interval_s)$"
+        r"^(?:stalled|system|sys|timers|metadata|info(?!_nce))_.*|.*_stalled$|^train_(?:sentences|labels|interval_s)$"
         r"|^(?:train_|trainer_|best_|total_|last_|time_|current_)?(?:epochs?|(?:time)?steps?|global_step|iter|iterations?|time)$"
         r"|^(?:percentage|(?:elapsed|remaining)_time)$|hd_(?:total|used|free)|preparation_time|time_elapsed"
         r"|runtime|timestamp|flos|^train_train_|hp_metric|loss_scale|batch_size|(?:skipped|nan)_iterations"
@@ -132,7 +132,8 @@ _RULES: list[tuple[str, Kind, int]] = [
         NO_DIRECTION,
     ),
     (BITS_PER_UNIT.pattern, Kind.LOSS, LOWER),
-    (r"(?!gloss)[a-z]*loss\d?|losses|cost|b?ce|cross_entropy|crossentropy|xent|nll", Kind.LOSS, LOWER),
+    (r"(?!gloss)[a-z]*loss\d?|losses|b?ce|cross_entropy|crossentropy|xent|nll", Kind.LOSS, LOWER),
+    (r"cost", Kind.LOSS, LOWER),  # beside a loss, it is of time or money
     (r"perplexity|ppl", Kind.LOSS, LOWER),
     (r"chrf\d?", Kind.QUALITY, HIGHER),
     (r"(?:sacre|sp)?bleu\d?", Kind.QUALITY, HIGHER),

@@ -68,7 +68,7 @@ def _summaries_and_twins(
         if not second.has_curves and second.results.items() <= first.results.items()
     ]
     pairs = [(runs[first], runs[second]) for first, second in twins if second not in copies]
-    return [runs[own] for own in summaries + copies if runs[own] in whole], pairs
+    return [runs[own] for own in dict.fromkeys(summaries + copies) if runs[own] in whole], pairs
 
 
 def _retried_repeats(found: list[tuple[PlacedRun, tuple[Run, ...]]]) -> set[str]:

@@ -36,6 +36,7 @@ _KEPT_BY_A_RESUME = 0.05  # one that would keep less of the steps before it is m
 _RESUMABLE = 50  # how many of the latest trainings a log may resume
 _MAX_COMPARISONS = 2500  # of one log's trainings with another's
 _NUMBERED_LOG = re.compile(r"\.(?:log|txt|out)\d+$")  # big.log2, but not big.log.2 or big.o77
+_CROSS_VALIDATION = re.compile(r"(?i)cross.?val|k.?fold|\d.?folds?(?![a-z]|.?\d)|(?<![a-z])cv(?![a-z])")
 _Curves = dict[tuple[str, ...], tuple[Rows, str]]
 
 
@@ -455,6 +456,10 @@ def _repeats(trainings: list[_Training]) -> list[str]:
     """Return what numbers each of the trainings of printed logs, such as /fold2."""
     own = [one.first.settings if one.first.file.reader == "printed" else {} for one in trainings]
     keys = [key for key in sorted(REPEATS) if len({repr(some[key]) for some in own if key in some}) > 1]
+    files = {one.first.file.file for one in trainings}
+    is_unmarked = len(trainings) > 2 and len(files) == 1 and not any(own)
+    if is_unmarked and _CROSS_VALIDATION.search(plain_name(files.pop())):
+        return [f"/fold{number}" for number in range(1, len(trainings) + 1)]
     return ["".join(f"/{key}{some[key]}" for key in keys if key in some) for some in own]
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations, pairwise, product, starmap
 
 from sitegen.runs.marks import COMMON, ByResult, Marks, Sample, agree, digits
+from sitegen.runs.summaries import REPEAT
 
 Pair = tuple[Marks, Marks]
 _Fit = tuple[tuple[float, ...], Marks, Marks]  # the least first item is the best
@@ -80,6 +81,9 @@ def _have_one_result(ours: Marks, theirs: Marks) -> bool:
         return False
     if ours.name != theirs.name and (same < 2 or 3 * same < min(len(ours.long), len(theirs.long))):
         return False
+    are_repeats = not ours.has_curves and REPEAT.search(ours.name) and REPEAT.search(theirs.name)
+    if are_repeats and _are_named_apart(ours, theirs):
+        return False  # on the few examples of a fold, two models often score alike
     if ours.words < theirs.words and theirs.scored <= ours.scored:
         return False  # big_int8 may score just as big does
     shared = [(ours.results[name], own) for name, own in theirs.results.items() if name in ours.results]

@@ -124,3 +124,72 @@ def test_many_unread_logs_beside_one_run_are_named(tmp_path):
     files["test.log"] = epochs(0.61, 0.71, 0.77)
     problems = report_of(write_tree(tmp_path, files))["problems"]
     assert any(each["message"].startswith("4 files look like training logs") for each in problems)
+
+
+def launches(*bests):
+    return "".join(epochs(0.51, 0.61, best) for best in bests)
+
+
+def test_a_model_is_not_ranked_against_its_own_launches(tmp_path):
+    said = verdict(tmp_path, {"dense.log": launches(0.961, 0.974), "res.log": launches(0.931, 0.921)})
+    assert said.startswith("dense#2 leads on best test_accuracy with 0.974, 0.043 ahead of res#1.")
+    assert "One launch stands for each log, which leaves out 2." in said
+
+
+def test_the_launch_that_wrote_the_config_stands_for_its_folder(tmp_path):
+    files = {"a/train.log": launches(0.999, 0.881), "b/train.log": launches(0.911)}
+    files |= {f"{run}/params.json": json.dumps({"lr": lr}) for run, lr in [("a", 0.1), ("b", 0.2)]}
+    said = verdict(tmp_path, files)
+    assert said.startswith("b leads on best test_accuracy with 0.911, 0.030 ahead of a#2.")
+    assert "a#1 had reached 0.999." in said
+
+
+def test_the_trainings_of_a_cross_validation_are_its_folds(tmp_path):
+    numbered = "".join(f"For k-fold {n}/3:\n{launches(best)}" for n, best in enumerate([0.81, 0.8, 0.83], 1))
+    text = summary(tmp_path, {"crossvalidation_cnn.log": launches(0.81, 0.79, 0.83), "rnn.log": numbered})
+    assert text.count("n = 3") == 2
+    assert "got there first" not in text
+
+
+def test_models_that_score_alike_on_some_folds_keep_all_their_folds(tmp_path):
+    def result(*accuracies):
+        folds = [
+            {"fold": n, "accuracy": value, "f1": value - 0.0123, "best_params": {"k": n % 2}}
+            for n, value in enumerate(accuracies, 1)
+        ]
+        return json.dumps({"metrics": {"accuracy": sum(accuracies) / 4}, "folds": folds})
+
+    files = {
+        "knn.json": result(0.8913, 0.8587, 0.8478, 0.8043),
+        "svm.json": result(0.8587, 0.8913, 0.8478, 0.9130),
+    }
+    assert summary(tmp_path, files).count("n = 4") == 2
+    assert not report_of(tmp_path)["problems"]
+
+
+def test_a_loss_ranks_before_a_cost(tmp_path):
+    rows = "trial,lr,result.cost,result.loss\n1,0.1,85.9,0.91\n2,0.01,96.1,0.52\n3,0.001,99.3,0.73\n"
+    assert "on result.loss with 0.52" in verdict(tmp_path, {"results.csv": rows})
+
+
+def test_a_run_is_not_named_after_the_kind_of_its_files(tmp_path):
+    files = {
+        f"eval_result_metrics_{run}.json": json.dumps({"accuracy": acc})
+        for run, acc in [("svm", 0.74), ("tree", 0.58)]
+    }
+    assert verdict(tmp_path, files).startswith("svm leads on accuracy with 0.74, 0.16 ahead of tree.")
+
+
+def test_a_row_that_two_other_tables_repeat_counts_once(tmp_path):
+    shared = "svm,0.891304,0.905661,0.777885\n"
+    tables = {"a": ("knn", "mlp"), "b": ("lstm", "gru"), "c": ("cnn", "vit")}
+    files = {
+        f"{table}_results.csv": "dataset,model,accuracy,f1,kappa\n"
+        + f"iris,{shared}"
+        + "".join(
+            f"iris,{name},0.{n}{at}1234,0.{n}{at}2345,0.{n}{at}3456\n" for at, name in enumerate(models)
+        )
+        for n, (table, models) in enumerate(tables.items(), 5)
+    }
+    runs = [run["run"] for run in report_of(write_tree(tmp_path, files))["runs"]]
+    assert sorted(runs) == ["cnn", "gru", "knn", "lstm", "mlp", "svm", "vit"]

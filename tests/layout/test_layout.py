@@ -145,6 +145,11 @@ def test_torchruns_folders_are_the_attempts_and_ranks_of_one_run(tmp_path, last_
             id="add_scalars and add_hparams",
         ),
         pytest.param(
+            {EVENTS: events([1, 2, 3], tag="lr"), f"loss/edge/{EVENTS}": events([1, 2, 3])},
+            {"lr": 3, "loss": 3},
+            id="tensorboardX's add_scalars",
+        ),
+        pytest.param(
             {"config.yaml": "lr: 1", "results/metrics.csv": table()}, {"loss": 3}, id="a nameless folder"
         ),
         pytest.param(tables("train.csv", "val.csv"), {"train/loss": 3, "val/loss": 3}, id="splits"),

@@ -62,6 +62,7 @@ _SUMS_UP = re.compile(
     r"(?i)(?<![a-z])(?:best|last|final|optimal|summary|mean|avg|average|std|overall|aggregated?|winner"
     r"|improvements?|gains?|deltas?|diff|differences?)(?![a-z])|^comparison$"
 )
+_BEST_SETTINGS = re.compile(r"(?i)best_\w*(?:config|params|parameters)")
 _AVERAGED = re.compile(r"(?i)(?<![a-z])(?:mean|avg|average|std)(?![a-z])")
 _COMPARES = re.compile(r"(?i)^best|improve|gain|delta|diff|reduction")
 _OF_EXAMPLES = ("prompt", "question", "answer", "response", "prediction", "text", "completion")
@@ -100,6 +101,8 @@ def _repeats_in(node: Record, depth: int) -> Runs:
 
 def keys_beside(document: object, runs: Runs) -> list[str]:
     """Return a document's own keys that hold results of none of its runs, and do not sum those up."""
+    if all(REPEAT.fullmatch(name) for _, name in runs):
+        return []
     parts = {id(entry.part) for entry in runs.values()}
 
     def has_a_run(node: object) -> bool:
@@ -337,9 +340,13 @@ def _rows(records: list[Any], key: str) -> Runs:
         return {}
     design = _design(records, key)
     is_unsure = design.is_unsure and not _was_trained(records[0])
+    settings = [_settings(record, design) for record in records]
+    if all(map(REPEAT.fullmatch, design.names)):  # what a search chose within each fold was not set
+        tuned = {name for record in records for name in _under_settings_keys(record, _BEST_SETTINGS)}
+        settings = [{name: own[name] for name in own if name not in tuned} for own in settings]
     return {
-        (str(record.get(design.task, "")), name): Entry(record, _settings(record, design), is_unsure)
-        for name, record in zip(design.names, records, strict=False)
+        (str(record.get(design.task, "")), name): Entry(record, own, is_unsure)
+        for name, record, own in zip(design.names, records, settings, strict=False)
         if name
     }
 
@@ -360,10 +367,8 @@ def _settings(record: Record, design: Design) -> Params:
     return unpacked(own) | _under_settings_keys(record)
 
 
-def _under_settings_keys(node: Record) -> Params:
-    configs = (
-        value for name, value in node.items() if isinstance(value, dict) and SETTINGS_KEY.fullmatch(name)
-    )
+def _under_settings_keys(node: Record, keys: re.Pattern[str] = SETTINGS_KEY) -> Params:
+    configs = (value for name, value in node.items() if isinstance(value, dict) and keys.fullmatch(name))
     return {name: value for config in configs for name, value in flatten(config).items()}
 
 

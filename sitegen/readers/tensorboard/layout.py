@@ -15,8 +15,9 @@ _HPARAMS = re.compile(r"\d{10}\.\d+")  # add_hparams names its folder after the 
 
 
 def _place_files(places: Sequence[Place], config: Config) -> None:
+    logged = {place.folder for place in places if "tfevents" in place.path}
     for place in places:
-        if depth := _depth_of_scalars(place):
+        if depth := _depth_of_scalars(place, logged):
             place.folder, place.prefix = place.folder[:-depth], place.folder[-1]
     by_folder: dict[Folder, list[Place]] = defaultdict(list)
     writers: dict[Folder, set[str | None]] = defaultdict(set)  # the host and process of each file
@@ -33,14 +34,15 @@ def _place_files(places: Sequence[Place], config: Config) -> None:
             by_folder[folder[:-1]].append(place)
 
 
-def _depth_of_scalars(place: Place) -> int:
+def _depth_of_scalars(place: Place, logged: set[Folder]) -> int:
     """Return how many folders add_scalars made: loss_val/ in PyTorch, loss/val/ in tensorboardX."""
     if "tfevents" not in place.path or len(place.match.first_metrics) != 1 or not place.folder:
         return 0
     parts, name = tuple(place.match.first_metrics[0].split("/")), place.folder[-1]
-    if SPLITS.keys().isdisjoint(words_of(name)):
-        return 0  # it may as well be the name of a run
     is_nested = place.folder[-len(parts) - 1 : -1] == parts
+    is_below_a_run = is_nested and place.folder[: -len(parts) - 1] in logged
+    if SPLITS.keys().isdisjoint(words_of(name)) and not is_below_a_run:
+        return 0  # it may as well be the name of a run
     return len(parts) + 1 if is_nested else int(name.startswith("_".join(parts) + "_"))
 
 

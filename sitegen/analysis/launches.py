@@ -1,0 +1,39 @@
+"""Which launch stands for a log that holds several, so that a model is not ranked against its own reruns."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from sitegen.model import Run
+
+_LAUNCH = re.compile(r"(.+)#(\d+)")
+
+
+def log_of(run: Run) -> str:
+    """Return what the launches of one log are all called: ppo for ppo#2."""
+    return found[1] if (found := _LAUNCH.fullmatch(run.name)) else run.name
+
+
+def spare_launches(ranked: Sequence[Run], runs: Sequence[Run]) -> set[Run]:
+    """Return those of the ranked runs, given the best first, that another launch of their log stands for.
+
+    Launches that print their settings are experiments of their own. Of the others the last one counts if
+    the folder keeps its config or results, since it wrote over the earlier ones'. Otherwise the best does.
+    """
+    by_log: dict[str, list[Run]] = defaultdict(list)
+    for run in ranked:
+        by_log[log_of(run)].append(run)
+    numbers = {run: int(found[2]) for run in runs if (found := _LAUNCH.fullmatch(run.name))}
+    lasts = {log_of(run): run for run in sorted(numbers, key=numbers.__getitem__)}
+    spare: set[Run] = set()
+    for log, launches in by_log.items():
+        bare = [run for run in launches if not run.params]
+        if len(launches) > 1 and len(by_log) > 1 and bare:
+            last = lasts[log]
+            shared = {file for run in launches if run is not last for file in run.files}
+            has_own_files = last in launches and bool(last.params or last.scores) and set(last.files) > shared
+            if has_own_files or len(bare) == len(launches):
+                spare |= set(bare) - {last if has_own_files else launches[0]}
+    return spare
