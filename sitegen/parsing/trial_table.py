@@ -7,18 +7,20 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
 from sitegen import limits
 from sitegen.cache import digest
 from sitegen.errors import ReadError
 from sitegen.model import Event, Param, Params, Score, Status
+from sitegen.model.metrics import Metrics
 from sitegen.parsing.contract import DeclaredRun, Match, ParseResult, Reader, Settings, Skip
 from sitegen.parsing.documents import parse_scalar
+from sitegen.parsing.results import is_result
 from sitegen.parsing.stores import fingerprint, require_few_runs
 from sitegen.parsing.tables.cells import CellReader, shown
-from sitegen.parsing.tables.columns import Roles
+from sitegen.parsing.tables.columns import Roles, find_roles, is_counter, names_a_setting
 from sitegen.parsing.tables.header import TableHeader, column_names, find_header, has_number, required_header
 from sitegen.parsing.tables.subjects import sums_up, sums_up_numbered_rows
 from sitegen.parsing.values import MISSING, is_unit
@@ -102,6 +104,34 @@ class Table:
                     yield Row(self, line, dict(zip(names, cells, strict=False)))
         except csv.Error as error:
             raise ReadError("syntax", f"is no valid CSV: {error}", end + 1) from error
+
+
+def table_of_rows(
+    file: InputFile, header: TableHeader, rows: Sequence[tuple[int, Mapping[str, str]]]
+) -> Table:
+    """Return a table of rows that do not stand so in its file. Each comes with its line."""
+    names = tuple(dict.fromkeys(name for _, cells in rows for name in cells))
+    if not names:
+        return Table(file, header)
+    examples = {name: [cells[name] for _, cells in rows if cells.get(name)] for name in names}
+    header = replace(header, names=names, examples=examples, roles=find_roles(examples, header.notation))
+    return Table(file, header, [(line, {name.lower(): own[name] for name in own}) for line, own in rows])
+
+
+@lru_cache(maxsize=1)
+def unmarked_columns(table: Table, own: tuple[str, ...]) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the settings and the results beside a tool's own columns. The first known metric parts them."""
+    metrics = Metrics(table.file.config)
+    settings: dict[str, str] = {}
+    results: dict[str, str] = {}
+    for column, name in table.names.items():
+        if column in own or name.startswith("_"):
+            continue
+        if column in table.numeric and is_result(name) and (results or metrics[name].direction):
+            results[name] = column
+        elif names_a_setting(name) or not (results or is_counter(name)):
+            settings[name] = column
+    return settings, results
 
 
 def _are_units(cells: list[str]) -> bool:

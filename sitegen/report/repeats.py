@@ -121,6 +121,7 @@ class _Tree:
             key, size = _group_of(run), len(self._groups[_group_of(run)])
             return (
                 self.can_leave(run),
+                any(file.run and file.run.name in file.run.id for file in self._placed[run].files),  # no name
                 shares[key],
                 size == 1,
                 partners[key],

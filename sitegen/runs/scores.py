@@ -44,7 +44,10 @@ def run_scores(
             scores[score.dataset, score.metric] = replace(
                 first, language_pair=first.language_pair or score.language_pair
             )
-            if abs(first.value - score.value) > min(_ROUNDING, abs(first.value) / 100):
+            gap = min(
+                abs(first.value - score.value * scale) for scale in (1, 100, 0.01)
+            )  # one may be per cent
+            if gap > min(_ROUNDING, abs(first.value) / 100):
                 message = f"{score.metric} on {score.dataset} is {score.value:g} here, but {first.value:g} at"
                 problems.append(
                     Problem(

@@ -193,3 +193,25 @@ def test_a_row_that_two_other_tables_repeat_counts_once(tmp_path):
     }
     runs = [run["run"] for run in report_of(write_tree(tmp_path, files))["runs"]]
     assert sorted(runs) == ["cnn", "gru", "knn", "lstm", "mlp", "svm", "vit"]
+
+
+def test_one_score_as_a_fraction_and_in_per_cent_is_no_conflict(tmp_path):
+    files = {"a/test.json": json.dumps({"accuracy": 0.7505}), "a/test.txt": "Test accuracy: 75.05\n"}
+    assert not report_of(write_tree(tmp_path, files))["problems"]
+
+
+def test_a_column_of_differences_is_no_model(tmp_path):
+    text = """Metric   | SVM    | BERT   | Variance (SVM - BERT)
+Accuracy | 0.9741 | 0.8959 | +0.0782
+Macro F1 | 0.9746 | 0.8927 | +0.0819
+"""
+    runs = report_of(write_tree(tmp_path, {"comparison.txt": text}))["runs"]
+    assert sorted(run["run"] for run in runs) == ["BERT", "SVM"]
+
+
+def test_named_batches_are_no_steps(tmp_path):
+    rows = "".join(f"cell{n},Batch-{n} (same),2{n}.5,1{n}.5\n" for n in range(1, 5))
+    files = {"a/m.csv": table(val_loss=[2, 1]), "a/cells.csv": f"Battery,Batch,RMSE,MAE\n{rows}"}
+    assert not [
+        each for each in report_of(write_tree(tmp_path, files))["problems"] if each["severity"] == "warning"
+    ]

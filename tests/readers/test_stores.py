@@ -126,6 +126,15 @@ def test_mlflows_table_has_no_row_for_the_parent():
     assert [scores(run)["val_acc"] for run in runs.values()] == [trial["reports"][-1][1] for trial in SWEEP]
 
 
+def test_mlflows_download_is_split_into_settings_and_results():
+    runs = runs_of(SAMPLES / "mlflow-download")
+    run = runs["calm-fox-12"]
+    assert run.params == {"batch_size": 32, "lr": 0.003, "stage": "training"}
+    assert scores(run) == {"train_loss": -0.41, "val_acc": 0.991}
+    assert (run.status, run.attempts[0].ended - run.attempts[0].started) == ("completed", 432)
+    assert runs["shy-owl-7"].status == "failed"
+
+
 def test_wandbs_table_is_split_into_settings_and_results():
     run = runs_of(SAMPLES / "wandb-table")["sweep-k3x9a1bq/calm-sweep-3"]
     assert run.params == {"batch_size": 64, "epochs": 10, "lr": 0.01, "optimizer": "adam"}

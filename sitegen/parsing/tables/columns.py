@@ -47,6 +47,7 @@ _SAMPLE_COLUMNS = {
 }
 _METRIC_FILE = re.compile(r"metric|history|progress|curve|scalars|stats|(?<![a-z])logs?(?![a-z])")
 _DIGIT = re.compile(r"\d")
+_NAMED_BATCH = re.compile(r"[A-Za-z].*\d.*[A-Za-z]{2}")  # Batch-1 (same): of goods, and no count
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 _LONG_NUMBER = re.compile(r"\d{8,}")  # 20260302: too large for a duration
 _PROBES = 64
@@ -115,7 +116,11 @@ def find_roles(examples: Examples, notation: Notation) -> Roles:
         cells = examples[name]
         # "epochs" is as likely to be how many were planned.
         is_setting = plain(name) in _PLURALS and len(set(cells)) < max(2, len(cells))
-        return is_counter(name) and not is_setting and _mostly(cells, _DIGIT.search)
+        return (
+            is_counter(name)
+            and not is_setting
+            and _mostly(cells, lambda cell: _DIGIT.search(cell) and not _NAMED_BATCH.match(cell))
+        )
 
     text = frozenset(name for name, cells in examples.items() if not _mostly(cells, notation.is_number))
     epoch = first(_EPOCHS, counts)

@@ -7,13 +7,11 @@ accuracy,0.9,0.8      cnn,accuracy,0.9          cnn,test,0.9
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 from sitegen.model.metrics import SPLITS, names_a_metric
-from sitegen.parsing.tables.columns import find_roles
 from sitegen.parsing.tables.header import TableHeader
 from sitegen.parsing.tables.subjects import FOLD, NAME_COLUMNS, are_models, column_of, names_a_hyperparameter
-from sitegen.parsing.trial_table import Table
+from sitegen.parsing.trial_table import Table, table_of_rows
 from sitegen.storage.file import InputFile
 
 Cells = dict[str, str]
@@ -35,12 +33,7 @@ def with_a_row_for_each_run(file: InputFile, header: TableHeader) -> Table:
         rows = _transposed(table)
     else:
         return table
-    names = tuple(dict.fromkeys(name for _, cells in rows for name in cells))
-    if not names:
-        return table
-    examples = {name: [cells[name] for _, cells in rows if cells.get(name)] for name in names}
-    header = replace(header, names=names, examples=examples, roles=find_roles(examples, header.notation))
-    return Table(file, header, [(line, {name.lower(): own[name] for name in own}) for line, own in rows])
+    return table_of_rows(file, header, rows) if rows else table
 
 
 def _widened(table: Table, metric: str, value: str, split: str) -> list[tuple[int, Cells]]:

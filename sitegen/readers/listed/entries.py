@@ -23,6 +23,7 @@ DATA_WORD = re.compile(r"(?i)(?:data|data ?set|task|benchmark|corpus|env|environ
 _PART = re.compile(
     r"(?i)(?:fold|class|label|split|image|sample|batch|epoch|ep|client|subject|ckpt|checkpoint)[\W_]*+\d.*"
     r"|(?:total|overall|mean|average|avg|std|best|final)(?: \w++)?|best\b.*"
+    r"|(?:diff|difference|delta|variance|gain|improvement)(?: ?[(%].*)?"
     r"|.*\.(?:png|jpe?g|wav|pth?|ckpt|h5)"
 )
 _QUALIFIERS = re.compile(r"macro|micro|weighted|balanced|mean|average|avg|best|final|overall|score|top|\d+")

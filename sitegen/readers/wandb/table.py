@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from sitegen.model import Status
-from sitegen.model.metrics import Metrics
-from sitegen.parsing.results import is_result
-from sitegen.parsing.tables.columns import is_counter, names_a_setting
-from sitegen.parsing.trial_table import Row, Table, TrialRow, trial_table_reader
+from sitegen.parsing.trial_table import Row, Table, TrialRow, trial_table_reader, unmarked_columns
 
 _STATES: dict[str, Status] = {
     "FINISHED": "completed",
@@ -20,36 +15,20 @@ _STATES: dict[str, Status] = {
     "PENDING": "pending",
 }
 _USUAL_COLUMNS = ("state", "notes", "user", "tags", "created", "runtime", "sweep")
-_OWN_COLUMNS = {
+_OWN_COLUMNS = (
     *(*_USUAL_COLUMNS, "name", "id", "agent", "group", "job type", "hostname", "description", "commit"),
     *("github", "updated", "end time", "gpu count", "gpu type"),
-}
+)
 
 
 def _fits(table: Table) -> bool:
     # "Name","State","Notes","User","Tags","Created","Runtime","Sweep","lr","val_acc"
     is_ours = table.header.names[0].lower() == "name" and table.has(*_USUAL_COLUMNS) >= 3
-    return is_ours and table.has("runtime", "sweep") > 0 and bool(_columns(table)[1])
-
-
-@lru_cache(maxsize=1)
-def _columns(table: Table) -> tuple[dict[str, str], dict[str, str]]:
-    """Return the columns of settings and of results. Results come last, from the first known metric on."""
-    metrics = Metrics(table.file.config)
-    settings: dict[str, str] = {}
-    results: dict[str, str] = {}
-    for column, name in table.names.items():
-        if column in _OWN_COLUMNS or name.startswith("_"):
-            continue
-        if column in table.numeric and is_result(name) and (results or metrics[name].direction):
-            results[name] = column
-        elif names_a_setting(name) or not (results or is_counter(name)):
-            settings[name] = column
-    return settings, results
+    return is_ours and table.has("runtime", "sweep") > 0 and bool(unmarked_columns(table, _OWN_COLUMNS)[1])
 
 
 def _trial(row: Row) -> TrialRow:
-    settings, results = _columns(row.table)
+    settings, results = unmarked_columns(row.table, _OWN_COLUMNS)
     started, runtime_s = row.number("created", is_clock=True), row.number("runtime")
     return TrialRow(
         row["name"],
