@@ -34,7 +34,11 @@ def cost_sentence(account: ComputeCost, config: Config) -> str:
         who = f"The {counted:,} of {counted + account.unknown_runs:,} runs" if counted else "The runs"
         who += " that could be counted"
     text = f"{who} took {total_hours(account)} GPU-hours{f' ({price})' if price else ''}"
-    if account.is_estimate and account.recorded_h:
+    if (
+        account.is_estimate
+        and account.recorded_h
+        and gpu_hours(account.recorded_h) != gpu_hours(account.total_h)
+    ):
         return f"{text}, of which {gpu_hours(account.recorded_h)} were recorded."
     parts = {
         "in failed runs": account.failed_h,

@@ -21,7 +21,7 @@ from sitegen.layout.groups import (
     with_folders_in_their_logs,
 )
 from sitegen.layout.job_logs import console_copies, with_jobs_in_their_folders
-from sitegen.layout.loose_files import is_roll_up, runs_named_after_files
+from sitegen.layout.loose_files import first_models_results, is_roll_up, runs_named_after_files
 from sitegen.layout.placement import FilesByFolder, PlacedRun, key_of, path_id
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.run_folders import (
@@ -181,6 +181,7 @@ def _result_folders(by_folder: FilesByFolder) -> set[Folder]:
         if (folder in several and all(uses[folder[:-1], subject] <= 1 or not folder for subject in own))
         or len({seed for subject, _ in own for seed in REPEAT.findall(" ".join(subject))}) > 1
         or _are_of_several_models(by_folder[folder])
+        or (first_models_results(by_folder[folder]) and not has_role(by_folder[folder], "curves"))
     }
     # Beside three or more such folders, one that repeats another's names is a further ablation.
     siblings = Counter(folder[:-1] for folder in found)

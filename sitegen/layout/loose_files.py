@@ -20,6 +20,7 @@ from pathlib import PurePosixPath
 from sitegen.layout.file_names import file_name, name_form, run_words, script_of, subject_of, suffix_of
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.run_folders import is_loggers_folder
+from sitegen.layout.well_known import model_in
 from sitegen.model.metrics import SPLITS, Kind, metric_named
 from sitegen.parsing.conventions import Folder
 from sitegen.storage.listing import shown_name
@@ -36,9 +37,6 @@ _ROLL_UP = re.compile(
 )
 _FILE_KIND = re.compile(r"(?:[-_](?:train|training))?[-_](?:history|metrics|log)$")
 _SECOND_LOG = re.compile("[1-9]|summary|report|steps|epochs|batches|episodes")  # of big.log: big_steps.csv
-_KIND_FIRST = re.compile(
-    r"^(?:(?:train|training|val|test|eval|evaluation)_)?(?:(?:results?|metrics|losses|history)_)+(?=[A-Za-z]{2})"
-)
 # prepare_data.log, debug.log
 _PREPARATION = re.compile(
     r"prep\w*|process\w*|download|install|setup|plot\w*|tokeni[sz]\w+|bpe|extract\w*|convert"
@@ -72,21 +70,17 @@ def runs_named_after_files(
         file = replace(file, run_name=run) if is_unnamed else file
         named[beside.get(name.subject, run) if is_apart and name.subject else run].append(file)
     named[""] += [file for file in files if file.match.role == "curves" and holds_runs and _sums_up(file)]
-    return _without_kinds({_without_metric(run, own): own for run, own in named.items()}, run_folders)
+    return {_without_metric(run, own): own for run, own in named.items()}
 
 
-def _without_kinds(runs: dict[str, list[RecognisedFile]], taken: set[str]) -> dict[str, list[RecognisedFile]]:
-    """Return the runs under short names, if those stay apart: svm for eval_results_svm.json.
-
-    A run that is one log keeps that log's name.
-    """
-    short = {
-        run
-        if run in taken or [file.match.role for file in own] == ["curves"]
-        else _KIND_FIRST.sub("", run): own
-        for run, own in runs.items()
-    }
-    return short if len(short) == len(runs) and taken.isdisjoint(short.keys() - runs.keys()) else runs
+def first_models_results(files: list[RecognisedFile]) -> list[RecognisedFile]:
+    """Return metrics.json beside xgboost_metrics.json: it was named before there was a second model."""
+    results = [file for file in files if file.match.results]
+    named = [file_name(file) for file in results if file_name(file).subject]
+    if len({name.subject for name in named}) != 1 or not model_in(named[0].stem):
+        return []
+    kinds = {name.stem.replace("_".join(name.subject), "").strip("_") for name in named}
+    return [file for file in results if file_name(file).stem in kinds][:1]
 
 
 def _sums_up(file: RecognisedFile) -> bool:
@@ -165,6 +159,7 @@ class _Names:
             subject: by_words[words] for subject, words in _telling_words(others).items() if words in by_words
         }
         self._has_logs = bool(logs)
+        self._first_models = [] if logs else first_models_results(others)
         scored = {file_name(file).subject for file in others if file.match.role == "scores"} - {()}
         self.has_named_pairs = not scored.isdisjoint(self._by_subject)
         if 2 * len(scored & self._by_telling_words.keys()) <= min(len(scored), len(by_words)):
@@ -193,6 +188,8 @@ class _Names:
             return self._by_subject[name.subject]
         if role in ("config", "scores") and name.subject in self._by_telling_words:
             return self._by_telling_words[name.subject]
+        if file in self._first_models:
+            return name.stem
         if role == "scores" and name.job and not self._has_logs:
             return name.stem
         if (role == "text" and self._died_at_once(file)) or (role == "scores" and not is_roll_up(file)):

@@ -14,7 +14,7 @@ from sitegen import limits
 from sitegen.cache import digest
 from sitegen.errors import ReadError
 from sitegen.model import Event, Param, Params, Score, Status
-from sitegen.model.metrics import Metrics
+from sitegen.model.metrics import Metrics, names_a_metric
 from sitegen.parsing.contract import DeclaredRun, Match, ParseResult, Reader, Settings, Skip
 from sitegen.parsing.documents import parse_scalar
 from sitegen.parsing.results import is_result
@@ -87,16 +87,25 @@ class Table:
         lines = io.StringIO(text)
         records = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
         names, end = [self.first, *(name.lower() for name in header.names[1:])], header.header_line
+        is_after_a_gap = False
         for _ in range(end):
             lines.readline()
         try:
             for record in records:
                 line, end = end + 1, header.header_line + records.line_num
                 cells = [cell.strip() for cell in record]
+                is_after_a_gap |= not any(cells)
                 if not any(cells) or cells[0].startswith("#") or column_names(cells) == header.names:
                     continue
                 if line == header.header_line + 1 and _are_units(cells):
                     continue
+                if is_after_a_gap and _opens_a_table(cells):
+                    message = "another table begins here, and is not read. Save each in a file of its own"
+                    self.found.problems.append(self.file.problem("bad-line", message, line))
+                    return
+                if is_after_a_gap and not any(cells[1:]):
+                    continue  # a title
+                is_after_a_gap = False
                 if len(cells) < len(names) - (not names[-1]) or any(cells[len(names) :]):
                     message = f"the row has {len(cells)} cells but the header {len(names)}, so it is skipped"
                     self.found.problems.append(self.file.problem("bad-line", message, line))
@@ -132,6 +141,10 @@ def unmarked_columns(table: Table, own: tuple[str, ...]) -> tuple[dict[str, str]
         elif names_a_setting(name) or not (results or is_counter(name)):
             settings[name] = column
     return settings, results
+
+
+def _opens_a_table(cells: list[str]) -> bool:
+    return not has_number(cells) and sum(map(names_a_metric, cells[1:])) > 1
 
 
 def _are_units(cells: list[str]) -> bool:

@@ -9,8 +9,8 @@ from itertools import chain
 import numpy as np
 
 from sitegen.model import Axis, Event, Floats, Run, Source, wording
-from sitegen.model.metrics import words_of
-from sitegen.runs.planned import planned_epochs, steps_in_settings
+from sitegen.model.metrics import metric_named, words_of
+from sitegen.runs.planned import patience_of, planned_epochs, steps_in_settings
 
 _FEWEST_INTERVALS = 10  # before a last step that falls short of the plan by one of them is trusted
 
@@ -23,7 +23,18 @@ def finish_of(run: Run, events: list[Event], has_error: bool) -> Event | None:
     if not run.series or not run.attempts:
         return None
     axis = max(run.series, key=lambda series: len(series.value)).axis
-    return next(chain(_planned_end(run, axis, has_error), _closing(run, events, axis)), None)
+    stops = () if has_error else _early_stop(run)
+    return next(chain(_planned_end(run, axis, has_error), _closing(run, events, axis), stops), None)
+
+
+def _early_stop(run: Run) -> Iterator[Event]:
+    """Yield an ending if a validation curve ends as many epochs after its best as the patience allows."""
+    patience = patience_of(run)
+    for name, summary in run.summaries.items() if patience > 1 else ():
+        is_validation = metric_named(name).split == "valid" and run.curves[name].axis.unit == "epoch"
+        if is_validation and summary.best_step == summary.last_step - patience:
+            cause = f"stopped early, after {patience} epochs without a new best"
+            yield replace(_completed(summary.last_source, "its patience ran out"), cause=cause)
 
 
 def _planned_end(run: Run, axis: Axis, is_exact: bool) -> Iterator[Event]:

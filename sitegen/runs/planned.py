@@ -15,12 +15,18 @@ _STEPS = re.compile(
     rf"{_SECTION}(?:(?:(?:n|num|max|total)_)?train(?:ing)?_steps|(?:max|total)_(?:time)?steps"
     r"|(?:(?:n|num|max|total|train)_?)?iter(?:ation)?s|max_iter|max_updates?)"
 )
+# patience, early_stopping.patience; but not lr_patience or scheduler.patience
+_PATIENCE = re.compile(rf"{_SECTION}(?:patience|early_?stop(?:ping)?(?:[._]patience)?)")
 _KERAS_HISTORY = frozenset({"loss", "val_loss"})
 
 
 def planned_epochs(run: Run) -> int:
     """Return the number of epochs, or 0. What the log itself counts towards outranks a setting."""
     return run.facts.planned_epochs or _setting(run, _EPOCHS)
+
+
+def patience_of(run: Run) -> int:
+    return _setting(run, _PATIENCE)
 
 
 def steps_in_settings(run: Run) -> int:

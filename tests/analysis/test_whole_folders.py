@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.analysis.trees import report_of, summary, table, verdict
 from tests.support import write_tree
 
@@ -172,14 +174,6 @@ def test_a_loss_ranks_before_a_cost(tmp_path):
     assert "on result.loss with 0.52" in verdict(tmp_path, {"results.csv": rows})
 
 
-def test_a_run_is_not_named_after_the_kind_of_its_files(tmp_path):
-    files = {
-        f"eval_result_metrics_{run}.json": json.dumps({"accuracy": acc})
-        for run, acc in [("svm", 0.74), ("tree", 0.58)]
-    }
-    assert verdict(tmp_path, files).startswith("svm leads on accuracy with 0.74, 0.16 ahead of tree.")
-
-
 def test_a_row_that_two_other_tables_repeat_counts_once(tmp_path):
     shared = "svm,0.891304,0.905661,0.777885\n"
     tables = {"a": ("knn", "mlp"), "b": ("lstm", "gru"), "c": ("cnn", "vit")}
@@ -215,3 +209,31 @@ def test_named_batches_are_no_steps(tmp_path):
     assert not [
         each for each in report_of(write_tree(tmp_path, files))["problems"] if each["severity"] == "warning"
     ]
+
+
+def test_the_first_models_results_need_no_name(tmp_path):
+    files = {
+        f"results/{name}.json": json.dumps({"accuracy": accuracy, "f1": accuracy - 0.01})
+        for name, accuracy in [("metrics", 0.91), ("xgboost_metrics", 0.97)]
+    }
+    assert verdict(tmp_path, files).startswith(
+        "xgboost_metrics leads on accuracy with 0.97, 0.06 ahead of metrics."
+    )
+
+
+def test_a_second_table_in_a_sheet_is_reported_and_gives_no_runs(tmp_path):
+    sheet = (
+        "Model,Accuracy,F1\nLR,0.68,0.75\nSVM,0.74,0.78\n,,\nEnsembles,,\n,,\nName,F1,Accuracy\nall,76%,72%\n"
+    )
+    report = report_of(write_tree(tmp_path, {"metrics.csv": sheet}))
+    assert sorted(run["run"] for run in report["runs"]) == ["LR", "SVM"]
+    assert [(each["line"], each["message"][:25]) for each in report["problems"]] == [
+        (7, "another table begins here")
+    ]
+
+
+@pytest.mark.parametrize(("setting", "status"), [("patience", "completed"), ("lr_patience", "unknown")])
+def test_a_run_whose_patience_ran_out_is_completed(tmp_path, setting, status):
+    history = "epoch,val_loss\n1,0.9\n2,0.5\n3,0.6\n4,0.7\n5,0.6\n"
+    files = {"a/history.csv": history, "a/config.json": json.dumps({"epochs": 50, setting: 3})}
+    assert report_of(write_tree(tmp_path, files))["runs"][0]["status"] == status

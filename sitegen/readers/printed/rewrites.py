@@ -85,7 +85,7 @@ _FOR_ANY_LINE: _Rules = [
         r"(?:tensor|array|tf\.Tensor|(?:np\.)?float#)\(\[?(#)\.?\]?(?:,[^()]{0,80}+(?:\(\)[^()]{0,40}+)?)?\)",
         r"\1",
     ),
-    (r"(?:tensor|array)\(\[\[.*", ""),  # a matrix
+    (r"(?:tensor|array)\(\[\[.*|^\[ ?#(?:,?\s#)*+\]\].*", ""),  # a matrix, or its last row
     (r"^Epoch §, global step §: \S++ (?:reached #|was not in top ).*", ""),  # Lightning's checkpoints
     (r"(?<=[:=]) ?\['?(#)\.?'?\]", r" \1"),
     (r"(?<=\w)(?:_§)?'s ", " "),  # valid_1's auc
