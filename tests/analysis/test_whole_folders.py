@@ -237,3 +237,9 @@ def test_a_run_whose_patience_ran_out_is_completed(tmp_path, setting, status):
     history = "epoch,val_loss\n1,0.9\n2,0.5\n3,0.6\n4,0.7\n5,0.6\n"
     files = {"a/history.csv": history, "a/config.json": json.dumps({"epochs": 50, setting: 3})}
     assert report_of(write_tree(tmp_path, files))["runs"][0]["status"] == status
+
+
+def test_a_setting_that_none_of_the_shown_runs_has_is_no_column(tmp_path):
+    files = {f"r{n}/m.csv": table(val_acc=[0.1, 0.9 - n / 10]) for n in range(7)}
+    files |= {f"r{n}/config.json": json.dumps({"backbone": f"net{n}"}) for n in (5, 6)}
+    assert "backbone" not in summary(tmp_path, files)

@@ -157,7 +157,8 @@ def _leaderboard(analysis: GroupAnalysis, rows: Sequence[Standing], comparison: 
     for other in () if comparison else others:
         columns.append((other.marked_heading, _in_column(other_values(entries, other))))
     numeric = range(first_number, len(columns))
-    for name in setting_columns(analysis, _SETTINGS_SHOWN):
+    names = setting_columns(analysis, _SETTINGS_SHOWN)
+    for name in (name for name in names if any(setting_of(entry, name) for entry in entries)):
         texts = [
             wording.short_setting(text, 32) if (text := setting_of(entry, name)) else "" for entry in entries
         ]
