@@ -119,7 +119,7 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     curves.sort(key=lambda each: (-min(logged[each.name], enough[each.kind, each.split]), each.order))
     scores = [each for each in _score_objectives(group, metrics) if each.metric.split != "train"]
     scores = [each for each in scores if not _is_constant(group, each)] or scores
-    scores = list(dict.fromkeys(_as_a_whole(each, scores) for each in scores))
+    scores = list(dict.fromkeys(_as_a_whole(group, each, scores) for each in scores))
     # A tracker's summary repeats the last point of each training curve, and that is no test score.
     final = [each for each in scores if is_held_out(each) or not _repeats_a_curve(group, each)]
 
@@ -200,7 +200,7 @@ def _is_validated(group: Group, objective: Objective, metrics: Metrics) -> bool:
     return not objective.datasets and 2 * sum(beside) > len(group.runs)
 
 
-def _as_a_whole(objective: Objective, scores: list[Objective]) -> Objective:
+def _as_a_whole(group: Group, objective: Objective, scores: list[Objective]) -> Objective:
     """Return the mean of a score and its like, if it is that of one class or slice: recall/cat."""
     path = objective.metric.name.split("/")
     for at, part in enumerate(path if len(path) > 1 and len(objective.datasets) == 1 else ()):
@@ -211,7 +211,9 @@ def _as_a_whole(objective: Objective, scores: list[Objective]) -> Objective:
         if len(like) > 2 and not is_named:
             name = "/".join([*path[:at], "*", *path[at + 1 :]])
             metric = replace(metric_named(name), direction=objective.metric.direction)
-            return Objective(metric, "scores", objective.datasets, parts=tuple(sorted(map("/".join, like))))
+            mean = Objective(metric, "scores", objective.datasets, parts=tuple(sorted(map("/".join, like))))
+            if any(_coverage(group, mean)):  # else they are several runs' names for it
+                return mean
     return objective
 
 

@@ -185,8 +185,7 @@ def rank(group: Group, objective: Objective | None, varying: Differences) -> Ran
             not (entry.first_run.summaries or entry.first_run.scores),
         )
     )
-    lone = [entry.first_run for entry in entries if not entry.unranked and len(entry.runs) == 1]
-    spare = spare_launches(lone, group.runs)
+    spare = spare_launches([entry.first_run for entry in entries if not entry.unranked], group.runs)
     entries = [replace(entry, unranked="spare") if entry.first_run in spare else entry for entry in entries]
     ranked = tuple(entry for entry in entries if not entry.unranked)
     return Ranking(objective, ranked, tuple(entry for entry in entries if entry.unranked), incomparable)

@@ -30,7 +30,9 @@ _SAVED_PER_OPENED = 200  # saving so many answers takes longer than to open one 
 # val_loss.npy, history.pkl
 _SAVED_CURVE = re.compile(r"(?:loss|accura|history|metrics|rewards).*\.(?:np[yz]|pkl|pickle|mat|xlsx)$")
 # a.out, train.dat, loss.txt, log_0412
-_LOG_NAME = re.compile(r"\.(?:log|out|o\d+)$|(?:log|loss|acc|hist|train|result)[^.]*(?:\.txt|\.dat)?$")
+_LOG_NAME = re.compile(
+    r"\.(?:log|out|o\d+)$|(?:log|loss|(?<![\da-f]{3})acc|hist|train|result)[^.]*(?:\.txt|\.dat)?$"
+)
 _TRAINING_WORD = re.compile(
     rb"(?i)(?<![a-z])(?:loss|acc|accuracy|epoch|ep|step|iter|reward|episode)(?![a-z])"
 )
@@ -44,6 +46,7 @@ _DATA_SET = re.compile(
     rb"""(?:(?:dataset|env)(?:[-_ ]?(?:name|id))?['"]? ?[=:]|--(?:dataset|env)(?:[-_](?:name|id))? )"""
     rb""" *['"]?([a-z][\w-]{1,40})(?![\w./-])"""
 )
+_FOLD = re.compile(rb"[Ff]old:? [01](?: ?/ ?| of )(\d\d?)\b")
 _OPENING_BYTES, _OPENING_LINES = 4096, 3
 
 
@@ -241,7 +244,8 @@ def _reader_of(file: InputFile) -> tuple[str, Match | Skip]:
     if match.role in ("config", "scores") or reader.precedence == "console_fallback":
         match = replace(match, data_set="" if match.runs else _data_set_of(file))
     if match.role == "text" or reader.precedence == "console_fallback":
-        match = replace(match, opening=_opening_of(file))
+        fold = _FOLD.search(file.head) if b"old" in file.head else None
+        match = replace(match, opening=_opening_of(file), folds=int(fold[1]) if fold else 0)
     return reader.name, match
 
 

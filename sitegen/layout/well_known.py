@@ -20,7 +20,7 @@ _DATA_SETS = (
     " imdb yelp sst mnli snli qnli wnli qqp mrpc cola rte sts-b boolq squad conll ontonotes wikitext ptb"
     " ag-news dbpedia 20-news(?:groups)? trec enwik text8 tiny-stories (?:tiny)?-shakespeare wmt iwslt"
     " multi30k xsum cnn-(?:dm|dailymail) samsum gsm8k hotpot-qa trivia-qa librispeech timit ljspeech vctk"
-    " voxceleb esc-50 urbansound(?:8k)? gtzan iemocap ravdess"
+    " voxceleb esc-50 urbansound(?:8k)? gtzan iemocap ravdess subj mpqa"
     # Graphs and recommendation
     " cora citeseer pubmed dblp acm arxiv-year reddit flickr ppi ogb[nlg]-[a-z]+"
     " chameleon squirrel cornell texas wisconsin mutag"

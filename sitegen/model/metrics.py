@@ -104,7 +104,8 @@ _RULES: list[tuple[str, Kind, int]] = [
         Kind.OTHER,
         NO_DIRECTION,
     ),
-    # A discriminator that is always right is no success.
+    # A discriminator that is always right is no success, and a backdoor that works is one only to some.
+    (r"(?:backdoor|poison|trigger)(?:ed)?_acc[a-z]*", Kind.OTHER, NO_DIRECTION),
     (r"(?:d|disc|discriminator)_(?:real_|fake_)?acc[a-z]*", Kind.OTHER, NO_DIRECTION),
     # These losses of reinforcement learning wander, and say nothing of how good a policy is.
     (
@@ -164,7 +165,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     ),
     (
         r"(?:macro|micro|weighted|[mw])?f1|m?f[12]?_?(?:score|measure)|(?:roc|pr)?auc(?:roc|pr)?|auroc|auprc?"
-        r"|r2|r_squared|c_index",
+        r"|f_?beta|^(?:val|valid|test|eval|dev)_f(?:[25]|0_?5)$|r2|r_squared|c_index",
         Kind.QUALITY,
         HIGHER,
     ),

@@ -32,7 +32,8 @@ from sitegen.storage.file import InputFile, plain_name
 Role: TypeAlias = Literal["curves", "scores", "config", "status", "gpu", "note", "text"]
 
 LOG_NAMES = (
-    *("*.log", "*.out", "*.err", "*.txt", "*.log.[0-9]*", "*.log[0-9]", "*.log[0-9][0-9]", "*.[oe][0-9]*"),
+    *("*.log", "*.out", "*.err", "*.txt", "*.log.[0-9]*", "*.log[0-9]", "*.log[0-9][0-9]"),
+    *("*.[oe][0-9]", "*.[oe][0-9]*[0-9]"),  # train.o77, but not cat.rf.e0b58c.jpg
     *("*.stdout", "*.stderr", "log", "stdout", "stderr"),
 )
 _LOG_NAME = re.compile("|".join(map(fnmatch.translate, LOG_NAMES)))
@@ -105,6 +106,7 @@ class Match:
     is_unrated: bool = False  # none of its results is a known loss or measure of quality
     speaks_of_training: bool = False  # a log with no metrics has such words as epoch or learning rate
     opening: int = 0  # equal for printed logs whose first lines differ only in digits, as one script's do
+    folds: int = 0  # the 5 of a `Fold 1/5` near the top of a printed log
     results: tuple[tuple[str, float], ...] = ()  # some of its scores, if it names no test set for them
     remark: str = ""  # shown by `sitegen scan`
 

@@ -456,11 +456,18 @@ def _repeats(trainings: list[_Training]) -> list[str]:
     """Return what numbers each of the trainings of printed logs, such as /fold2."""
     own = [one.first.settings if one.first.file.reader == "printed" else {} for one in trainings]
     keys = [key for key in sorted(REPEATS) if len({repr(some[key]) for some in own if key in some}) > 1]
-    files = {one.first.file.file for one in trainings}
-    is_unmarked = len(trainings) > 2 and len(files) == 1 and not any(own)
-    if is_unmarked and _CROSS_VALIDATION.search(plain_name(files.pop())):
+    if not any(own) and _are_folds(trainings):
         return [f"/fold{number}" for number in range(1, len(trainings) + 1)]
     return ["".join(f"/{key}{some[key]}" for key in keys if key in some) for some in own]
+
+
+def _are_folds(trainings: list[_Training]) -> bool:
+    """Return whether trainings that nothing numbers share a log that speaks of a cross-validation."""
+    file = trainings[0].first.file
+    if any(one.first.file.file != file.file for one in trainings):
+        return False
+    is_named = len(trainings) > 2 and _CROSS_VALIDATION.search(plain_name(file.file))
+    return bool(is_named) or 1 < len(trainings) <= file.match.folds
 
 
 def _label(training: _Training) -> str:

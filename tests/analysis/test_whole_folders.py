@@ -243,3 +243,43 @@ def test_a_setting_that_none_of_the_shown_runs_has_is_no_column(tmp_path):
     files = {f"r{n}/m.csv": table(val_acc=[0.1, 0.9 - n / 10]) for n in range(7)}
     files |= {f"r{n}/config.json": json.dumps({"backbone": f"net{n}"}) for n in (5, 6)}
     assert "backbone" not in summary(tmp_path, files)
+
+
+def test_a_data_set_beside_the_runs_raises_no_warning(tmp_path):
+    files = {"runs/a/m.csv": table(val_acc=[0.1, 0.9]), "data/test/labels/000040.txt": ""}
+    files["data/test/images/cat_jpg.rf.e0b58c433cbe.jpg"] = b"\xff\xd8\xff\xe0\0\x10JFIF\0\1"
+    assert not report_of(write_tree(tmp_path, files))["problems"]
+
+
+def test_a_trainers_log_with_a_training_for_each_fold_is_one_entry(tmp_path):
+    def fold(number, fbeta):
+        lines = [f">>> Starting Fold {number}/3"]
+        for epoch, value in [(1.0, 0.5), (2.0, fbeta)]:
+            lines.append(str({"loss": 1 / epoch, "learning_rate": 1e-5, "epoch": epoch}))
+            lines.append(str({"eval_loss": 0.1, "eval_fbeta": value, "eval_precision": 0.6, "epoch": epoch}))
+        return "\n".join(lines) + "\n"
+
+    files = {
+        f"{run}.log": "".join(fold(number, level + number / 100) for number in range(3))
+        for run, level in [("base", 0.81), ("external", 0.95)]
+    }
+    assert verdict(tmp_path, files).startswith(
+        "external wins on best eval_fbeta with 0.9600 ± 0.0100 over 3 folds"
+    )
+
+
+def test_a_backdoors_accuracy_ranks_nothing(tmp_path):
+    files = {
+        f"{run}/m.csv": table(val_backdoor_accuracy=[0.1, backdoor], val_global_clean_accuracy=[0.1, clean])
+        for run, backdoor, clean in [("a", 0.98, 0.71), ("b", 0.52, 0.78)]
+    }
+    assert verdict(tmp_path, files).startswith("b leads on best val_global_clean_accuracy")
+
+
+def test_one_result_under_each_runs_own_key_is_no_set_of_classes(tmp_path):
+    files = {
+        "base/results.json": json.dumps({"metrics": {"accuracy": 0.61}}),
+        "wide/results.json": json.dumps({"metrics": {"accuracy": 0.71}}),
+        "int8/results.json": json.dumps({"float": {"accuracy": 0.6}, "quantized": {"accuracy": 0.5}}),
+    }
+    assert verdict(tmp_path, files).startswith("wide leads on metrics/accuracy with 0.71")
