@@ -64,7 +64,8 @@ def caveats(
 
 def _other_launches(ranking: Ranking, objective: Objective) -> Iterator[str]:
     if spare := [entry for entry in ranking.unranked if entry.unranked == "spare"]:
-        text = f"One launch stands for each log, which leaves out {len(spare):,}"
+        others = wording.count(len(spare), "other is", "others are")
+        text = f"Of the launches in one log only one is ranked, so {others} just listed"
         lead = ((spare[0].value or 0) - (ranking.ranked[0].value or 0)) * objective.metric.direction
         better = f"; {wording.code(spare[0].name)} had reached {wording.number(spare[0].value)}"
         yield f"{text}{better * (lead > 0)}."
