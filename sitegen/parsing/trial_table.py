@@ -176,7 +176,9 @@ class Row:
         return {name: self._setting(self[column]) for name, column in columns.items() if self[column]}
 
     def _setting(self, cell: str) -> Param:
-        is_decimal = self.table.header.notation.decimal == "," and _DECIMAL_COMMA.fullmatch(cell)
+        header = self.table.header
+        has_commas = header.notation.decimal == "," or (header.notation.is_guess and header.delimiter == ";")
+        is_decimal = has_commas and _DECIMAL_COMMA.fullmatch(cell)
         return parse_scalar(cell.replace(",", ".") if is_decimal else cell)
 
     def events(

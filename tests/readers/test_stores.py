@@ -135,6 +135,12 @@ def test_mlflows_download_is_split_into_settings_and_results():
     assert runs["shy-owl-7"].status == "failed"
 
 
+def test_a_setting_between_semicolons_has_a_decimal_comma_though_a_duration_has_a_point(tmp_path):
+    header = "Run ID;Name;Source Type;Status;Duration;lr;val_acc\n"
+    (tmp_path / "runs.csv").write_text(f"{header}0a1b;fox;LOCAL;FINISHED;7.2min;0,003;0,99\n")
+    assert runs_of(tmp_path)["fox"].params == {"lr": 0.003}
+
+
 def test_wandbs_table_is_split_into_settings_and_results():
     run = runs_of(SAMPLES / "wandb-table")["sweep-k3x9a1bq/calm-sweep-3"]
     assert run.params == {"batch_size": 64, "epochs": 10, "lr": 0.01, "optimizer": "adam"}
