@@ -268,7 +268,8 @@ def _settings(best: RankedEntry, rival: RankedEntry, sweep: Sweep | None, is_spe
             wording.code(text) if params.get(name, "") != "" else "unset"
             for text, params in zip(pair, (ours, theirs), strict=True)
         )
-        told.append(f"{wording.code(name)} {own} (not {other})")
+        instead = "unset there" if other == "unset" else f"not {other}"
+        told.append(f"{wording.code(name)} {own} ({instead})")
     if len(told) > 4:
         return f"{opening} has {wording.listing(told[:3])}, and differs in {len(told) - 3} more settings."
     return f"{opening} has {wording.listing(told)}."

@@ -41,6 +41,7 @@ _NODE_AND_RANK = re.compile(r"node[_.-]?(\d{1,6})[_./-](?:rank|gpu)[_.-]?(\d{1,6
 _RESUME_WORD = re.compile(r"[._-](?:resumed?|cont(?:inued?)?|part)(?![a-z])", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+|(?<=[=_e])-(?=\d)")  # a sign tells 1e-3 from 1e3
 _NUMBERED_SPLIT = re.compile(r"(?<![a-z])(train|valid)(?=\d)")  # big.train1.log goes with big.valid1.log
+_NUMBERED_COPY = re.compile(r"(?<=-Copy)\d+")  # as Jupyter names one
 _PLURAL_SPLIT = re.compile(r"(?<![a-z])(validation|evaluation|eval)s(?![a-z])")  # validations.txt
 _NUMBERED = re.compile(r"()(?<![a-z\d])r?(\d{1,6})$", re.IGNORECASE)  # metrics_0, log_r0
 
@@ -80,7 +81,7 @@ def _parse(name: str, has_rank: bool, has_task: bool) -> FileName:
     if has_rank:
         rank = _RANK if _RANK.search(telling) else _NUMBERED
         telling, stem = rank.sub("", telling), rank.sub("", stem).replace("__", "_").strip("_.-") or stem
-    telling = _PLURAL_SPLIT.sub(r"\1", _NUMBERED_SPLIT.sub(r"\1 ", telling))
+    telling = _PLURAL_SPLIT.sub(r"\1", _NUMBERED_SPLIT.sub(r"\1 ", _NUMBERED_COPY.sub("", telling)))
     words = _WORD.findall(telling.lower())
     split = next((word for word in words if word in SPLIT_WORDS), "")
     subject = subject_of(telling)
@@ -257,6 +258,6 @@ def _are_apart(log: RecognisedFile, other: RecognisedFile) -> bool:
 
 
 def _own_words(log: RecognisedFile) -> tuple[str, ...]:
-    """Return a log's subject, unless that only repeats the name of its folder."""
+    """Return a log's subject, unless that is only "loss" or repeats the name of its folder."""
     subject = file_name(log).subject
-    return () if subject == subject_of("".join(log.folder[-1:])) else subject
+    return () if subject in (("loss",), subject_of("".join(log.folder[-1:]))) else subject

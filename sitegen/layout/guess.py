@@ -185,7 +185,18 @@ def _result_folders(by_folder: FilesByFolder) -> set[Folder]:
     }
     # Beside three or more such folders, one that repeats another's names is a further ablation.
     siblings = Counter(folder[:-1] for folder in found)
-    return found | {folder for folder in several if siblings[folder[:-1]] > 2}
+    found |= {folder for folder in several if siblings[folder[:-1]] > 2}
+    return found | {folder for folder, files in by_folder.items() if _has_a_history_among_results(files)}
+
+
+def _has_a_history_among_results(files: list[RecognisedFile]) -> bool:
+    """Return whether only some models' result files hold a history: mlp_metrics.json, svm_metrics.json."""
+    results = [file for file in files if file.match.role in ("curves", "scores")]
+    if not (has_role(results, "curves") and has_role(results, "scores")) or has_role(files, "config"):
+        return False
+    models = {file: model_in(file_name(file).stem) for file in results}
+    trained = {model for file, model in models.items() if file.match.role == "curves"}
+    return "" not in trained and bool(set(models.values()) - trained - {"", "baseline"})
 
 
 def _is_freely_named_result(file: RecognisedFile) -> bool:

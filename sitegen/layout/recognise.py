@@ -17,7 +17,7 @@ from sitegen.parallel import process_count, run_tasks
 from sitegen.parsing.contract import DeclaredRun, Match, Skip
 from sitegen.parsing.conventions import Folder
 from sitegen.privacy.secrets import mask_text
-from sitegen.readers import may_matter, readers, recognise
+from sitegen.readers import EMPTY, may_matter, readers, recognise
 from sitegen.readers.generic.pattern import READER as USER_PATTERN
 from sitegen.readers.generic.pattern import patterns_for
 from sitegen.storage.file import HEAD_BYTES, InputFile, plain_name
@@ -29,9 +29,9 @@ _FILES_PER_TASK = 200
 _SAVED_PER_OPENED = 200  # saving so many answers takes longer than to open one file again
 # val_loss.npy, history.pkl
 _SAVED_CURVE = re.compile(r"(?:loss|accura|history|metrics|rewards).*\.(?:np[yz]|pkl|pickle|mat|xlsx)$")
-# a.out, train.dat, loss.txt, log_0412
+# a.out, train.dat, loss.txt, log_0412; but not a hash with acc in it
 _LOG_NAME = re.compile(
-    r"\.(?:log|out|o\d+)$|(?:log|loss|(?<![\da-f]{3})acc|hist|train|result)[^.]*(?:\.txt|\.dat)?$"
+    r"\.(?:log|out|o\d+)$|(?:log|loss|(?<![\da-f]{3})acc(?![\da-f]{4})|hist|train|result)[^.]*(?:\.txt|\.dat)?$"
 )
 _TRAINING_WORD = re.compile(
     rb"(?i)(?<![a-z])(?:loss|acc|accuracy|epoch|ep|step|iter|reward|episode)(?![a-z])"
@@ -168,9 +168,15 @@ def recognise_files(listing: Listing, options: BuildOptions) -> Recognition:
         found.skipped.append(FileRecord(entry.relative, remark=result.reason))
         if result.is_problem:
             code = "unreadable" if result.is_transient else "not-read"
-            found.problems.append(Problem(code, "warning", Source(entry.relative), result.reason))
+            if not (result.reason == EMPTY and _is_any_text(entry.relative)):
+                found.problems.append(Problem(code, "warning", Source(entry.relative), result.reason))
             found.unreadable.append(RecognisedFile(entry, "", Match("text", remark=result.reason), folder))
     return found
+
+
+def _is_any_text(path: str) -> bool:
+    """Return whether a .txt file is not named as a log. A data set may have thousands that are empty."""
+    return path.endswith(".txt") and not _LOG_NAME.search(path.rpartition("/")[2])
 
 
 def _answers(listing: Listing, options: BuildOptions) -> dict[str, _Answer]:

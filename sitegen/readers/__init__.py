@@ -20,10 +20,9 @@ from sitegen.storage.file import InputFile, is_checkpoint
 EMPTY = "the file is empty"
 _LFS_POINTER = b"version https://git-lfs"
 # Where all is well, or only another rank prints: job.err, stderr.log, attempt_0/3/stdout.log, out beside err.
-# And where a tracker found nothing to record: conda-environment.yaml. And the labels of an empty image.
+# And where a tracker found nothing to record: conda-environment.yaml
 _MAY_BE_EMPTY = re.compile(
-    r"(?:\.err|stderr(?:\.log)?|/\d+/stdout\.log|/(?:out|err)|/files/output\.log|environment\.ya?ml)(?:\.gz|\.zst)?$"
-    r"|(?:^|/)(?:labels?|annotations?)/.*\.txt$",
+    r"(?:\.err|stderr(?:\.log)?|/\d+/stdout\.log|/(?:out|err)|/files/output\.log|environment\.ya?ml)(?:\.gz|\.zst)?$",
     re.IGNORECASE,
 )
 

@@ -22,9 +22,12 @@ def finish_of(run: Run, events: list[Event], has_error: bool) -> Event | None:
     """
     if not run.series or not run.attempts:
         return None
-    axis = max(run.series, key=lambda series: len(series.value)).axis
+    axes = [series.axis for series in sorted(run.series, key=lambda series: -len(series.value))]
+    # An event file may count only steps, beside a table of epochs.
+    by_epoch = [axis for axis in axes if axis.unit == "epoch"][:1] if axes[0].epoch is None else []
+    planned = (event for axis in (axes[0], *by_epoch) for event in _planned_end(run, axis, has_error))
     stops = () if has_error else _early_stop(run)
-    return next(chain(_planned_end(run, axis, has_error), _closing(run, events, axis), stops), None)
+    return next(chain(planned, _closing(run, events, axes[0]), stops), None)
 
 
 def _early_stop(run: Run) -> Iterator[Event]:

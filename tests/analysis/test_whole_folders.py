@@ -246,7 +246,7 @@ def test_a_setting_that_none_of_the_shown_runs_has_is_no_column(tmp_path):
 
 
 def test_a_data_set_beside_the_runs_raises_no_warning(tmp_path):
-    files = {"runs/a/m.csv": table(val_acc=[0.1, 0.9]), "data/test/labels/000040.txt": ""}
+    files = {"runs/a/m.csv": table(val_acc=[0.1, 0.9]), "data/kitti/Abyssinian_105.txt": ""}
     files["data/test/images/cat_jpg.rf.e0b58c433cbe.jpg"] = b"\xff\xd8\xff\xe0\0\x10JFIF\0\1"
     assert not report_of(write_tree(tmp_path, files))["problems"]
 
@@ -283,3 +283,22 @@ def test_one_result_under_each_runs_own_key_is_no_set_of_classes(tmp_path):
         "int8/results.json": json.dumps({"float": {"accuracy": 0.6}, "quantized": {"accuracy": 0.5}}),
     }
     assert verdict(tmp_path, files).startswith("wide leads on metrics/accuracy with 0.71")
+
+
+def test_a_table_of_epochs_shows_the_end_beside_a_longer_log_of_steps(tmp_path):
+    files = {"a/epochs.csv": "epoch,val_acc\n1,0.5\n2,0.7\n", "a/steps.csv": table(loss=range(9, 0, -1))}
+    files["a/config.json"] = json.dumps({"epochs": 2})
+    assert report_of(write_tree(tmp_path, files))["runs"][0]["status"] == "completed"
+
+
+def test_a_model_with_a_history_and_one_without_are_two_runs(tmp_path):
+    history = {"train_loss": [0.9, 0.7, 0.6], "val_loss": [0.95, 0.8, 0.7]}
+    files = {"results/mlp_metrics.json": json.dumps({"accuracy": 0.54, "history": history})}
+    files["results/xgboost_metrics.json"] = json.dumps({"accuracy": 0.51})
+    assert verdict(tmp_path, files).startswith("mlp_metrics leads on accuracy with 0.54")
+
+
+def test_copies_of_a_log_and_the_traces_of_episodes_are_no_runs(tmp_path):
+    files = {f"a/{name}": epochs(0.5, 0.6, 0.7) for name in ("train.log", "train-Copy1.log", "loss.txt")}
+    files |= {f"b/episode_00{n}.csv": table(reward=[0.1, 0.1, -1]) for n in range(3)}
+    assert [run["run"] for run in report_of(write_tree(tmp_path, files))["runs"]] == ["a"]

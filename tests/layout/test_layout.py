@@ -150,6 +150,11 @@ def test_torchruns_folders_are_the_attempts_and_ranks_of_one_run(tmp_path, last_
             id="tensorboardX's add_scalars",
         ),
         pytest.param(
+            {f"train_summaries/{EVENTS}": events([1, 2, 3]), f"eval_summaries/{EVENTS}": events([2, 4], 2)},
+            {"train/loss": 3, "eval/loss": 2},
+            id="a writer for each split",
+        ),
+        pytest.param(
             {"config.yaml": "lr: 1", "results/metrics.csv": table()}, {"loss": 3}, id="a nameless folder"
         ),
         pytest.param(tables("train.csv", "val.csv"), {"train/loss": 3, "val/loss": 3}, id="splits"),

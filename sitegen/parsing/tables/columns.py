@@ -48,6 +48,7 @@ _SAMPLE_COLUMNS = {
 _METRIC_FILE = re.compile(r"metric|history|progress|curve|scalars|stats|(?<![a-z])logs?(?![a-z])")
 _DIGIT = re.compile(r"\d")
 _NAMED_BATCH = re.compile(r"[A-Za-z].*\d.*[A-Za-z]{2}")  # Batch-1 (same): of goods, and no count
+_ONE_EPISODE = re.compile(r"episode[-_]?\d+\.")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 _LONG_NUMBER = re.compile(r"\d{8,}")  # 20260302: too large for a duration
 _PROBES = 64
@@ -273,6 +274,8 @@ def why_not_metrics(roles: Roles, examples: Examples, file_name: str) -> str:
     samples = [name for name in examples if plain(name) in _SAMPLE_COLUMNS]
     if samples and not (has_metric and roles.unit != "row"):
         return f"a list of examples or predictions (it has the column '{samples[0]}'), not metrics"
+    if _ONE_EPISODE.match(file_name):
+        return "the steps of one episode, not of a training"
     if not metrics:
         return "a table with no column of numbers"
     is_hinted = has_metric or _METRIC_FILE.search(file_name) or names_a_metric(file_name)

@@ -11,6 +11,7 @@ from sitegen.model.metrics import SPLITS, words_of
 from sitegen.parsing.conventions import Conventions, Folder, Place
 
 _WRITER = re.compile(r"tfevents\.\d+\.(.+\.\d+)\.\d+(?:\.v2)?$")  # events.out.tfevents.1700000000.host.4121.0
+_OF_A_SPLIT = re.compile(rf"({'|'.join(SPLITS)})[-_](?:summar(?:y|ies)|writer|events)")  # eval_summaries
 _HPARAMS = re.compile(r"\d{10}\.\d+")  # add_hparams names its folder after the time
 
 
@@ -19,6 +20,8 @@ def _place_files(places: Sequence[Place], config: Config) -> None:
     for place in places:
         if depth := _depth_of_scalars(place, logged):
             place.folder, place.prefix = place.folder[:-depth], place.folder[-1]
+        elif "tfevents" in place.path and (split := _OF_A_SPLIT.fullmatch("".join(place.folder[-1:]))):
+            place.folder, place.prefix = place.folder[:-1], split[1]
     by_folder: dict[Folder, list[Place]] = defaultdict(list)
     writers: dict[Folder, set[str | None]] = defaultdict(set)  # the host and process of each file
     for place in places:
