@@ -407,9 +407,9 @@ def tested_on(datasets: list[str]) -> list[str]:
 
 
 def _scatters(run: Run, metric: Metric) -> bool:
-    """Return whether a curve's points are single episodes or batches, so that any one of them is luck."""
+    """Return whether a quality's points are single episodes or batches, so that the best of them is luck."""
     summary = run.summaries[metric.name]
-    if summary.count < _POINTS_TO_AVERAGE or not summary.p02_p98:
+    if metric.kind is not Kind.QUALITY or summary.count < _POINTS_TO_AVERAGE or not summary.p02_p98:
         return False
     low, high = summary.p02_p98
     with np.errstate(over="ignore", invalid="ignore"):
@@ -444,8 +444,7 @@ def _peaks_at_once(runs: list[Run], metric: Metric) -> bool:
 def _on_curve(group: Group, metric: Metric) -> Objective:
     if not metric.is_speed:
         having = [run for run in group.runs if metric.name in run.summaries]
-        is_own_quality = metric.kind is Kind.QUALITY and metric.split not in _HELD_OUT
-        if is_own_quality and 2 * sum(_scatters(run, metric) for run in having) > len(having):
+        if metric.split not in _HELD_OUT and 2 * sum(_scatters(run, metric) for run in having) > len(having):
             return Objective(metric, "closing_mean")
         if REWARD.search(metric.name) and metric.split not in _HELD_OUT and _peaks_at_once(having, metric):
             return Objective(metric, "closing_mean")
