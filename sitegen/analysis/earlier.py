@@ -28,6 +28,14 @@ class EarlierRun:
     stderrs: dict[tuple[str, str], float] = field(default_factory=dict)
 
     def value_of(self, objective: Objective) -> float | None:
+        found = (
+            self._own_value(objective),
+            *(self.scores.get(key) for key in objective.stand_ins),
+            *(self.metrics.get(name, {}).get("last") for name in objective.test_curves),
+        )
+        return next((value for value in found if value is not None), None)
+
+    def _own_value(self, objective: Objective) -> float | None:
         name = objective.name_in(self.metrics)
         if objective.statistic != "scores":
             return self.metrics.get(name, {}).get(objective.statistic)

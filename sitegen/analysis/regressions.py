@@ -137,7 +137,10 @@ def _measure(pairs: list[_Pair], analysis: GroupAnalysis, peers: _SeedSpreads) -
     """Yield each result that both sides have, over all of an entry's seeds at once."""
     runs, earlier = [run for run, _ in pairs], [before for _, before in pairs]
     ranked_by = analysis.ranking.objective
-    for own in _objectives(*pairs[0], analysis.metrics) if pairs else ():
+    objectives = _objectives(*pairs[0], analysis.metrics) if pairs else []
+    if ranked_by and any(map(ranked_by.last_test_of, runs)):  # which is none of the run's own results
+        objectives.insert(0, ranked_by)
+    for own in objectives:
         is_averaged = ranked_by and ranked_by.statistic == "closing_mean" and ranked_by.metric == own.metric
         # The first reports have no closing mean.
         objective = ranked_by if ranked_by and is_averaged and earlier_sample(earlier, ranked_by) else own

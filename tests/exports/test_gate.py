@@ -101,3 +101,11 @@ def test_so_is_one_that_only_an_earlier_release_took_for_a_persons(tmp_path):
     before, after = runs(yolov8_640=[0, 0.9], b=CURVE), runs(yolov8_640=[0, 0.5], b=CURVE)
     has_passed, text = gate(tmp_path, before, after, edit=as_then)
     assert not has_passed and "`yolov8_640` is worse" in text
+
+
+def test_a_run_that_is_ranked_by_its_last_test_is_compared_by_it(tmp_path):
+    others = {f"{run}/test_results.json": json.dumps({"accuracy": 0.5}) for run in "bc"}
+    before, after = (others | runs("test_accuracy", a=[0.1, 0.9, last]) for last in (0.85, 0.75))
+    has_passed, summary = gate(tmp_path, before, after)
+    assert "| 0.75 | −0.1000 |" in summary
+    assert not has_passed
