@@ -134,6 +134,7 @@ _FOR_NUMBERS: _Rules = [
     (r"(?i)\bafter (§) (?:training )?(epoch|iteration|step)(?:s|\(s\))?", r"\2 \1,"),
     (r"(?i)\b(?:E|ep)[=:]?(§(?:/§)?)[ ,|\]\[]++[SB][=:]?(?=§)", r"epoch \1 step "),  # E=0 B=50   [E1 S50]
     (rf"(?i)^\W{{0,4}}({_SPLIT}):? ?(§(?:/§)?)(?=\s?[\[(]|\s[a-z]++:)", r"\1 epoch \2"),  # Train: 3 [50/100]
+    (r"\b(\w++) (?:after|at) ((?:\w++=§,? ?)++): ?(?=#)", r"\2, \1: "),  # Loss after seen=900 epoch=3: 0.5
     # Training loss at epoch 3: 0.5
     (
         r"(?i)((?:[\w-]++ ){1,4}?)(?:at|after|in|for|on|of|@) (?:the end of )?"
