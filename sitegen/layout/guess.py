@@ -21,7 +21,12 @@ from sitegen.layout.groups import (
     with_folders_in_their_logs,
 )
 from sitegen.layout.job_logs import console_copies, with_jobs_in_their_folders
-from sitegen.layout.loose_files import first_models_results, is_roll_up, runs_named_after_files
+from sitegen.layout.loose_files import (
+    crashed_trainings,
+    first_models_results,
+    is_roll_up,
+    runs_named_after_files,
+)
 from sitegen.layout.placement import FilesByFolder, PlacedRun, key_of, path_id
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.run_folders import (
@@ -44,6 +49,7 @@ _BY_FOLDER = "a folder with a log, metrics or scores"
 _BY_NEIGHBOURS = "a folder with no metrics, whose files are named as its neighbours' are"
 _BESIDE_RUNS = "named after a file, since its folder holds other runs"
 _BY_FILE = "named after a file, since its folder has several logs of one kind"
+_BY_CRASH = "the log of a training that died before its first step"
 _BY_JOBS = "job logs in a folder of their own"
 _CONFIG_FOLDERS = {"config", "configs", "conf", "cfg", "cfgs", "settings"}  # of the source, and of no run
 _AS_TEXT = Match("text", remark="other files have the curves")
@@ -108,7 +114,7 @@ def _runs_by_folder(
     neighbours = Counter(folder[:-1] for folder in certain - groups)
     above_groups = {folder[:-1] for folder in groups if folder}
     above_groups |= {folder[:-1] for folder in certain - declared - groups if _is_several(by_folder[folder])}
-    result_folders = _result_folders(by_folder)
+    result_folders, with_side_logs = _result_folders(by_folder), _with_side_logs(by_folder)
     runs: dict[Folder, GuessedRun] = {}
     others: FilesByFolder = defaultdict(list)
 
@@ -122,7 +128,8 @@ def _runs_by_folder(
 
     for folder, files in sorted(by_folder.items()):
         files = with_ranks(with_array_tasks(files))
-        if folder in groups or (folder not in declared and (_is_several(files) or folder in result_folders)):
+        is_several = (_is_several(files) and folder not in with_side_logs) or folder in result_folders
+        if folder in groups or (folder not in declared and is_several):
             named = runs_named_after_files(folder, files, children[folder], folder in groups, root_name)
             others[folder] += named.pop("", [])
             for name, own in named.items():
@@ -131,11 +138,22 @@ def _runs_by_folder(
             add((*folder, file_name(files[0]).stem), files, _BY_JOBS, is_file=True)
         elif folder in certain:
             add(folder, files, _BY_TOOL if folder in declared else _BY_FOLDER)
+        elif crashed := _crashed_in(folder, files, bool(certain)):
+            for path, own in crashed.items():
+                add(path, own, _BY_CRASH, is_file=path != folder)
+            taken = {file.file for own in crashed.values() for file in own}
+            others[folder] += [file for file in files if file.file not in taken]
         elif any(file.match.role != "note" and not usual.isdisjoint(_places(folder, file)) for file in files):
             add(folder, files, _BY_NEIGHBOURS)
         else:
             others[folder] += files
     return list(runs.values()), others
+
+
+def _crashed_in(folder: Folder, files: list[RecognisedFile], has_other_runs: bool) -> FilesByFolder:
+    """Return by path the runs that left only an error. Beside other runs, slurm_logs/ is about those."""
+    named = {} if has_other_runs and sorts_by_kind("".join(folder[-1:])) else crashed_trainings(files)
+    return {folder: files} if len(named) == 1 else {(*folder, name): own for name, own in named.items()}
 
 
 def _places(folder: Folder, file: RecognisedFile) -> list[Folder]:
@@ -153,6 +171,24 @@ def _is_several(files: list[RecognisedFile]) -> bool:
     if has_role(files, "curves", "scores", "status"):
         return independent_logs(files)
     return len({file.match.signature or file.file for file in files if file.match.role == "gpu"}) > 1
+
+
+def _with_side_logs(by_folder: FilesByFolder) -> set[Folder]:
+    """Return the folders with a config, a main log, and other logs that such folders all call the same.
+
+    metrics_reeval.csv beside metrics.csv and config.yaml names no run, if the next folder has all three.
+    """
+    sides = {}
+    for folder, files in by_folder.items():
+        unnamed = {file.match.role for file in files if not file_name(file).subject}
+        if unnamed >= {"config", "curves"} and len(files) > 2:
+            sides[folder] = {file_name(file).subject for file in files if file.match.role == "curves"} - {()}
+    uses = Counter(subject for own in sides.values() for subject in own)
+    return {
+        folder
+        for folder, own in sides.items()
+        if own and all(uses[subject] > 1 and not model_in("_".join(subject)) for subject in own)
+    }
 
 
 def _result_folders(by_folder: FilesByFolder) -> set[Folder]:

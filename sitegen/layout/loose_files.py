@@ -73,6 +73,17 @@ def runs_named_after_files(
     return {_without_metric(run, own): own for run, own in named.items()}
 
 
+def crashed_trainings(files: list[RecognisedFile]) -> dict[str, list[RecognisedFile]]:
+    """Return by name the files of the trainings that died before their first step, if a folder has any."""
+    logs = [file for file in files if not any(map(_CHORE.fullmatch, file_name(file).subject))]
+    jobs: dict[object, list[RecognisedFile]] = defaultdict(list)
+    for log in (log for log in logs if log.match.role == "text"):
+        jobs[file_name(log).subject, file_name(log).job].append(log)
+    crashed = [own for own in jobs.values() if any(log.match.has_crashed for log in own)]
+    is_training = any(log.match.speaks_of_training for own in crashed for log in own)
+    return {file_name(own[0]).stem: own for own in crashed if is_training}
+
+
 def first_models_results(files: list[RecognisedFile]) -> list[RecognisedFile]:
     """Return metrics.json beside xgboost_metrics.json: it was named before there was a second model."""
     results = [file for file in files if file.match.results]

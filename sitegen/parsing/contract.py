@@ -105,6 +105,7 @@ class Match:
     may_be_parts: bool = False  # its runs may as well be the classes or test sets of one run
     is_unrated: bool = False  # none of its results is a known loss or measure of quality
     speaks_of_training: bool = False  # a log with no metrics has such words as epoch or learning rate
+    has_crashed: bool = False  # a short log with no metrics ends in an error
     opening: int = 0  # equal for printed logs whose first lines differ only in digits, as one script's do
     folds: int = 0  # the 5 of a `Fold 1/5` near the top of a printed log
     results: tuple[tuple[str, float], ...] = ()  # some of its scores, if it names no test set for them

@@ -48,6 +48,8 @@ def skip_reason(file: InputFile, layout: TableHeader | None) -> Skip | None:
     is_meant = "metric" in file.name or names_a_metric(file.name)
     if has_number(re.split("[,;\t]", file.head[:200].partition(b"\n")[0].decode(errors="replace"))[:1]):
         return Skip("a table with no header row; add one that names the columns", is_meant)
+    if b"\n" not in file.head.strip():
+        return Skip("a header with no rows below it", is_meant)
     return Skip("no header with rows of numbers below it: probably a corpus or a list", is_meant)
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections import deque
 
-from sitegen.model import Attachment, Event
+from sitegen.model import FAILED, Attachment, Event
 from sitegen.parsing.contract import LOG_NAMES, Match, ParseResult, Reader, Tier
-from sitegen.parsing.endings import EndingFinder, planned_length, readable
-from sitegen.storage.file import InputFile
+from sitegen.parsing.endings import EndingFinder, find_endings, planned_length, readable
+from sitegen.storage.file import HEAD_BYTES, InputFile
 
 _KEPT_LINES = 150  # at each end
 _KEPT_LINE_BYTES = 500
@@ -23,7 +23,17 @@ def _recognise(file: InputFile) -> Match | None:
     is_log = not file.name.endswith(".txt") or any(word in file.name for word in ("log", "stdout", "stderr"))
     if not is_log or not file.head.strip() or file.is_binary:
         return None
-    return Match("text", speaks_of_training=bool(_OF_TRAINING.search(file.head)), remark="no metrics in it")
+    return Match(
+        "text",
+        speaks_of_training=bool(_OF_TRAINING.search(file.head)),
+        has_crashed=_has_crashed(file),
+        remark="no metrics in it",
+    )
+
+
+def _has_crashed(file: InputFile) -> bool:
+    endings = find_endings(file, file.head, 1) if len(file.raw_head) < HEAD_BYTES else []
+    return bool(endings) and endings[-1].status in FAILED
 
 
 class _Parser:
