@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import accumulate
 
@@ -25,6 +25,9 @@ _PART = re.compile(
     r"|(?:\de-\d|[^_,/ -])+",  # mbs4, lr1e-4
     re.IGNORECASE,
 )
+# entropy_coef0.01, hidden_layers[64, 64]: where a name spells out many settings, their words belong together
+_SPELT_OUT = re.compile(rf"[a-z]+_[a-z]+-?(?:{_NUMBER}|\[[^\]]*\])|{_PART.pattern}", re.IGNORECASE)
+_SPELT_OUT_WIDTH = 100
 
 
 def short_labels(names: Iterable[str]) -> dict[str, str]:
@@ -36,7 +39,8 @@ def short_labels(names: Iterable[str]) -> dict[str, str]:
     if max(map(len, labels), default=0) <= _SHORT_ENOUGH:
         return labels
     labels = _if_distinct(labels, {name: _HASH.sub(r"\1", name) for name in labels})
-    parts = {name: list(_PART.finditer(label)) for name, label in labels.items()}
+    pattern = _SPELT_OUT if max(map(len, labels)) > _SPELT_OUT_WIDTH else _PART
+    parts = {name: list(pattern.finditer(label)) for name, label in labels.items()}
     most = max(map(len, parts.values()))
     # A lone "baseline" among long names stays as it is, and has no say in what they share.
     patterned = {
@@ -48,9 +52,12 @@ def short_labels(names: Iterable[str]) -> dict[str, str]:
         labels = _if_distinct(labels, _differences(patterned))
     untimed = {name: re.sub(rf"[_ -]{_TIME}$", "", label) for name, label in labels.items()}
     labels = _if_distinct(labels, untimed) if len(set(untimed.values())) == len(labels) > 1 else labels
-    uses = Counter(text for own in parts.values() for text in {part[0] for part in own})
+    having: dict[str, set[str]] = defaultdict(set)
+    for name, own in parts.items():
+        for part in own:
+            having[part[0]].add(name)
     long = [name for name, label in labels.items() if len(label) > _WIDTH and len(labels) > 1]
-    labels = _if_distinct(labels, {name: _rarest(parts[name], uses) for name in long})
+    labels = _if_distinct(labels, {name: _rarest(parts[name], having) for name in long})
     return _if_distinct(labels, {name: shortened(label, _WIDTH) for name, label in labels.items()})
 
 
@@ -67,13 +74,20 @@ def _differences(parts: dict[str, list[re.Match[str]]]) -> dict[str, str]:
     return {name: _without(shared, own) for name, own in parts.items()} if shared else {}
 
 
-def _rarest(parts: list[re.Match[str]], uses: Counter[str]) -> str:
-    """Return as many of a name's rarest parts as fit, or nothing if none of them is its alone."""
-    texts = sorted(dict.fromkeys(part[0] for part in parts), key=uses.__getitem__)
-    if not texts or uses[texts[0]] > 1:
+def _rarest(parts: list[re.Match[str]], having: dict[str, set[str]]) -> str:
+    """Return the rare parts that tell a name from the others, as far as any do."""
+    texts = sorted(dict.fromkeys(part[0] for part in parts), key=lambda text: len(having[text]))
+    if not texts:
         return ""
-    fitting = sum(length <= _SHORT_ENOUGH + 1 for length in accumulate(len(text) + 1 for text in texts))
-    return _without(set(texts[fitting:]), parts)
+    alike, telling = having[texts[0]], {texts[0]}
+    if len(alike) == 1:  # so there is room for more
+        lengths = accumulate(len(text) + 1 for text in texts)
+        telling = set(texts[: sum(length <= _SHORT_ENOUGH + 1 for length in lengths)])
+    for text in texts:
+        if not alike <= having[text]:
+            alike, telling = alike & having[text], telling | {text}
+    folders = {part[0] for part in parts[:1] if part.string[part.end() :].startswith("/")}
+    return _without(set(texts) - telling - folders, parts)
 
 
 def _without(shared: set[str], parts: list[re.Match[str]]) -> str:

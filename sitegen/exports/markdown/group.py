@@ -24,7 +24,7 @@ from sitegen.analysis.ranking import RankedEntry
 from sitegen.analysis.regressions import Comparison, changed_settings
 from sitegen.analysis.unranked import without_verdict
 from sitegen.exports.markdown.examples import examples_block
-from sitegen.exports.markdown.text import bullets, folded, quoted, sentence, table
+from sitegen.exports.markdown.text import MAX_NAME, bullets, folded, quoted, sentence, table
 from sitegen.model import DEFAULT, FAILED, Finding, Note, RunKey, wording
 from sitegen.report import Report
 from sitegen.report.notes import opening_sentences
@@ -49,14 +49,16 @@ def group_section(analysis: GroupAnalysis, comparison: Comparison | None, report
         for finding in (comparison.regressions if comparison else ())
         if (finding.project, finding.group) == (group.project, group.name)
     ]
-    findings = [_finding(finding) for finding in (*regressions, *analysis.findings) if finding is not verdict]
+    findings = [
+        _finding(each, analysis) for each in (*regressions, *analysis.findings) if each is not verdict
+    ]
     name = place(RunKey(group.project, group.name, "")) or DEFAULT * (len(report.groups) > 1)
     ranking, metrics = analysis.ranking, analysis.metrics
     opening = [verdict.text, *verdict.why[:1]] if verdict else [without_verdict(group, ranking, metrics)]
     shown = [
         f"### {sentence(wording.code(name))}" if name else "",
         quoted(opening_sentences([*_project_notes(analysis, report), *group.notes])),
-        sentence(" ".join([*opening, checkpoint_to_ship(ranking, metrics)])),
+        sentence(_labelled(" ".join([*opening, checkpoint_to_ship(ranking, metrics)]), analysis)),
         _leaderboard(analysis, rows[:_ROWS_SHOWN], comparison),
         bullets(findings[:_FINDINGS_SHOWN]),
         sentence(cost_sentence(analysis.account, report.config)),
@@ -107,7 +109,7 @@ def lone_results_section(groups: Sequence[GroupAnalysis]) -> Section:
         table(["Group", "Run", "Status", "Result", "Measure"], rows, [3]),
         f"The report has {wording.count(len(groups) - len(rows), 'more group')}." * (len(groups) > len(rows)),
     ]
-    findings = [_finding(finding) for each in groups for finding in each.findings]
+    findings = [_finding(finding, each) for each in groups for finding in each.findings]
     fold = folded(wording.count(len(findings), "finding"), [bullets(findings[:_MAX_FOLDED])])
     return Section("\n\n".join(filter(None, shown)), fold if findings else "", (False, False, True))
 
@@ -127,17 +129,27 @@ def place(key: RunKey) -> str:
     return "/".join(filter(None, [*(name for name in (key.project, key.group) if name != DEFAULT), key.run]))
 
 
-def _finding(finding: Finding) -> str:
+def _labelled(text: str, analysis: GroupAnalysis) -> str:
+    """Return a sentence with labels for the names that would be cut, and might then read the same."""
+    return "".join(
+        wording.code(analysis.labels.get(piece, piece) if len(piece) > MAX_NAME else piece)
+        if is_name
+        else piece
+        for piece, is_name in wording.pieces(text)
+    )
+
+
+def _finding(finding: Finding, analysis: GroupAnalysis) -> str:
     opening = "**Regression:** " if finding.kind == "regression" else ""
     lines = [
         f"See {wording.code(str(source))}." for source in finding.evidence[:1] if finding.kind == "failure"
     ]
-    return opening + sentence(" ".join([finding.text, *finding.why, *lines]))
+    return opening + sentence(_labelled(" ".join([finding.text, *finding.why, *lines]), analysis))
 
 
 def _leaderboard(analysis: GroupAnalysis, rows: Sequence[Standing], comparison: Comparison | None) -> str:
     objective, entries = analysis.ranking.objective, [row.entry for row in rows]
-    columns = [("Run", [wording.code(entry.name) for entry in entries])]
+    columns = [("Run", [_labelled(wording.code(entry.name), analysis) for entry in entries])]
     statuses = [", ".join(filter(None, [status_of(row.entry.runs), row.marks])) for row in rows]
     columns += [("Status", statuses)] if set(statuses) != {"unknown"} else []
     first_number = len(columns)

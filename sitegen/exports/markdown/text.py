@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from sitegen.model import wording
 from sitegen.model.labels import short_id
 
-_MAX_NAME = 100
+MAX_NAME = 100
 _MAX_PROSE = 400
 _BREAKS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$!]")
@@ -19,8 +19,8 @@ _LINKED = re.compile(r"[@#]|gh-\d|://|www\.|:\w+:", re.IGNORECASE)
 def code(name: str) -> str:
     """Return a name as a code span. A long one keeps both its ends."""
     text = _BREAKS.sub(" ", short_id(name)).strip() or '""'
-    if len(text) > _MAX_NAME:
-        text = f"{text[: _MAX_NAME // 2]}…{text[1 - _MAX_NAME // 2 :]}"
+    if len(text) > MAX_NAME:
+        text = f"{text[: MAX_NAME // 2]}…{text[1 - MAX_NAME // 2 :]}"
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     padding = " " if len(fence) > 1 else ""
     return f"{fence}{padding}{text}{padding}{fence}"
