@@ -16,7 +16,7 @@ from sitegen.analysis.seeds import without_counters
 from sitegen.analysis.significance import measure_lead
 from sitegen.analysis.validation_trend import still_improving
 from sitegen.model import Run, Summary, wording
-from sitegen.model.metrics import REWARD, SHARE, Kind, metric_named, words_of
+from sitegen.model.metrics import REWARD, Kind, metric_named, words_of
 
 _MUCH_SHORTER = 0.8
 _FAR_FROM_PEAK = 0.1
@@ -118,7 +118,7 @@ def _logged_instead(entry: RankedEntry, objective: Objective) -> str:
 
 
 def _would_be_better(ranking: Ranking, objective: Objective) -> Iterator[str]:
-    """Yield the results that would lead, but for a failure or for their unit."""
+    """Yield the result that would lead, but for a failure."""
     best, metric = ranking.ranked[0], objective.metric
     if metric.is_speed or best.sample is None:
         return
@@ -132,17 +132,6 @@ def _would_be_better(ranking: Ranking, objective: Objective) -> Iterator[str]:
             name, reached = wording.code(entry.name), wording.number(entry.value)
             yield f"{name} had reached {reached}, but is not ranked ({entry.unranked_reason})."
             break
-    if SHARE.search(metric.name) and metric.direction > 0:
-        fractions = (
-            entry
-            for entry in ranking.ranked
-            if (entry.value or 0) <= 1 < best.sample.mean < 100 * (entry.value or 0)
-        )
-        if odd := next(fractions, None):
-            yield (
-                f"{wording.code(odd.name)} has {wording.number(odd.value)}, and would lead if that is a"
-                " fraction and the others are per cent."
-            )
 
 
 def _other_data(best: RankedEntry, second: RankedEntry, objective: Objective) -> Iterator[str]:

@@ -341,7 +341,6 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
     own = {run.facts.selects_by for run in group.runs}
     logged = {score.metric for run in group.runs for score in run.scores if not score.is_computed}
     watched = _watched({*scored, *(metrics[name] for run in group.runs for name in run.summaries)})
-    tested = {meaning_of(metric.name) for metric in scored if metric.split == "test"}
     directed = sorted(
         (metric for metric in scored if metric.direction),
         # A metric that is known by name says more than one of which a tool only gave the direction.
@@ -351,14 +350,21 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
             each.name not in own,
             meaning_of(each.name) not in watched,
             not metric_named(each.name).direction,
-            each.split == "valid" and meaning_of(each.name) in tested,
             each.order,
         ),
     )
     objectives = [_on_scores(group, metric) for metric in directed[:50]]
     # A measure of one task in a suite is a side result.
     tasks = max((len(each.datasets) for each in objectives if each.metric.kind is Kind.QUALITY), default=0)
-    return sorted(objectives, key=lambda each: 2 * len(each.datasets) < tasks)
+    tested = {
+        each.metric.kind for each in objectives if "test" in _splits(each) and each.metric.split != "valid"
+    }
+
+    def order(each: Objective) -> tuple[bool, Kind, bool]:
+        is_validation = each.metric.split == "valid" or _splits(each).intersection(_HELD_OUT) == {"valid"}
+        return 2 * len(each.datasets) < tasks, each.metric.kind, is_validation and each.metric.kind in tested
+
+    return sorted(objectives, key=order)
 
 
 def objectives_of(group: Group, metrics: Metrics) -> list[Objective]:

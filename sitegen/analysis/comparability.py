@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -14,13 +14,16 @@ from sitegen.analysis.param_diff import setting_text, settings_named, without_ad
 from sitegen.analysis.seeds import without_seed
 from sitegen.layout.well_known import plain, task_in
 from sitegen.model import Group, Run, wording
-from sitegen.model.metrics import PERPLEXITY, REWARD, SHARE, Kind, plain_words, words_of
+from sitegen.model.metrics import PERPLEXITY, REWARD, SHARE, Kind, metric_named, plain_words, words_of
 from sitegen.model.names import without_job_folders
 
 Aspect: TypeAlias = Literal[
-    "direction", "task", "validation set", "cost type", "loss", "vocabulary", "scoring"
+    "direction", "task", "split", "scale", "validation set", "cost type", "loss", "vocabulary", "scoring"
 ]
 
+_UNRECORDED = "(not recorded)"
+_LEAST_FRACTION = 0.2
+_LOSS_OF_GUESSING = 4  # among 55 classes
 # validation_file, data.val_dataset
 _VALIDATION_SETTING = re.compile(
     r"(?:data\.)?(?:validation|valid|val|eval|dev)_(?:file|data|dataset|set)(?:_path)?"
@@ -77,6 +80,8 @@ class Condition:
     shown: str
 
     def __str__(self) -> str:
+        if self.value == _UNRECORDED:
+            return f"no {wording.code(self.part)} on record"
         return f"{wording.code(self.part)} {wording.code(wording.short_setting(self.shown))}"
 
 
@@ -164,8 +169,10 @@ def incomparable_runs(group: Group, objective: Objective) -> dict[str, Mismatch]
     for run, value in _impossible(bases, objective).items():
         reasons[run.name] = f"logged {wording.number(value)}, which is neither a fraction nor per cent"
         del bases[run]
-    for run, data in _repeated_data(bases, objective).items():
-        bases[run] += data
+    # These conditions show only beside the other runs.
+    for conditions in (_repeated_data, _splits_in_names, _scales, _unknown_tasks):
+        for run, more in conditions(bases, objective).items():
+            bases[run] += more
     usual = _usual(bases)
     conflicts = {run.name: list(_conflicts(basis, usual)) for run, basis in bases.items()}
     return {name: Mismatch(reason) for name, reason in reasons.items()} | {
@@ -194,7 +201,7 @@ def data_of(run: Run) -> Basis:
     return tuple(Condition("task", name, text, text) for name, text in shown.items() if text)
 
 
-def _repeated_data(runs: Iterable[Run], objective: Objective) -> dict[Run, Basis]:
+def _repeated_data(runs: Mapping[Run, Basis], objective: Objective) -> dict[Run, Basis]:
     """Return each run's data, if several experiments were made on each of several.
 
     Where each experiment has its own, the data is what they compare, and the verdict says that it differs.
@@ -204,6 +211,43 @@ def _repeated_data(runs: Iterable[Run], objective: Objective) -> dict[Run, Basis
     data = {run: own for run in runs if (own := data_of(run))}
     uses = Counter(own for own, _ in {(own, without_seed(run.name)) for run, own in data.items()})
     return data if sum(count > 1 for count in uses.values()) > 1 else {}
+
+
+def _splits_in_names(runs: Mapping[Run, Basis], _: Objective) -> dict[Run, Basis]:
+    """Return the split in the name of each bare result, if two are named alike but for that."""
+    named = {run: split for run in runs if not run.summaries and (split := metric_named(run.name).split)}
+    uses = Counter(words for words, _ in {(tuple(plain_words(run.name)), named[run]) for run in named})
+    splits = {run: (Condition("split", "", split, split),) for run, split in named.items()}
+    return dict(splits) if max(uses.values(), default=0) > 1 else {}
+
+
+def _scales(runs: Mapping[Run, Basis], objective: Objective) -> dict[Run, Basis]:
+    """Return whether each accuracy or the like is a fraction or per cent, where that is clear.
+
+    Under 1% is what guessing scores among 100 classes, but such a run's loss stays high.
+    """
+    if objective.metric.direction < 0 or not SHARE.search(objective.metric.name):
+        return {}
+    found: dict[Run, Basis] = {}
+    for run in runs:
+        value = objective.value_of(run) or 0
+        losses = (own.last for name, own in run.summaries.items() if plain_words(name) == ["loss"])
+        if value > 1 or (value >= _LEAST_FRACTION and min(losses, default=0) < _LOSS_OF_GUESSING):
+            scale = "per cent" if value > 1 else "a fraction"
+            found[run] = (Condition("scale", "", scale, scale),)
+    return found
+
+
+def _unknown_tasks(runs: Mapping[Run, Basis], _: Objective) -> dict[Run, Basis]:
+    """Return a task of their own for the runs that name none, where others name several."""
+    tasks = {(each.part, each.value) for basis in runs.values() for each in basis if each.aspect == "task"}
+    uses = Counter(part for part, _ in sorted(tasks) if _TASK_SETTING.fullmatch(part))
+    silent = [run for run, basis in runs.items() if all(each.aspect != "task" for each in basis)]
+    return {
+        run: (Condition("task", setting, _UNRECORDED, _UNRECORDED),)
+        for setting, count in uses.most_common(1)
+        for run in (silent if count > 1 else ())
+    }
 
 
 def _impossible(runs: Iterable[Run], objective: Objective) -> dict[Run, float]:
@@ -219,6 +263,7 @@ def _usual(bases: dict[Run, Basis]) -> Basis:
     """Return the basis that most runs agree with, of those that say something."""
     uses = Counter(bases.values())
     forward = {basis for run, basis in bases.items() if not translation.is_backward(run)}
+    forward -= {basis for basis in forward if Condition("split", "", "train", "train") in basis}
 
     def support(basis: Basis) -> tuple[bool, bool, int, int]:
         agreeing = sum(number for other, number in uses.items() if not conflict(other, basis))
@@ -292,6 +337,8 @@ def _reason(ours: Condition, usual: Condition) -> str:
     return {
         "direction": f"translates {ours.shown}, not {usual.shown}",
         "task": f"has {wording.code(ours.part)} {own}, not {other}",
+        "split": f"is named as a result on {own}, not on {other}",
+        "scale": f"seems to give its result as {ours.shown}, not as {usual.shown}",
         "validation set": f"was validated on {own}, not on {other}",
         "cost type": f"has the cost type {own}, not {other}",
         "loss": f"has the loss function {own}, not {other}",

@@ -37,6 +37,7 @@ _OF_AN_ANALYSIS = re.compile(
     r"|case.stud(?:y|ies)|(?:bootstrap|paired|statistical|permutation|mcnemar).tests?)(?![a-z])"
 )
 _OF_WINNERS = re.compile(r"(?i)(?:best|top|winners?)(?:.[a-z]+)?.(?:by|per)(?![a-z])")  # best_model_by_class
+_WRITE_UP = re.compile(r"(?i)\.md$|(?:conclusion|findings|insights|discussion|takeaways)[^/]*\.txt$")
 _OF_REPEATS = re.compile(r"(?i)cv|k?folds?|(?:multi)?seeds?|per|by|all|cross|validation|holdout|final|\d+")
 _ENOUGH_VALUES = 3  # that a row shares with a run of another name
 _COMMON = 30  # a number or word that more runs have tells none of them apart
@@ -99,7 +100,7 @@ def _is_doubtful(file: RecognisedFile) -> bool:
 def _is_commentary(file: RecognisedFile) -> bool:
     """Return whether a file is named as an analysis or write-up. Rows of models are no analysis."""
     stem, match = file_name(file).stem, file.match
-    if match.runs and (file.file.endswith(".md") or _OF_WINNERS.match(stem)):
+    if match.runs and (_WRITE_UP.search(file.file) or _OF_WINNERS.match(stem)):
         return True
     names = [stem, *(folder for folder in file.folder[-1:] if "_" in folder)]  # analysis/ may hold anything
     return any(map(_OF_AN_ANALYSIS.search, names)) and (match.may_be_parts or not match.runs)

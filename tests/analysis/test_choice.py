@@ -76,7 +76,7 @@ FOLDS = {
 SAID = {
     "another spelling": (AB | runs("eval_accuracy", c=[0, 0.95]), "c leads on best val_acc"),
     "another spelling and scale": (AB | runs("eval_accuracy", c=[0, 95]), "c logged eval_accuracy instead"),
-    "another scale": (runs(a=[0, 80], b=[0, 0.9]), "b has 0.9, and would lead if that is a fraction"),
+    "another scale": (runs(a=[0, 80], b=[0, 0.9]), "seems to give its result as a fraction"),
     "folds": (runs(**FOLDS), "cnn wins on best val_acc with 0.9100 ± 0.0100 over 3 folds"),
     "jobs that differ in the seed": (
         runs(**{"slurm-12": [0, 0.9], "slurm-13": [0, 0.91], "b": [0, 0.1]})

@@ -169,7 +169,7 @@ def test_bleu_as_a_fraction_has_a_tolerance_of_its_scale(tmp_path):
 
 
 def test_no_task_is_claimed_for_a_leader_that_records_none(tmp_path):
-    files = runs(a=[0, 0.9], b=[0, 0.8], c=[0, 0.7], d=[0, 0.6]) | configs("dataset", b="x", c="x", d="y")
+    files = runs(a=[0, 0.9], b=[0, 0.8], c=[0, 0.7], d=[0, 0.6]) | configs("dataset", c="x", d="y")
     assert verdict(tmp_path, files).startswith("a leads")
 
 

@@ -302,3 +302,102 @@ def test_copies_of_a_log_and_the_traces_of_episodes_are_no_runs(tmp_path):
     files = {f"a/{name}": epochs(0.5, 0.6, 0.7) for name in ("train.log", "train-Copy1.log", "loss.txt")}
     files |= {f"b/episode_00{n}.csv": table(reward=[0.1, 0.1, -1]) for n in range(3)}
     assert [run["run"] for run in report_of(write_tree(tmp_path, files))["runs"]] == ["a"]
+
+
+OUT_OF_MEMORY = (
+    'Traceback (most recent call last):\n  File "train.py", line 3, in <module>\n'
+    "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB\n"
+)
+
+
+def statuses(folder, files):
+    return {run["run"]: run["status"] for run in report_of(write_tree(folder, files))["runs"]}
+
+
+@pytest.mark.parametrize(
+    ("logs", "names"),
+    [
+        (["slurm-10001.out", "slurm-10002.out"], ["slurm-10001", "slurm-10002"]),
+        (["x/train.log", "y/train.log"], ["x", "y"]),
+        (["logs/wide.log", "logs/deep.log", "logs/install.log"], ["wide", "deep"]),
+    ],
+)
+def test_a_sweep_in_which_every_run_crashed_says_why(tmp_path, logs, names):
+    assert statuses(tmp_path, dict.fromkeys(logs, OUT_OF_MEMORY)) == dict.fromkeys(names, "oom")
+
+
+def test_a_group_of_crashes_is_listed_beside_one_that_trained(tmp_path):
+    files = {"small/a/train.log": epochs(0.5, 0.6, 0.7), "big/wide/out.log": OUT_OF_MEMORY}
+    assert statuses(tmp_path, files)["wide"] == "oom"
+
+
+def test_a_crash_outside_training_is_no_run(tmp_path):
+    crash = 'Traceback (most recent call last):\n  File "app.py", line 3\nKeyError: 7\n'
+    assert list(statuses(tmp_path, {"a/train.log": epochs(0.5, 0.6, 0.7), "web/app.log": crash})) == ["a"]
+
+
+def test_a_second_table_that_every_run_has_names_no_run(tmp_path):
+    files = {}
+    for run, reward in [("a", 3), ("b", 5)]:
+        files[f"{run}/config.yaml"] = f"gamma: 0.{reward}\n"
+        files[f"{run}/metrics.csv"] = table(mean_reward=[1, 2, reward], action_time=[0.1, 0.2, 0.1])
+        files[f"{run}/metrics_reeval.csv"] = table(win_rate=[0.1, 0.2, reward / 9], action_time=[3, 1, 2])
+    assert list(statuses(tmp_path, files)) == ["a", "b"]
+
+
+def test_any_test_score_comes_before_the_validation_that_was_watched(tmp_path):
+    files = {
+        f"{run}/metrics.json": json.dumps({"best_val_f1": valid, "test": {"accuracy": test}})
+        for run, valid, test in [("a", 0.71, 0.62), ("b", 0.65, 0.68)]
+    }
+    assert verdict(tmp_path, files).startswith("b leads on test")
+
+
+def test_results_on_the_training_set_do_not_beat_those_on_validation(tmp_path):
+    files = {
+        f"{split}-inference/report.json": json.dumps({"accuracy": value, "auc": value + 0.01})
+        for split, value in [("training", 0.98), ("validation", 0.94)]
+    }
+    said = summary(tmp_path, files)
+    assert "`validation-inference` has 0.94" in said
+    assert "leads" not in said
+
+
+def test_runs_with_no_data_set_on_record_meet_neither_of_two(tmp_path):
+    results = {"a": 0.99, "b": 0.97, "c": 0.95, "d": 0.66, "e": 0.64, "f": 0.4}
+    files = {f"{run}/m.csv": table(val_acc=[0.1, value]) for run, value in results.items()}
+    files |= {
+        f"{run}/config.json": json.dumps({"dataset": name}) for run, name in zip("def", "xxy", strict=True)
+    }
+    assert verdict(tmp_path, files).startswith("a leads")
+    assert "With `dataset` `x`, `d` leads" in summary(tmp_path, files)
+
+
+def test_a_write_up_and_a_test_of_significance_are_no_runs(tmp_path):
+    results = {"base": {"accuracy": 0.61}, "wide": {"accuracy": 0.71}}
+    results["statistical_tests"] = {"accuracy": {"base": 0.61, "wide": 0.71, "p_value": 0.02}}
+    files = {f"out/{run}/m.csv": table(loss=[3, 2, 1]) for run in ("base", "wide")}
+    files["out/comparison/results.json"] = json.dumps(results)
+    files["out/comparison/conclusion.txt"] = (
+        "Model  Accuracy  F1\n-----\nP1: CNN  61.2  58.1\nP2: LSTM  70.9  66.4\n"
+    )
+    assert list(statuses(tmp_path, files)) == ["base", "wide"]
+
+
+def test_long_names_that_differ_in_the_middle_read_differently(tmp_path):
+    ends = "_".join(f"setting{letter}1" for letter in "abcdef")
+    files = {
+        f"{ends}_depth{depth}_width{width}_{ends}/m.csv": table(val_acc=[0.1, depth / 10 + width / 100])
+        for depth in (2, 4)
+        for width in (3, 6)
+    }
+    assert "`depth4 width6` leads on best `val_acc` with 0.46, 0.03 ahead of `depth4 width3`" in summary(
+        tmp_path, files
+    )
+
+
+@pytest.mark.parametrize(("loss", "is_ranked"), [(0.3, False), (4.6, True)])
+def test_a_fraction_is_not_beaten_by_per_cent_but_a_guess_is(tmp_path, loss, is_ranked):
+    results = {"a": (91.2, 0.4), "b": (88.1, 0.5), "c": (0.93, loss)}
+    files = {f"{run}/m.csv": table(val_acc=[0.1, acc], loss=[5, end]) for run, (acc, end) in results.items()}
+    assert ("seems to give its result as a fraction" not in summary(tmp_path, files)) == is_ranked

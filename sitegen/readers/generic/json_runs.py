@@ -60,7 +60,7 @@ _PARTS_OF_A_RUN = frozenset(
 )
 _SUMS_UP = re.compile(
     r"(?i)(?<![a-z])(?:best|last|final|optimal|summary|mean|avg|average|std|overall|aggregated?|winner"
-    r"|improvements?|gains?|deltas?|diff|differences?)(?![a-z])|^comparison$"
+    r"|improvements?|gains?|deltas?|diff|differences?|significance)(?![a-z])|^(?:comparisons?|statistical_\w+)$"
 )
 _BEST_SETTINGS = re.compile(r"(?i)best_\w*(?:config|params|parameters)")
 _AVERAGED = re.compile(r"(?i)(?<![a-z])(?:mean|avg|average|std)(?![a-z])")
