@@ -22,7 +22,7 @@ Aspect: TypeAlias = Literal[
 ]
 
 _UNRECORDED = "(not recorded)"
-_LEAST_FRACTION = 0.2
+_LEAST_FRACTION, _LEAST_PER_CENT = 0.2, 10
 _LOSS_OF_GUESSING = 4  # among 55 classes
 # validation_file, data.val_dataset
 _VALIDATION_SETTING = re.compile(
@@ -232,7 +232,9 @@ def _scales(runs: Mapping[Run, Basis], objective: Objective) -> dict[Run, Basis]
     for run in runs:
         value = objective.value_of(run) or 0
         losses = (own.last for name, own in run.summaries.items() if plain_words(name) == ["loss"])
-        if value > 1 or (value >= _LEAST_FRACTION and min(losses, default=0) < _LOSS_OF_GUESSING):
+        if value >= _LEAST_PER_CENT or (
+            _LEAST_FRACTION <= value <= 1 and min(losses, default=0) < _LOSS_OF_GUESSING
+        ):
             scale = "per cent" if value > 1 else "a fraction"
             found[run] = (Condition("scale", "", scale, scale),)
     return found
