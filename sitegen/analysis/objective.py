@@ -21,7 +21,7 @@ from sitegen.readers import conventions
 Statistic = Literal["scores", "best", "last", "steady_mean", "closing_mean", "median", "maximum"]
 # Scores are named after their file where it names no test set: all_results.json, final_metrics.json
 SAYS_NOTHING = frozenset(
-    {"study", "result", "results", "metrics", "score", "scores", "summary", "all", "final"}
+    {"study", "result", "results", "metrics", "score", "scores", "summary", "all", "final", "leaderboard"}
 ).union(conventions().filler_words)
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from string import digits
 
 from sitegen.layout.recognise import RecognisedFile
-from sitegen.model.metrics import SPLITS, names_a_metric
+from sitegen.model.metrics import SPLITS, names_a_metric, plain_words
 from sitegen.readers import conventions
 from sitegen.storage.file import plain_name
 
@@ -111,7 +111,8 @@ def may_repeat_logs(file: RecognisedFile) -> bool:
 def run_words(file: RecognisedFile) -> tuple[str, ...]:
     """Return a log's subject without the name of its one metric: ("big",) for big_val_loss.csv."""
     subject, metrics = file_name(file).subject, file.match.signature
-    words = {"tag", *_WORD.findall(" ".join(metrics).lower())} if len(metrics) == 1 else set()
+    is_one = len({tuple(plain_words(metric)) for metric in metrics}) == 1  # on however many splits
+    words = {"tag", *_WORD.findall(" ".join(metrics).lower())} if is_one else set()
     return tuple(word for word in subject if word.lower() not in words)
 
 

@@ -124,7 +124,8 @@ def _without_metric(run: str, files: list[RecognisedFile]) -> str:
     start = _FILE_KIND.sub("", run)
     stems = {file_name(file).stem for file in files}
     is_shared = len(stems) > 1 and all(stem.startswith(start) for stem in stems) and subject_of(start)
-    return (run and len(by_metric) > 1 and "_".join(run_words(by_metric[0]))) or (start if is_shared else run)
+    has_several = by_metric and sum(file.match.role == "curves" for file in files) > 1
+    return (run and has_several and "_".join(run_words(by_metric[0]))) or (start if is_shared else run)
 
 
 class _Names:

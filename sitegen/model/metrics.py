@@ -98,6 +98,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     (_LEARNING_RATE, Kind.OPTIMISER, NO_DIRECTION),
     (r"gnorm|grad_norm|gradient_norm|momentum|weight_decay", Kind.OPTIMISER, NO_DIRECTION),
     (r"std|stddev|stderr|variance|(?:loss|reward)_(?:weight|coef)|count|threshold", Kind.OTHER, NO_DIRECTION),
+    (r"standard_err(?:or)?|(?:api|token|estimated)_cost|cost_(?:usd|eur|dollars)", Kind.OTHER, NO_DIRECTION),
     # A run is judged by its mean reward, and DPO lowers that of the rejected answer.
     (
         r"(?:rewards?|returns?)_(?:min|max|rejected)|(?:min|max)_(?:\w+_)?(?:reward|return)",
@@ -230,6 +231,8 @@ _LABELS = {
     "mfu": ("MFU", "%"),
     "memory_gb": ("Memory", "GB"),
 }
+_GAME_SCORE = re.compile(r"(?:(?:avg|average|mean|moving|running|episode|total)_)*scores?(?:_(?:avg|mean))?")
+_OF_A_DISCRIMINATOR = re.compile(r"(?:^|_)(?:(?:d|disc?|discriminator)_loss|loss_d)(?:_|$)")
 _TOP_SEVERAL = re.compile(r"(?:top|acc|accuracy|prec)_?(?:[2-9]|\d\d)(?:_|$)")  # top5, acc@10
 _UNIT = re.compile(r"(.+?) [(\[]([^()\[\]]{1,20})[)\]]")  # Throughput (samples/s)
 
@@ -260,6 +263,11 @@ def names_a_metric(name: str) -> bool:
     if SPLITS.keys().isdisjoint(words):
         words = [word for word in words if word not in _EVERYDAY_WORDS]
     return _ANY_METRIC.search("_".join(words)) is not None
+
+
+def scores_of_episodes(names: Iterable[str]) -> dict[str, int]:
+    """Return the direction of the metrics that, when counted by episode, are a game's points."""
+    return {name: HIGHER for name in names if _GAME_SCORE.fullmatch("_".join(plain_words(name)))}
 
 
 class Metrics(dict[str, Metric]):
@@ -303,6 +311,7 @@ def metric_named(name: str) -> Metric:
     joined = "_".join(words)
     rule = next((number for number, pattern in enumerate(_PATTERNS) if pattern.search(joined)), None)
     _, kind, direction = ("", Kind.OTHER, NO_DIRECTION) if rule is None else _RULES[rule]
+    direction *= not _OF_A_DISCRIMINATOR.search(joined)  # it is a loss, but a low one is no success
     with_unit = _UNIT.fullmatch(name[:300])
     label, unit = _LABELS.get(name) or (with_unit.groups() if with_unit else (name, ""))
     split: Split = next((SPLITS[word] for word in words if word in SPLITS), "")

@@ -401,3 +401,34 @@ def test_a_fraction_is_not_beaten_by_per_cent_but_a_guess_is(tmp_path, loss, is_
     results = {"a": (91.2, 0.4), "b": (88.1, 0.5), "c": (0.93, loss)}
     files = {f"{run}/m.csv": table(val_acc=[0.1, acc], loss=[5, end]) for run, (acc, end) in results.items()}
     assert ("seems to give its result as a fraction" not in summary(tmp_path, files)) == is_ranked
+
+
+@pytest.mark.parametrize(
+    ("suffix", "header", "line"),
+    [("txt", "", "Episode {}\tAverage Score: {}\n"), ("csv", "episode,score\n", "{},{}\n")],
+)
+def test_a_score_for_each_episode_is_better_when_higher(tmp_path, suffix, header, line):
+    files = {
+        f"logs/{run}.{suffix}": header + "".join(line.format(10 * n, n * gain) for n in range(1, 6))
+        for run, gain in [("dqn", 1.25), ("duel", 1.75)]
+    }
+    assert verdict(tmp_path, files).startswith("duel leads")
+
+
+def test_columns_named_only_by_split_take_the_metric_from_their_file(tmp_path):
+    files = {
+        f"stats/{run}_{metric}.csv": table(train=[50, 20, 5], val=[45, 30, end])
+        for run, end in [("exp1", 12), ("exp2", 9)]
+        for metric in ("error", "loss")
+    }
+    assert verdict(tmp_path, files).startswith("exp2 leads on best val_error with 9, 3 ahead of exp1.")
+
+
+def test_neither_a_standard_error_nor_a_discriminators_loss_ranks(tmp_path):
+    files = {
+        f"{run}/leaderboard.csv": f"win_rate,standard_error\n{row}\n"
+        for run, row in [("a", "23.1,1.5"), ("b", "14.6,1.3")]
+    }
+    assert verdict(tmp_path / "judged", files).startswith("a leads on win_rate with 23.1")
+    files = {f"{run}/m.csv": table(valid_d_loss=[0.7, end]) for run, end in [("a", 0.0), ("b", 0.6)]}
+    assert "leads" not in summary(tmp_path / "gan", files)

@@ -13,6 +13,7 @@ from itertools import compress
 import numpy as np
 
 from sitegen.model import Ints, Severity
+from sitegen.model.metrics import scores_of_episodes
 from sitegen.parsing.contract import ParseResult, Reader, read_file
 from sitegen.parsing.tables.cells import CellReader, shown
 from sitegen.parsing.tables.closing import closing_scores, is_closing, under_columns
@@ -74,6 +75,8 @@ class TableParser:
             self._abandon_open_row()
         if self._tool:
             self._found.facts["tool"] = self._tool
+        if "episode" in f"{self._roles.step} {self._roles.epoch}".lower():
+            self._found.facts["directions"] = scores_of_episodes(self._names)
         return self._flush()
 
     def _flush(self) -> ParseResult:

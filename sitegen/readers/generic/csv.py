@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from sitegen.model import Score
-from sitegen.model.metrics import names_a_metric
+from sitegen.model.metrics import SPLITS, names_a_metric, words_of
 from sitegen.parsing.contract import LOG_NAMES, Match, ParseResult, Reader, Skip, Tier
 from sitegen.parsing.results import are_unrated, is_result, known_results
 from sitegen.parsing.tables.columns import (
@@ -128,11 +128,14 @@ def _with_names(layout: TableHeader, new: dict[str, str]) -> TableHeader:
 
 
 def _named_after_file(file: InputFile, layout: TableHeader) -> TableHeader:
-    """Return the header with its metric named. In `Step,Value` or `idx,val`, only the file's name has it."""
+    """Return the header with its metric named. Under `Value` or `train,val`, only the file's name has it."""
     roles, name = layout.roles, _NOT_THE_METRIC.sub("", file.stem)
     if roles.unit == "row" and len(layout.names) == 2 and plain(layout.names[0]) in ("idx", "index"):
         roles = replace(roles, step=layout.names[0], unit="step")
     metrics = roles.metrics(layout.names)
+    measures = [word for word in words_of(name) if names_a_metric(f"val_{word}")]
+    if len(metrics) > 1 and len(measures) == 1 and all(plain(split) in SPLITS for split in metrics):
+        return _with_names(layout, {split: f"{split}_{measures[0]}" for split in metrics})
     is_measured = names_a_metric(name) or plain(name) in ("time", "times")
     if roles.metric_name or list(map(plain, metrics)) not in (["value"], ["val"]) or not is_measured:
         return layout

@@ -10,7 +10,7 @@ from itertools import compress, islice
 import numpy as np
 
 from sitegen.model import Event, Floats, Params, Score
-from sitegen.model.metrics import words_of
+from sitegen.model.metrics import scores_of_episodes, words_of
 from sitegen.parsing.contract import ParseResult, Rows, Settings
 from sitegen.parsing.endings import EndingFinder, planned_length
 from sitegen.readers.printed import settings, words
@@ -66,7 +66,9 @@ class PrintedParser:
             pauses += [(lines, is_anew, None if index else repeat) for index, (lines, is_anew) in own]
             end = max((int(one.line[-1]) + 1 for one in (*found.curves, *found.scores)), default=end)
         parsed.rows = [rows for records in curves for rows in _rows(records)]
-        parsed.facts["samples"] = sample_lines(curves)
+        parsed.facts["samples"] = samples = sample_lines(curves)
+        by_episode = (name for name, sample in samples.items() if "episode" in sample.text.lower())
+        parsed.facts["directions"] = scores_of_episodes(by_episode)
         self._add_starts(parsed, pauses)
         parsed.extend(self._so_far)
         parsed.events.sort(key=lambda event: event.source.line)

@@ -97,7 +97,8 @@ _FOR_ANY_LINE: _Rules = [
     (r"(?<=[a-zA-Z])\[(?:§[a-z]|intl|zh|none|char)\](?=:)", ""),  # bleu[13a]: names the tokenizer
     (r"(?i)(?<=\w|§) ?\((macro|micro|weighted)\)(?=\s?[:=])", r"_\1"),  # F1 (macro): 0.46
     (r"^(?!epoch|train|val|test)[a-z][\w-]*+(?: (?!§)#){3} §$", ""),  # one class in a classification report
-    (r"^macro avg (#) (#) (#) §$", r"macro_precision: \1, macro_recall: \2, macro_f1: \3"),
+    (r"^avg / total(?= #)", "weighted avg"),  # which is the only mean in older reports
+    (r"^(m[ai]cro|weighted) avg (#) (#) (#) §$", r"\1_precision: \2, \1_recall: \3, \1_f1: \4"),
     (r"(?i)(curve|history):? ?\[(?:#,? )++(#)\]", r"\1: \2"),  # all values so far: top1 curve: [83.9, 77.2]
     (r"(?i)^\W*early stopping at §, (?=(?:recall|ndcg|acc))", "final "),
     (r"fit progress: \((§), (#), (\{.*\}).*", r"round \1, \3, eval loss: \2"),  # Flower
