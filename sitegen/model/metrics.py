@@ -134,7 +134,11 @@ _RULES: list[tuple[str, Kind, int]] = [
         NO_DIRECTION,
     ),
     (BITS_PER_UNIT.pattern, Kind.LOSS, LOWER),
-    (r"(?!gloss)[a-z]*loss\d?|losses|b?ce|cross_entropy|crossentropy|xent|nll", Kind.LOSS, LOWER),
+    (
+        r"(?!gloss)[a-z]*loss\d?|losses|b?ce|cross_entropy|crossentropy|xent|nll|p[eé]rdida|perda|perte|verlust|потери|손실",
+        Kind.LOSS,
+        LOWER,
+    ),
     (r"cost", Kind.LOSS, LOWER),  # beside a loss, it is of time or money
     (r"perplexity|ppl", Kind.LOSS, LOWER),
     (r"chrf\d?", Kind.QUALITY, HIGHER),
@@ -142,7 +146,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     (r"comet\d*|bleurt|gleu|sari|meteor|rouge\w*|bertscore|cider", Kind.QUALITY, HIGHER),
     (r"map_?50_95|map_?0_5_0_95|(?:bbox|segm)_m?ap$", Kind.QUALITY, HIGHER),
     (
-        r"m?ap\d*|(?:m|mean)?iou|io_u|jaccard|m?dice|dsc|n?dcg\d*|mrr\d*|(?:hits?|hr)_\d+|^(?:(?:val|test|eval)_)?r_(?:1|5|10|20|50)$",
+        r"m?ap\d*|(?:m|mean)?iou|io_u|jaccard|m?dice|dsc|n?dcg\d*|mrr\d*|recip_rank|(?:hits?|hr)_\d+|^(?:(?:val|test|eval)_)?r_(?:1|5|10|20|50)$",
         Kind.QUALITY,
         HIGHER,
     ),
@@ -160,13 +164,14 @@ _RULES: list[tuple[str, Kind, int]] = [
     ),
     (
         r"[a-z]*accura[a-z]+\d?|(?:[abmw]|bal)?accs?\d?|top_?\d|prec_?[15]|exact_match|em|pass_(?:at_)?\d+"
-        r"|^(?:(?:val|test|eval)_)?rank_?(?:1|5|10)$|uar|[lu]as|pckh?",
+        r"|^(?:(?:val|test|eval)_)?rank_?(?:1|5|10)$|uar|[lu]as|pckh?"
+        r"|acur[aá]cia|exactitud|akurasi|genauigkeit|doğruluk|точность|정확도",
         Kind.QUALITY,
         HIGHER,
     ),
     (
         r"(?:macro|micro|weighted|[mw])?f1|m?f[12]?_?(?:score|measure)|(?:roc|pr)?auc(?:roc|pr)?|auroc|auprc?"
-        r"|f_?beta|^(?:val|valid|test|eval|dev)_f(?:[25]|0_?5)$|r2|r_squared|c_index",
+        r"|f_?beta|^(?:val|valid|test|eval|dev)_f(?:[25]|0_?5)$|r[2²]|r_squared|c_index",
         Kind.QUALITY,
         HIGHER,
     ),
@@ -188,7 +193,7 @@ _RULES: list[tuple[str, Kind, int]] = [
         Kind.QUALITY,
         HIGHER,
     ),
-    (r"precision|recall|sensitivity|specificity|tpr", Kind.QUALITY, HIGHER),
+    (r"pr[eé]cisi[oó]n|precis[aã]o|recall|sensitivity|specificity|tpr", Kind.QUALITY, HIGHER),
     (r"ece|brier|fpr\d*", Kind.QUALITY, LOWER),
     (r"^valid_(?:translation|valid_script)$", Kind.QUALITY, HIGHER),  # the output of a Marian user's script
 ]
@@ -198,7 +203,13 @@ _ANY_METRIC = re.compile(rf"(?:^|_)(?:{_MEASURES}|{_LEARNING_RATE}|entropy|elbo)
 # Data sets have such columns too, so these show a metric only beside a split, as in val_error.
 _EVERYDAY_WORDS = frozenset({"cost", "error", "err", "return", "returns", "ce", "ap", "em", "ter", "fps"})
 OVER_ALL = frozenset({"mean", "avg", "average", "macro", "overall", "all", "total"})
+FOREIGN_SPLITS: dict[str, Split] = {
+    **dict.fromkeys(("entrenamiento", "treino", "treinamento", "entraînement", "обучение"), "train"),
+    **dict.fromkeys(("validación", "validacion", "validação", "validacao", "validasi", "валидация"), "valid"),
+    **dict.fromkeys(("prueba", "teste", "тест"), "test"),
+}
 SPLITS: dict[str, Split] = {
+    **FOREIGN_SPLITS,
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "validations", "eval", "evaluation", "dev"), "valid"),
     **dict.fromkeys(("test", "testing"), "test"),

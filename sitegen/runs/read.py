@@ -16,6 +16,7 @@ from sitegen.model import FAILED, Problem, Source
 from sitegen.parsing.contract import DeclaredRun, ParseResult, Settings, is_log_name, read_file
 from sitegen.privacy.secrets import mask_params, mask_text, secret_values, secrets_in_log, secrets_in_text
 from sitegen.readers import EMPTY, readers
+from sitegen.runs.directions import directions_of_splits
 from sitegen.storage.file import InputFile
 from sitegen.storage.store import Dependencies
 
@@ -60,6 +61,8 @@ class FileReader:
         if not (file.run and file.run.version):  # that version covers all that the run is read from
             dependencies |= self._dependencies[file.file]
         parsed.problems = _capped(parsed.problems)
+        if directions := directions_of_splits(parsed.rows):
+            parsed.facts["directions"] = directions | parsed.facts.get("directions", {})
         return parsed
 
     def _parse(self, file: RecognisedFile, opened: InputFile) -> ParseResult:

@@ -432,3 +432,14 @@ def test_neither_a_standard_error_nor_a_discriminators_loss_ranks(tmp_path):
     assert verdict(tmp_path / "judged", files).startswith("a leads on win_rate with 23.1")
     files = {f"{run}/m.csv": table(valid_d_loss=[0.7, end]) for run, end in [("a", 0.0), ("b", 0.6)]}
     assert "leads" not in summary(tmp_path / "gan", files)
+
+
+@pytest.mark.parametrize(("trained", "leader"), [((20.1, 40.1, 50.1), "a"), ((3.2, 2.1, 1.5), "b")])
+def test_a_curve_named_only_after_its_split_is_better_where_the_training_goes(tmp_path, trained, leader):
+    files = {
+        f"{run}.log": "".join(
+            f"Epoch: {n}, Train: {value}, Valid: {value * share:.3f}\n" for n, value in enumerate(trained, 1)
+        )
+        for run, share in [("a", 0.9), ("b", 0.8)]
+    }
+    assert verdict(tmp_path, files).startswith(f"{leader} leads on best valid")

@@ -32,8 +32,8 @@ _CLUES = (
         b"bleu",
     ),
     *(b"auc", b"cost", b"f1", b"score", b"psnr", b"iou", b"dice", b"map", b"ndcg", b"train", b"test"),
-    b"avg ",
-    "损失".encode(),
+    *(b"avg ", b"wer ", b"rouge", b"mean ap"),
+    *(word.encode() for word in ("损失", "acur", "exactitud", "akurasi", "очность", "정확도")),
 )
 _NUMBER_NEAR = re.compile(rb"[^\n]{0,80}?\d\.|[^\n]{0,200}\n[\s|:+=\[-]{0,400}\d")
 _WINDOWS = 4
@@ -58,6 +58,8 @@ def _recognise(file: InputFile) -> Match | None:
             has_scores = bool(found.scores)
         elif window:
             break
+    if names := {name for rows in parser.histories() for name in rows.values}:
+        return Match("curves", frozenset(names))
     if not has_scores and end and len(file.sample) > end:  # a long evaluation sums up at its end
         parser, tail = PrintedParser(file), file.sample[-_LEAD_BYTES:]
         parser.feed(tail.partition(b"\n")[2], 1)

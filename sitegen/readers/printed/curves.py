@@ -17,8 +17,9 @@ from sitegen.readers.printed.records import Records
 from sitegen.readers.printed.words import Strength
 
 # Nobody types the zeros of 0.910 or 66.00%
-_FORMATTED = re.compile(rb"[:=]\s*+\d++\.(?:\d{3}|\d++ ?%)")
+_FORMATTED = re.compile(rb"[:=]\s*+\d++\.(?:\d{3}|\d++ ?%)|^%[WCS]ER")
 _MOST_FOLDS = 10
+_NEAR = 3  # lines
 _FINAL = frozenset({"final", "overall"})
 _SUMMARY = frozenset({"average", "avg", "mean", "total", "best", *_FINAL})
 
@@ -48,11 +49,7 @@ def measurements(found: list[Records], is_of_results: bool) -> Measurements:
     if len(np.unique(epochs.value)) == 1:  # so far, the first epoch's validation is all that there is
         closing = [one for one in closing if "valid" not in map(words.split_of, one.values)]
     if all(records in closing for records in proofs):
-        results = [
-            records
-            for records in map(_told_once, (*measured, *recalled))
-            if _is_result(records, is_of_results)
-        ]
+        results = _results([*map(_told_once, (*measured, *recalled))], is_of_results)
         return Measurements(scores=_under_labels(closing or results))
     others = [records for records in (*measured, *headings) if records not in proofs]
     training = [records for records in proofs if records not in closing]
@@ -247,6 +244,24 @@ def _is_first_point(records: Records, epochs: Clock) -> bool:
     return bool(is_counted) and is_measured and not records.is_held_out and not _is_configuration(records)
 
 
+def _results(found: list[Records], is_of_results: bool) -> list[Records]:
+    """Return the scores of a log with no training. Next to one, `MAE: 2.1` needs no more to show for it."""
+    sure = [records for records in found if _is_result(records, is_of_results)]
+    near = {int(records.line[0]) + offset for records in sure for offset in range(-_NEAR, _NEAR + 1)}
+    return [
+        one
+        for one in found
+        if one in sure
+        or (len(one) == 1 and one.line[0] in near and _has_only_qualities(one) and not one.form.looks_back)
+    ]
+
+
+def _has_only_qualities(records: Records) -> bool:
+    form = records.form
+    is_bare = not (form.label or form.step or form.epoch)
+    return is_bare and set(map(words.kind_of, records.values)) == {Kind.QUALITY}
+
+
 def _is_result(records: Records, is_of_results: bool) -> bool:
     """Return whether a line of a log with no training gives a score: Test accuracy: 0.96."""
     is_said = records.is_held_out or sums_up(records) or is_of_results
@@ -267,13 +282,11 @@ def sums_up(records: Records) -> bool:
 
 def _is_bare_quality(records: Records) -> bool:
     """Return whether a line has only qualities, with more decimals than a typed target: MSE: 158.738."""
-    form = records.form
-    is_computed = any(
+    is_computed = bool(records.form.cells) or any(
         _is_formatted(records, name) or column[0] != round(column[0], 2)
         for name, column in records.values.items()
     )
-    is_bare = not (form.label or form.step or form.epoch)
-    return is_bare and is_computed and set(map(words.kind_of, records.values)) == {Kind.QUALITY}
+    return is_computed and _has_only_qualities(records)
 
 
 def _is_formatted(records: Records, name: str) -> bool:
@@ -364,7 +377,7 @@ def _under_headings(records: Records, found: dict[Records, str]) -> Iterator[Rec
     holds = above > np.append(-1, records.order[:-1])
     reach = 12 if any(other.strength and other.order[0] < above[0] for other in counted + said) else 3
     holds[0] &= records.order[0] - above[0] <= reach and (
-        len(records) == 1 or bool((holds & (which == which[0]))[1:].any())
+        holds.all() or bool((holds & (which == which[0]))[1:].any())
     )
     if records.form.epoch or records.form.step:
         holds &= _stays(records)

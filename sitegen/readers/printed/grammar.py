@@ -215,7 +215,8 @@ def _header(text: str) -> Form | None:
     names = [_name(parts) for cell in cells if (parts := _parts(cell))]
     measures = sum(bool(words.strength(plain(name))) for name in names)
     is_counted = any(words.count_rank(plain(name)) is not None for name in names[:2])
-    is_header = len(names) > 2 and (measures > 1 or (measures and is_counted))
+    is_sentence = not words.JOINING.isdisjoint(names)  # Evaluating on the test set
+    is_header = len(names) > 2 and (measures > 1 or (measures and is_counted)) and not is_sentence
     return Form(columns=tuple(names)) if is_header and ":" not in text.lstrip(":] ") else None
 
 

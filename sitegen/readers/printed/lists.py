@@ -27,6 +27,7 @@ _SPELT_OUT = {
     "p": "precision", "pre": "precision", "prec": "precision", "r": "recall", "rec": "recall", "f": "f1",
 }  # fmt: skip
 _AT_CUTOFFS = re.compile(r"(?i)ndcg|hit")  # recall=[0.11, 0.15] ndcg=[0.07, 0.09]
+_MOST_TERMS = 6  # of a loss that is listed with its sum first
 _Name = list[str]  # its words
 
 
@@ -50,7 +51,8 @@ def _pairs(head: re.Match[str], run: re.Match[str]) -> str | None:
     if len(names) == 1 and not head["inner"]:
         names = _parted_by_spaces(names[0], len(values))
     if len(names) < len(values) or not all(names[-len(values) :]):
-        return "" if run["open"] and _is_of_parts(names[-1], run.string) else None
+        is_history = len(values) > _MOST_TERMS or "losses" in listed.lower()
+        return "" if run["open"] and (is_history or _is_of_parts(names[-1], run.string)) else None
     earlier, names = names[: -len(values)], _spelt_out(names[-len(values) :])
     is_stated = run[0].lstrip()[0] in ":=(["
     if not (is_stated or all(map(_is_known, names)) or "/" in listed):

@@ -16,6 +16,7 @@ from sitegen.parsing.endings import EndingFinder, planned_length
 from sitegen.readers.printed import settings, words
 from sitegen.readers.printed.collect import Collector, Drawings
 from sitegen.readers.printed.curves import Measurements, measurements
+from sitegen.readers.printed.histories import printed_histories
 from sitegen.readers.printed.noise import without_noise
 from sitegen.readers.printed.records import Records, echoed_source, records_of
 from sitegen.readers.printed.repeats import Repeat, repeats_of
@@ -49,6 +50,9 @@ class PrintedParser:
         """Return what the lines so far measured. More may be fed afterwards."""
         return self._measured(self._records())
 
+    def histories(self) -> list[Rows]:
+        return printed_histories(self._collector.remarks)
+
     def _records(self) -> list[Records]:
         return without_noise(records_of(self._collector.tables()))
 
@@ -65,7 +69,7 @@ class PrintedParser:
             own = enumerate(self._pauses(found, end))
             pauses += [(lines, is_anew, None if index else repeat) for index, (lines, is_anew) in own]
             end = max((int(one.line[-1]) + 1 for one in (*found.curves, *found.scores)), default=end)
-        parsed.rows = [rows for records in curves for rows in _rows(records)]
+        parsed.rows = [rows for records in curves for rows in _rows(records)] or self.histories()
         parsed.facts["samples"] = samples = sample_lines(curves)
         by_episode = (name for name, sample in samples.items() if "episode" in sample.text.lower())
         parsed.facts["directions"] = scores_of_episodes(by_episode)

@@ -97,8 +97,21 @@ _FOR_ANY_LINE: _Rules = [
     (r"(?<=[a-zA-Z])\[(?:§[a-z]|intl|zh|none|char)\](?=:)", ""),  # bleu[13a]: names the tokenizer
     (r"(?i)(?<=\w|§) ?\((macro|micro|weighted)\)(?=\s?[:=])", r"_\1"),  # F1 (macro): 0.46
     (r"^(?!epoch|train|val|test)[a-z][\w-]*+(?: (?!§)#){3} §$", ""),  # one class in a classification report
-    (r"^avg / total(?= #)", "weighted avg"),  # which is the only mean in older reports
-    (r"^(m[ai]cro|weighted) avg (#) (#) (#) §$", r"\1_precision: \2, \1_recall: \3, \1_f1: \4"),
+    (r"^(m[ai]cro) avg (#) (#) (#) §$", r"\1_precision: \2, \1_recall: \3, \1_f1: \4"),
+    # conlleval, whose accuracy counts every tag that is no entity
+    (
+        r"^(?:accuracy: #%; (precision: .*)FB(§:\s?#)|\S++ precision: #%;.*FB§:\s?# §)$",
+        lambda found: f"{found[1]}F{found[2]}" if found[1] else "",
+    ),
+    (r"^%([WCS]ER) (#) \[.*", r"\1: \2%"),  # Kaldi
+    (r"^(?:§ )?(ROUGE-\S++) Average_F: (#) .*", r"\1: \2"),  # ROUGE-1.5.5, which has lines for R and P too
+    (r"^(?:§ )?ROUGE-\S++ Average_[PR]: .*", ""),
+    (r"^((?:\w|#)++)\s++all\s++(#)$", r"\1: \2"),  # trec_eval
+    (r"^(§): #, (#) avg(?: loss)?, (#) rate, .*", r"step \1, loss: \2, lr: \3"),  # Darknet
+    (r"^mean average precision \((mAP@#)\) = (#),.*", r"val \1: \2"),
+    (r"^Saving dict for global step (§):", r"eval step \1,"),  # TensorFlow's estimators
+    (r"\bcur metric,", "val,"),  # PaddleOCR
+    (r"(?<![a-zA-Z])([Rr])\^(?=§)", r"\1"),
     (r"(?i)(curve|history):? ?\[(?:#,? )++(#)\]", r"\1: \2"),  # all values so far: top1 curve: [83.9, 77.2]
     (r"(?i)^\W*early stopping at §, (?=(?:recall|ndcg|acc))", "final "),
     (r"fit progress: \((§), (#), (\{.*\}).*", r"round \1, \3, eval loss: \2"),  # Flower
@@ -111,6 +124,7 @@ _FOR_NUMBERS: _Rules = [
     (r"train=\[(#)=[^\]]{0,200}+\]", r"train_loss: \1"),  # the sum and its terms
     # [Loss]: 0.4
     (r"[\[<](?P<name>[A-Za-z](?:[\w@ /-]|(?<=[\w@-])§){0,30}+)[\]>]:?\s?(?=#)", _if_known(r", \g<name>: ")),
+    (r"\((?P<name>[A-Za-z](?:[\w@/.-]|#)*+), (#)\)", _if_known(r"\g<name>: \2")),  # [(recall@10, 0.2), …]
     # loss :: 0.4   loss ==> 0.4   loss ... 0.4   loss | 0.4   loss(0.4)
     (
         r"\b(?P<name>\w++) ?(?:(?:::++|:-|[=>]>++|==++>|\.\.++) ?(?=#)|[|(<{] ?(?=#(?<!§)))",
@@ -138,7 +152,7 @@ _FOR_NUMBERS: _Rules = [
     (r"\b(\w++) (?:after|at) ((?:\w++=§,? ?)++): ?(?=#)", r"\2, \1: "),  # Loss after seen=900 epoch=3: 0.5
     # Training loss at epoch 3: 0.5
     (
-        r"(?i)((?:[\w-]++ ){1,4}?)(?:at|after|in|for|on|of|@) (?:the end of )?"
+        r"(?i)((?:(?:[\w@-]|(?<=[\w@-])§)++ ){1,4}?)(?:at|after|in|for|on|of|@) (?:the end of )?"
         r"((?:epoch|iter(?:ation)?|step|batch|round):? ?§(?:/§)?)\s?(?:[:=]|is:?|was) ?(?=#)",
         r"\2, \1: ",
     ),

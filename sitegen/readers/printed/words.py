@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import islice
 
-from sitegen.model.metrics import Kind, Split, metric_named, words_of
+from sitegen.model.metrics import FOREIGN_SPLITS, Kind, Split, metric_named, words_of
 
 
 def _set(listed: str) -> frozenset[str]:
@@ -19,6 +19,7 @@ SPLITS: dict[str, Split] = {
     **dict.fromkeys(("val", "valid", "validation", "validate", "validating", "vali", "dev"), "valid"),
     **dict.fromkeys(("eval", "evaluation", "evaluate", "evaluating", "devel", "va", "vl"), "valid"),
     **dict.fromkeys(("test", "testing", "tst", "te"), "test"),
+    **FOREIGN_SPLITS,
 }
 # How a split is written in a name, where the line's own word is a verb or an abbreviation.
 SPELLINGS = {
@@ -48,7 +49,7 @@ REPEATS = frozenset({"fold", "seed", "run", "trial", "split", "repeat", "repetit
 RANKS = frozenset({"rank", "gpu", "worker", "process", "pid", "node", "device", "cuda", "thread"})
 
 EPOCH = re.compile(
-    r"(?:^|_)(?:epochs?|ep|epo|epoc|epoca|época|round|episode|generation)(?:_(?:num|number|no|id|idx))?$|^e$"
+    r"(?:^|_)(?:epochs?|ep|epo|epoc|epoca|época|époque|epoche|эпоха|에폭|round|episode|generation)(?:_(?:num|number|no|id|idx))?$|^e$"
 )
 # The surest first: a line may have an update's number and a batch's.
 STEPS = [
@@ -91,6 +92,7 @@ _WEAK = re.compile(
 _ALSO_WEAK = re.compile(
     r"scores?|elbo|kld?|objective|obj|likelihood|ll|prec\d*|xent|fitness|regret|metric|\w*loss"
 )
+_MEAN_AP = re.compile("mAP|[Mm]ean_AP")
 _AT_A_CUTOFF = re.compile(r"(?i)[a-z]@\d++$|rank-\d++$")  # R@5   Rank-1
 _NO_MEASURE = _set(
     "packet packets weight weights lambda coef alpha beta gamma type fn function margin factor freq interval"
@@ -142,7 +144,7 @@ def strength(name: str) -> Strength:
     if _NO_MEASURE.intersection(words):
         return Strength.NONE
     if kind_of(name) in (Kind.LOSS, Kind.QUALITY):
-        if {"episodic", "episode"}.intersection(words):
+        if {"episodic", "episode"}.intersection(words) or _MEAN_AP.search(name):
             return Strength.STRONG
         rest = "_".join(word for word in words if not _WEAK.fullmatch(word))
         return Strength.STRONG if kind_of(rest) in (Kind.LOSS, Kind.QUALITY) else Strength.WEAK
@@ -154,6 +156,8 @@ def strength(name: str) -> Strength:
 def split_word(words: list[str]) -> str:
     """Return the word that names a split, as a name spells it. Validation outranks training."""
     found = [word for word in words if word in SPLITS]
+    if len(found) == 2 and found[0] in ("evaluating", "evaluate") and SPLITS[found[1]] == "train":
+        return "train"
     word = next((word for word in reversed(found) if SPLITS[word] != "train"), found[0] if found else "")
     return SPELLINGS.get(word, word)
 
