@@ -29,7 +29,6 @@ from sitegen.model.metrics import (
     Metric,
     Metrics,
     metric_named,
-    names_a_metric,
     plain_words,
     words_of,
 )
@@ -207,7 +206,9 @@ def _as_a_whole(group: Group, objective: Objective, scores: list[Objective]) -> 
         others = (each.metric.name.split("/") for each in scores if each.datasets == objective.datasets)
         like = [other for other in others if other[:at] + other[at + 1 :] == path[:at] + path[at + 1 :]]
         like = [other for other in like if len(other) == len(path)]
-        is_named = names_a_metric(part) or any(_NO_PART.intersection(words_of(other[at])) for other in like)
+        is_named = metric_named(part).direction or any(
+            _NO_PART.intersection(words_of(other[at])) for other in like
+        )
         if len(like) > 2 and not is_named:
             name = "/".join([*path[:at], "*", *path[at + 1 :]])
             metric = replace(metric_named(name), direction=objective.metric.direction)

@@ -38,7 +38,7 @@ def short_labels(names: Iterable[str]) -> dict[str, str]:
     labels = {name: name for name in names}
     if max(map(len, labels), default=0) <= _SHORT_ENOUGH:
         return labels
-    labels = _if_distinct(labels, {name: _HASH.sub(r"\1", name) for name in labels})
+    labels = _if_distinct(labels, {name: with_short_hashes(name) for name in labels})
     pattern = _SPELT_OUT if max(map(len, labels)) > _SPELT_OUT_WIDTH else _PART
     parts = {name: list(pattern.finditer(label)) for name, label in labels.items()}
     most = max(map(len, parts.values()))
@@ -59,6 +59,10 @@ def short_labels(names: Iterable[str]) -> dict[str, str]:
     long = [name for name, label in labels.items() if len(label) > _WIDTH and len(labels) > 1]
     labels = _if_distinct(labels, {name: _rarest(parts[name], having) for name in long})
     return _if_distinct(labels, {name: shortened(label, _WIDTH) for name, label in labels.items()})
+
+
+def with_short_hashes(name: str) -> str:
+    return _HASH.sub(r"\1", name)
 
 
 def short_id(name: str) -> str:

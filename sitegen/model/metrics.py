@@ -124,7 +124,11 @@ _RULES: list[tuple[str, Kind, int]] = [
     (rf"(?:it|iters?|iterations|steps|batches)_{_PER_SECOND}", Kind.THROUGHPUT, HIGHER),
     (r"memory|mem|vram|gpu_[mg]i?b", Kind.MEMORY, NO_DIRECTION),
     (r"(?:batch|step|iter|iteration|epoch)_time|time_per_(?:iteration|step|batch)|latency", Kind.TIME, LOWER),
-    (r"(?:ms|secs?|seconds)_(?:per_)?(?:step|iter|batch)|time_per_epoch|step_timing", Kind.TIME, LOWER),
+    (
+        r"(?:ms|secs?|seconds)_(?:per_)?(?:step|iter|batch)|time_per_epoch|step_timing|ttft|tpot",
+        Kind.TIME,
+        LOWER,
+    ),
     # Other things that stand beside a metric's name: best_by_f1/seconds, best_acc_epoch, acc_gap
     (
         r"time_cost|cost_time|(?:seconds|minutes|hours|gap|delta|δ|diff|drop|ci(?:95)?|sem|sd|p_?value|support)"
@@ -144,14 +148,19 @@ _RULES: list[tuple[str, Kind, int]] = [
     (r"chrf\d?", Kind.QUALITY, HIGHER),
     (r"(?:sacre|sp)?bleu\d?", Kind.QUALITY, HIGHER),
     (r"comet\d*|bleurt|gleu|sari|meteor|rouge\w*|bertscore|cider", Kind.QUALITY, HIGHER),
-    (r"map_?50_95|map_?0_5_0_95|(?:bbox|segm)_m?ap$", Kind.QUALITY, HIGHER),
     (
-        r"m?ap\d*|(?:m|mean)?iou|io_u|jaccard|m?dice|dsc|n?dcg\d*|mrr\d*|recip_rank|(?:hits?|hr)_\d+|^(?:(?:val|test|eval)_)?r_(?:1|5|10|20|50)$",
+        r"map_?50_95|map_?0_5_0_95|(?:bbox|segm)_m?ap$|coco_eval_(?:bbox|masks|keypoints)_0$",
+        Kind.QUALITY,
+        HIGHER,
+    ),
+    (r"n?dcg\d*|psnr|hota", Kind.QUALITY, HIGHER),
+    (
+        r"m?ap\d*|(?:m|mean)?iou|io_u|jaccard|m?dice|dsc|mrr\d*|recip_rank|inverse_harmonic_mean_rank|(?:hits?|hr)_(?:at_)?\d+|^(?:(?:val|test|eval)_)?r_(?:1|5|10|20|50)$",
         Kind.QUALITY,
         HIGHER,
     ),
     (
-        r"wer|cer|ter|fid|lpips|eer|hd95|hausdorff|chamfer|mpjpe|epe|abs_rel|(?:min)?[af]de|crps",
+        r"wer|cer|ter|fid(?:\d+k)?|lpips|eer|hd95|hausdorff|chamfer|mpjpe|epe|abs_rel|(?:min)?[af]de|crps",
         Kind.QUALITY,
         LOWER,
     ),
@@ -171,13 +180,13 @@ _RULES: list[tuple[str, Kind, int]] = [
     ),
     (
         r"(?:macro|micro|weighted|[mw])?f1|m?f[12]?_?(?:score|measure)|(?:roc|pr)?auc(?:roc|pr)?|auroc|auprc?"
-        r"|f_?beta|^(?:val|valid|test|eval|dev)_f(?:[25]|0_?5)$|r[2²]|r_squared|c_index",
+        r"|f_?beta|ents_f|cats_score|^(?:val|valid|test|eval|dev)_f(?:[25]|0_?5)$|r[2²]|r_squared|c_index",
         Kind.QUALITY,
         HIGHER,
     ),
     (
-        r"mcc|matthews|kappa|qwk|pearsonr?|spearmanr?|plcc|sro?cc|psnr|(?:ms)?ssim|pesq|stoi|si_?s[dn]ri?|nmi|ari"
-        r"|silhouette|mota|hota|sharpe|sortino|rank_ic",
+        r"mcc|matthews|kappa|qwk|pearsonr?|spearmanr?|plcc|sro?cc|(?:ms)?ssim|pesq|stoi|si_?s[dn]ri?|nmi|ari"
+        r"|silhouette|mota|idf1|sharpe|sortino|rank_ic|faithfulness|answer_(?:relevanc[ey]|correctness)",
         Kind.QUALITY,
         HIGHER,
     ),
@@ -189,7 +198,7 @@ _RULES: list[tuple[str, Kind, int]] = [
         HIGHER,
     ),
     (
-        r"rewards?|returns?|rew|^(?:val|mean)_test_score|^critic_score_mean",
+        r"rewards?|returns?|rew|^(?:val|mean)_test_score|^score_(?:test|val)$|^critic_score_mean",
         Kind.QUALITY,
         HIGHER,
     ),
@@ -236,6 +245,8 @@ _LABELS = {
     "valid/perplexity": ("Validation perplexity", ""),
     "valid/cross-entropy": ("Validation cross-entropy", ""),
     "valid/ce-mean-words": ("Validation cross-entropy per word", ""),
+    "test_coco_eval_bbox.0": ("Box AP", ""),  # DETR and its successors log COCO's summary as a list
+    "test_coco_eval_masks.0": ("Mask AP", ""),
     "tokens_s": ("Throughput", "tokens/s"),
     "tokens_s_gpu": ("Throughput per GPU", "tokens/s/GPU"),
     "tps": ("Throughput per GPU", "tokens/s/GPU"),
@@ -244,7 +255,10 @@ _LABELS = {
 }
 _GAME_SCORE = re.compile(r"(?:(?:avg|average|mean|moving|running|episode|total)_)*scores?(?:_(?:avg|mean))?")
 _OF_A_DISCRIMINATOR = re.compile(r"(?:^|_)(?:(?:d|disc?|discriminator)_loss|loss_d)(?:_|$)")
-_TOP_SEVERAL = re.compile(r"(?:top|acc|accuracy|prec)_?(?:[2-9]|\d\d)(?:_|$)")  # top5, acc@10
+# top5 and acc@10; nDCG at any cutoff but 10; XGBoost's first set, which may be the training's
+_SECOND_CHOICE = re.compile(
+    r"(?:(?:top|acc|accuracy|prec)_?(?:[2-9]|\d\d)|ndcg_(?:at_|cut_)?(?!10(?:_|$))\d+|^valid(?:ation)?_0)(?:_|$)"
+)
 _UNIT = re.compile(r"(.+?) [(\[]([^()\[\]]{1,20})[)\]]")  # Throughput (samples/s)
 
 # valAcc, BinaryAUROC, F1Score, valloss; but not chrF or mAP
@@ -335,8 +349,8 @@ def metric_named(name: str) -> Metric:
         )  # a cross-validation, or what speech recipes call their validation set
     family = re.sub(r"top_?\d+|(?<=acc)_?\d|pg\d+|allocated|reserved", "", "_".join(plain)) or name
     # The whole comes before its parts: mean_dice before dice_liver. Beside masks, (M), boxes come second.
-    parts, is_lenient = sum(word not in OVER_ALL for word in plain), bool(_TOP_SEVERAL.search(joined))
-    importance = rule or 0, is_lenient, parts, name.endswith("(B)"), len(plain)
+    parts, is_second = sum(word not in OVER_ALL for word in plain), bool(_SECOND_CHOICE.search(joined))
+    importance = rule or 0, is_second, parts, name.endswith("(B)"), len(plain)
     metric = Metric(name, label, kind, direction, unit, split, family, importance=importance)
     if kind is Kind.QUALITY and re.search("bleu(?!rt)|chrf", joined):
         return replace(metric, tolerance=0.3, tolerance_is_relative=False, is_per_cent=True)

@@ -23,6 +23,7 @@ from sitegen.parsing.contract import ParseResult, Settings
 from sitegen.storage.file import InputFile
 
 _STRING = re.compile(r'"((?:[^"\\\n]|\\.)*+)"?(\s*+:)?')
+_YAML_KEY = re.compile(r"""^[\s-]*+["']?([^"':]++)["']?(:)""")
 _WHOLE_ITEMS = re.compile(
     r'\A(?:(?:[^",]++|"(?:[^"\\]|\\.)*+")*+,)*+'
 )  # up to the last comma outside of quotes
@@ -30,11 +31,15 @@ _CLOSERS = {"[": "]", "{": "}"}
 _LONGEST_WORD = len("-Infinity")
 
 
+def is_yaml(file: InputFile) -> bool:
+    return file.name.endswith((".yaml", ".yml"))
+
+
 def load_document(file: InputFile, limit_bytes: int = limits.CONFIG_BYTES) -> Any:
     """Return the content of a file: YAML or TOML if its name ends so, and else JSON."""
     text = file.text(limit_bytes)
     try:
-        if file.name.endswith((".yaml", ".yml")):
+        if is_yaml(file):
             return load_yaml(text)
         return tomllib.loads(text) if file.name.endswith(".toml") else _load_json(text)
     except json.JSONDecodeError as error:
@@ -60,13 +65,14 @@ def read_settings(file: InputFile, tool: str = "") -> ParseResult:
 
 
 class KeyLines:
-    """The lines on which the keys of a JSON file stand, which the parser does not tell."""
+    """The lines on which the keys of a JSON or YAML file stand, which the parser does not tell."""
 
     def __init__(self, file: InputFile) -> None:
         self._places: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)  # line, and place in it
         self._place = (1, -1)
+        keys = _YAML_KEY if is_yaml(file) else _STRING
         for number, line in enumerate(file.text(limits.DOCUMENT_BYTES).split("\n"), 1):
-            for index, (key, colon) in enumerate(_STRING.findall(line)):
+            for index, (key, colon) in enumerate(keys.findall(line)):
                 if colon:
                     self._places[key].append((number, index))
 

@@ -22,7 +22,7 @@ from sitegen.runs.attempts import attempts_of, is_zoned, series_of, stages_of
 from sitegen.runs.citations import Citations
 from sitegen.runs.duplicates import keep_own_settings, logs_by_rank
 from sitegen.runs.endings import has_failed, run_status, with_hidden_nans, with_recorded_failure
-from sitegen.runs.evaluations import settle_evaluations
+from sitegen.runs.evaluations import settle_evaluations, settle_results_by_epoch
 from sitegen.runs.gpus import join_traces
 from sitegen.runs.params import run_params
 from sitegen.runs.planned import with_rows_as_epochs
@@ -41,7 +41,7 @@ def assemble_run(
     parsed_files = logs if any(parsed.rows for _, parsed in logs) else parsed_files
     parsed_files.sort(key=lambda pair: (pair[0].match.role == "curves", natural_key(pair[0].file)))
     keep_own_settings(parsed_files)
-    checkpoint_curves = settle_evaluations(parsed_files)
+    checkpoint_curves = settle_evaluations(parsed_files) + settle_results_by_epoch(parsed_files)
     whole = ParseResult()
     for _, parsed in parsed_files:
         whole.extend(parsed)
@@ -54,7 +54,9 @@ def assemble_run(
         [curve for rank, line in timelines.items() for curve in series_of(line, rank)]
     )
     series = with_hidden_nans(series, metrics)
-    series += combined_series(series, metrics) + checkpoint_curves
+    series += combined_series(series, metrics)
+    logged = {curve.metric for curve in series}
+    series += {curve.metric: curve for curve in checkpoint_curves if curve.metric not in logged}.values()
     series.sort(key=lambda curve: metrics[curve.metric].order)
     params, param_problems = run_params(key.run, whole.settings + [logged for _, logged in timeline.settings])
     scores, score_problems = run_scores(key.run, parsed_files, series)

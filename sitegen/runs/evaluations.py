@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
+from sitegen.layout.file_names import file_name
 from sitegen.model import Axis, Problem, Score, Series, Source
+from sitegen.model.metrics import SPLITS, metric_named, words_of
 from sitegen.model.names import natural_key
-from sitegen.parsing.contract import Evaluation
+from sitegen.parsing.contract import Evaluation, ParseResult
 from sitegen.parsing.evaluations import shots_of
 from sitegen.runs.read import ParsedFiles
 
 _FINAL = math.inf  # the step of a model that is no checkpoint
+_COUNTED = re.compile(r"(?i)(?<![a-z])(epoch|step|iter|checkpoint|ckpt)[-_=]?(\d{1,9})(?!\d)")
+_LEAST_FILES = 3
 _OF_THE_MODEL = ("model", "parameters")
 
 
@@ -51,6 +56,34 @@ def settle_evaluations(parsed_files: ParsedFiles) -> list[Series]:
         {step: score for step, score in by_step.items() if step != _FINAL} for by_step in newest.values()
     ]
     return [_curve(dict(sorted(points.items()))) for points in curves if len(points) > 1]
+
+
+def settle_results_by_epoch(parsed_files: ParsedFiles) -> list[Series]:
+    """Return the curves that files such as metrics_epoch_3.json make together, and take their scores."""
+    alike: dict[tuple[str, str], dict[float, ParseResult]] = defaultdict(dict)
+    for file, parsed in parsed_files:
+        name = file_name(file)
+        if (
+            file.match.role == "scores"
+            and not file.match.evaluation
+            and (found := _COUNTED.search(name.stem))
+        ):
+            alike[name.stem.replace(found[0], ""), found[1].lower()][float(found[2])] = parsed
+    curves = []
+    for (stem, counter), by_step in alike.items():
+        if len(by_step) < _LEAST_FILES:
+            continue
+        points: dict[str, dict[float, Score]] = defaultdict(dict)
+        for step, parsed in sorted(by_step.items()):
+            for score in parsed.scores:
+                points[score.metric][step] = score
+            parsed.scores = []
+        split = next((f"{word}/" for word in words_of(stem) if word in SPLITS), "")
+        for metric, own in points.items():
+            curve = _curve(own)
+            axis = replace(curve.axis, unit="epoch" if counter == "epoch" else "step")
+            curves.append(replace(curve, metric=split * (not metric_named(metric).split) + metric, axis=axis))
+    return curves
 
 
 def _named(score: Score, evaluation: Evaluation) -> Score:

@@ -443,3 +443,53 @@ def test_a_curve_named_only_after_its_split_is_better_where_the_training_goes(tm
         for run, share in [("a", 0.9), ("b", 0.8)]
     }
     assert verdict(tmp_path, files).startswith(f"{leader} leads on best valid")
+
+
+@pytest.mark.parametrize(
+    ("results", "metric"),
+    [
+        ({"SSIM": 0.81, "PSNR": 0.81, "LPIPS": 0.81}, "PSNR"),
+        ({"bbox": {"AP": 0.81, "AP50": 0.81, "AP75": 0.81, "APs": 0.81}}, "bbox/AP "),
+        ({"MAP@1": 0.81, "NDCG@1": 0.81, "NDCG@10": 0.81, "NDCG@100": 0.81}, "NDCG@10 "),
+        (
+            {"validation_0": {"auc": [0.5, 0.6, 0.81]}, "validation_1": {"auc": [0.5, 0.6, 0.81]}},
+            "best validation_1",
+        ),
+    ],
+)
+def test_a_fields_usual_measure_ranks(tmp_path, results, metric):
+    files = {
+        f"{run}/results.json": json.dumps(results).replace("81", end)
+        for run, end in [("a", "71"), ("b", "91")]
+    }
+    assert verdict(tmp_path, files).startswith(f"b leads on {metric}")
+
+
+def test_a_detectors_summary_in_a_list_ranks_before_its_class_error(tmp_path):
+    files = {
+        f"{run}/log.txt": "".join(
+            json.dumps({"test_class_error": error / n, "test_coco_eval_bbox": [ap * n, 0.6, 0.4], "epoch": n})
+            + "\n"
+            for n in (1, 2, 3)
+        )
+        for run, error, ap in [("a", 30, 0.11), ("b", 60, 0.14)]
+    }
+    assert verdict(tmp_path, files).startswith("b leads on best box AP with 0.42")
+
+
+def test_a_file_of_results_for_each_epoch_makes_a_curve(tmp_path):
+    files = {
+        f"{run}/val_epoch_{epoch}.json": json.dumps({"accuracy": value, "loss": 1 - value})
+        for run, values in [("a", (0.5, 0.81, 0.7)), ("b", (0.7, 0.72, 0.74))]
+        for epoch, value in enumerate(values, 1)
+    }
+    assert "`a` leads on best `val/accuracy` with 0.81" in (said := summary(tmp_path, files))
+    assert "at epoch 2 of 3" in said
+
+
+def test_settings_in_yaml_are_no_results(tmp_path):
+    files = {
+        "a/train.log": epochs(0.5, 0.6, 0.7),
+        "conf/metrics.yaml": "min_accuracy: 0.9\nloss_weight: 0.125\n",
+    }
+    assert list(statuses(tmp_path, files)) == ["a"]

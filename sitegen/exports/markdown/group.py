@@ -26,6 +26,7 @@ from sitegen.analysis.unranked import without_verdict
 from sitegen.exports.markdown.examples import examples_block
 from sitegen.exports.markdown.text import MAX_NAME, bullets, folded, quoted, sentence, table
 from sitegen.model import DEFAULT, FAILED, Finding, Note, RunKey, wording
+from sitegen.model.labels import with_short_hashes
 from sitegen.report import Report
 from sitegen.report.notes import opening_sentences
 
@@ -130,12 +131,15 @@ def place(key: RunKey) -> str:
 
 
 def _labelled(text: str, analysis: GroupAnalysis) -> str:
-    """Return a sentence with labels for the names that would be cut, and might then read the same."""
+    """Return a sentence with short hashes, and labels for the names that would be cut and then read alike."""
+
+    def shown(name: str) -> str:
+        if name not in analysis.labels:
+            return name
+        return analysis.labels[name] if len(name) > MAX_NAME else with_short_hashes(name)
+
     return "".join(
-        wording.code(analysis.labels.get(piece, piece) if len(piece) > MAX_NAME else piece)
-        if is_name
-        else piece
-        for piece, is_name in wording.pieces(text)
+        wording.code(shown(piece)) if is_name else piece for piece, is_name in wording.pieces(text)
     )
 
 

@@ -50,7 +50,7 @@ _TYPED = re.compile(r"-?(?:\d+(?:\.0+)?|\d?\d?\.(?:0*\d5?|9+\d|125)0*|\d(?:\.\d5
 # These compare a run with another, and are no results to rank it by: p_auc, delta_f1, baseline_wer
 _COMPARES = re.compile(r"(?i)(?:p|p_?value|delta|diff|baseline|initial)[_ ].+")
 _OUTCOME = re.compile(r"(?i)(?:best|final)[_ ]")  # of a whole training
-_FILE = re.compile(r".*[/\\].*\.[a-z]\w{0,10}")  # plots/a.png
+_FILE = re.compile(r"[^/\\]*+[/\\].*\.[a-z]\w{0,10}")  # plots/a.png
 _ID_COLUMNS = ("runname", "expname", "experimentname", "expid", "experimentid", "runid")
 _FEWEST_LABELS = 3
 _PROBED_CELLS = 3

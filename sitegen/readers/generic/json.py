@@ -1,4 +1,4 @@
-"""A JSON document with the histories and results of one run or of several."""
+"""A JSON or YAML document with the histories and results of one run or of several."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from sitegen.parsing.contract import (
     Skip,
     Tier,
 )
-from sitegen.parsing.documents import KeyLines, load_document, opening_of
+from sitegen.parsing.documents import KeyLines, is_yaml, load_document, opening_of
 from sitegen.parsing.results import are_unrated, is_result, known_results, read_results
 from sitegen.parsing.stores import fingerprint, numbers_in, require_few_runs
 from sitegen.parsing.tables.columns import (
@@ -68,6 +68,8 @@ from sitegen.readers.generic.json_runs import (
 from sitegen.storage.file import HEAD_BYTES, InputFile
 
 _LIKELY_NAME = re.compile(r"result|metric|score|eval|summary")
+_YAML_RESULTS = re.compile(r"result|metrics|scores|history")
+_MEASURED_IN_YAML = re.compile(rb"[:-] \d++\.\d{3}")
 # "eval_accuracy": 0.91
 _NUMBER_KEY = re.compile(rb'"([^"\n]{1,200}+)"\s*+:\s*+"?(?:-?\d|NaN|-?Infinity)')
 _LIST_KEY = re.compile(rb'"([^"\n]{1,200}+)"\s*+:\s*+\[')
@@ -80,9 +82,10 @@ _NAMED_KEYS = 5
 
 @lru_cache(maxsize=1)  # both readers ask
 def _recognise(file: InputFile) -> Match | Skip | None:
-    is_bare = file.name.endswith(".json") and names_a_metric(
-        file.stem
-    )  # losses.json may be a list of numbers
+    if is_yaml(file):
+        return _recognise_yaml(file)
+    # losses.json may be a list of numbers
+    is_bare = file.name.endswith(".json") and names_a_metric(file.stem)
     if not (is_bare or _OPENING.match(file.head)) or is_config_name(file.name) or other_kind(file.name):
         return None
     if has_record_per_line(file):
@@ -108,6 +111,20 @@ def _recognise(file: InputFile) -> Match | Skip | None:
     if not isinstance(answer, Match):
         return answer
     return replace(answer, results=_some_results(opening), is_unrated=are_unrated(metrics_in(opening)))
+
+
+def _recognise_yaml(file: InputFile) -> Match | Skip | None:
+    """Return a match only for what is named as results and has a measured quality. Most YAML is settings."""
+    is_named = _YAML_RESULTS.search(file.name) and not (is_config_name(file.name) or other_kind(file.name))
+    if not (is_named and _MEASURED_IN_YAML.search(file.head)):
+        return None
+    document = _document(file)
+    if runs := _runs(file, document):
+        return _declared(runs)
+    results = known_results(numbers_in(document)) if isinstance(document, dict) else ()
+    is_measured = any(value != round(value, 2) for _, value in results) or histories_in(document)
+    answer = _recognise_one_run(file, document) if is_measured else None
+    return replace(answer, results=_some_results(document)) if isinstance(answer, Match) else answer
 
 
 def _some_results(document: Any) -> tuple[tuple[str, float], ...]:
@@ -314,7 +331,7 @@ def _reader(name: str, role: str) -> Reader:
 
     return Reader(
         name,
-        ("*.json", "*.jsonl", *LOG_NAMES),
+        ("*.json", "*.jsonl", "*.yaml", "*.yml", *LOG_NAMES),
         recognise,
         read=_read,
         read_runs=_read_runs,

@@ -25,7 +25,7 @@ from sitegen.readers.printed.samples import sample_lines
 from sitegen.storage.file import InputFile
 
 _SPLIT_PREFIX = re.compile(rf"(?i)(?<![^_])(?:final_|(?:{'|'.join(words.SPLITS)})[_/ -])")
-_RESULTS_NAME = re.compile(r"result|score|metric|eval|test")
+_RESULTS_NAME = re.compile(r"result|score|metric|eval|test|_summary")
 _LONGEST_PAUSE_S = 25 * 86_400  # a longer one shows that the day and the month of 03/02/2026 were swapped
 _LIVE_GROWTH = 1.002
 _Lines = list[tuple[int, str]]  # with their numbers
