@@ -18,8 +18,10 @@ _FOLD_IN_NAME = re.compile(rf"(?<![a-z]){_FOLD}", re.IGNORECASE)
 SEED_IN_NAME = re.compile(
     rf"[/,_-]?(?<![a-z])(?:[\w.]{{0,40}}\.)?(?:(?:seed|repetition)[=_-]?\d+|{_FOLD})", re.IGNORECASE
 )
+# cnn_run2, cnn/2
 _REPEAT = re.compile(
-    r"[/,_-]?(?<![a-z])(?:run|rep|repeat|trial)[_-]?(\d\d?)(?:_\d{5,})?(?![a-z\d.])", re.IGNORECASE
+    r"(?:[/,_-]?(?<![a-z])(?:run|rep|repeat|trial)[_-]?|/(?=\d$))(\d\d?)(?:_\d{5,})?(?![a-z\d.])",
+    re.IGNORECASE,
 )
 _CLOSING_NUMBER = re.compile(r"_\d{1,2}$")  # cnn_cv_3
 _AFTER_A_SIZE = re.compile(

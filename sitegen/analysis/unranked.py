@@ -18,6 +18,7 @@ from sitegen.model.metrics import Kind, Metric, Metrics, words_of
 
 # The losses of a GAN or an agent rise and fall against each other: d_loss, train_disc_loss, value_loss
 _PLAYERS = frozenset({"d", "g", "disc", "gen", "discriminator", "generator", "adv", "critic", "value", "q"})
+_OVER_ALL = frozenset({"overall", "average", "avg"})
 
 
 def incomparability_findings(group: Group, ranking: Ranking, varying: Differences) -> list[Finding]:
@@ -146,7 +147,7 @@ def without_verdict(group: Group, ranking: Ranking, metrics: Metrics) -> str:
     shared = [metrics[name] for name, uses in (scored + logged).most_common() if uses > 1]
     results = [each for each in shared if each.name in scored or _may_be_a_result(each)]
     aims = {run.facts.selects_by for run in runs}
-    results.sort(key=lambda each: each.name not in aims)
+    results.sort(key=lambda each: (each.name not in aims, _OVER_ALL.isdisjoint(words_of(each.name))))
     if unknown := next((each.name for each in results if each.kind is Kind.OTHER), None):
         rule = wording.code(f'metrics."{unknown}".direction = "higher"')
         return (

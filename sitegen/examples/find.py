@@ -110,7 +110,9 @@ def _as_table(entry: FileInfo, cache: Cache) -> OutputFile | None:
     words = re.split(r"[._-]", stem)
     telling = (_OUTPUT, _MAYBE_OUTPUT, _TABLE_OF_RESULTS)
     subject = [word for word in words if not any(pattern.fullmatch(word.lower()) for pattern in telling)]
-    if subject == words and SPLITS.keys().isdisjoint(map(str.lower, words)):
+    folder = posixpath.basename(posixpath.dirname(entry.relative)).lower()
+    is_among_results = any(pattern.fullmatch(folder) for pattern in telling)
+    if subject == words and SPLITS.keys().isdisjoint(map(str.lower, words)) and not is_among_results:
         return None
     version = digest(source_digest(), entry.version)
     if (is_ours := cache.load(entry.location, version)) is None:

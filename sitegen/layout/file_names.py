@@ -259,6 +259,6 @@ def _are_apart(log: RecognisedFile, other: RecognisedFile) -> bool:
 
 
 def _own_words(log: RecognisedFile) -> tuple[str, ...]:
-    """Return a log's subject, unless that is only "loss" or repeats the name of its folder."""
+    """Return a log's subject, unless that is only "loss" or "scores", or repeats the name of its folder."""
     subject = file_name(log).subject
-    return () if subject in (("loss",), subject_of("".join(log.folder[-1:]))) else subject
+    return () if subject in (("loss",), ("scores",), subject_of("".join(log.folder[-1:]))) else subject

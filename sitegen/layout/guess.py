@@ -9,6 +9,7 @@ from sitegen.layout.file_names import (
     file_name,
     independent_logs,
     numberless_name,
+    subject_of,
     suffix_of,
     with_array_tasks,
     with_ranks,
@@ -35,6 +36,7 @@ from sitegen.layout.run_folders import (
     find_run_folders,
     has_role,
     without_carried_over,
+    without_means_of_repeats,
 )
 from sitegen.layout.tasks import gather_by_task, gather_repeats, split_by_task
 from sitegen.layout.well_known import model_in, task_in
@@ -60,6 +62,7 @@ def guess_runs(
 ) -> tuple[list[PlacedRun], FilesByFolder]:
     """Return the runs, and the files of no run. `known_groups` are folders with declared runs in them."""
     files, carried_over = without_carried_over(with_jobs_in_their_folders(files))
+    files, means = without_means_of_repeats(files)
     copies = console_copies(files)
     as_text = [
         replace(file, reader=TEXT_LOG.name, match=_AS_TEXT, console_reader=file.reader)
@@ -79,7 +82,7 @@ def guess_runs(
         own = [_as_read(file, copies.get(file.file)) for file in run.files]
         key = key_of([*_joined_settings(run.group), run.name or root_name])
         placed.append(PlacedRun(key, path_id(own), own, run.group, run.reason, is_guess=True))
-    for file in carried_over:
+    for file in carried_over + means:
         others[file.folder].append(file)
     return placed, others
 
@@ -174,14 +177,18 @@ def _is_several(files: list[RecognisedFile]) -> bool:
 
 
 def _with_side_logs(by_folder: FilesByFolder) -> set[Folder]:
-    """Return the folders with a config, a main log, and other logs that such folders all call the same.
+    """Return the folders with a main log, and other logs that such folders all call the same.
 
-    metrics_reeval.csv beside metrics.csv and config.yaml names no run, if the next folder has all three.
+    metrics_reeval.csv beside metrics.csv names no run if the next folder has both. With no config in it, a
+    seed's or a task's folder may hold several runs all the same.
     """
     sides = {}
     for folder, files in by_folder.items():
         unnamed = {file.match.role for file in files if not file_name(file).subject}
-        if unnamed >= {"config", "curves"} and len(files) > 2:
+        is_named = folder and not (
+            task_in(folder[-1]) or REPEAT.fullmatch(folder[-1]) or folder[-1].isdigit()
+        )
+        if "curves" in unnamed and ("config" in unnamed or is_named) and len(files) > 1:
             sides[folder] = {file_name(file).subject for file in files if file.match.role == "curves"} - {()}
     uses = Counter(subject for own in sides.values() for subject in own)
     return {
@@ -199,7 +206,7 @@ def _result_folders(by_folder: FilesByFolder) -> set[Folder]:
     """
     subjects = {
         folder: {
-            (name.subject, name.job)
+            (_less_its_folder(name.subject, folder), name.job)
             for file in files
             for name in [file_name(file)]
             if _is_freely_named_result(file) or _is_named_log(file)
@@ -223,6 +230,12 @@ def _result_folders(by_folder: FilesByFolder) -> set[Folder]:
     siblings = Counter(folder[:-1] for folder in found)
     found |= {folder for folder in several if siblings[folder[:-1]] > 2}
     return found | {folder for folder, files in by_folder.items() if _has_a_history_among_results(files)}
+
+
+def _less_its_folder(subject: tuple[str, ...], folder: Folder) -> tuple[str, ...]:
+    """Return ("news",) for big/big_news_acc.csv."""
+    own = subject_of("".join(folder[-1:]))
+    return subject[len(own) :] if subject[: len(own)] == own else subject
 
 
 def _has_a_history_among_results(files: list[RecognisedFile]) -> bool:

@@ -13,6 +13,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from itertools import accumulate
+
+from more_itertools import partition
 
 from sitegen.config import Config
 from sitegen.errors import ReadError
@@ -40,6 +43,8 @@ _LOGGER_FOLDERS = {"runs", "logs", "log", *conventions().logger_folders}
 # These say what is in them and not whose it is. Below a config, they lead to that run's logs.
 VERSION = re.compile("|".join(conventions().start_folders))
 _NAMELESS = re.compile(rf"summar(?:y|ies)|results?|outputs?|csv|{VERSION.pattern}")
+_REPEAT = re.compile(r"(?:seed|fold|run)?[-_=]?\d{1,5}", re.IGNORECASE)
+_MEAN = re.compile("agg|aggregated?|mean|avg|averaged?")
 _RANK = re.compile(r"(rank|node|worker)[-_]?(\d{1,6})", re.IGNORECASE)
 # Dec25_12-15-57_vm   Mar-20_15-13-30   20261225-121557   2026-12-25_12-15-57   25.12.2026 12.15
 STAMP = re.compile(
@@ -103,6 +108,19 @@ def without_carried_over(files: list[RecognisedFile]) -> tuple[list[RecognisedFi
         and _begin_alike(first, file)
     }
     return [file for file in files if file.file not in carried], list(carried.values())
+
+
+def without_means_of_repeats(
+    files: list[RecognisedFile],
+) -> tuple[list[RecognisedFile], list[RecognisedFile]]:
+    """Return the files, less those in a folder such as a/agg/ beside a/0/ and a/1/; and those."""
+    folders = {file.folder[:depth] for file in files for depth in range(1, len(file.folder) + 1)}
+    repeats = Counter(folder[:-1] for folder in folders if _REPEAT.fullmatch(folder[-1]))
+    means = {folder for folder in folders if repeats[folder[:-1]] and _MEAN.fullmatch(folder[-1])}
+    if not means:
+        return files, []
+    others, theirs = partition(lambda file: not means.isdisjoint(accumulate(zip(file.folder))), files)
+    return list(others), list(theirs)
 
 
 def _begin_alike(*files: RecognisedFile) -> bool:

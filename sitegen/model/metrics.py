@@ -198,7 +198,7 @@ _RULES: list[tuple[str, Kind, int]] = [
         HIGHER,
     ),
     (
-        r"rewards?|returns?|rew|^(?:val|mean)_test_score|^score_(?:test|val)$|^critic_score_mean",
+        r"rewards?|returns?|rew|episode_score|^(?:val|mean)_test_score|^score_(?:test|val)$|^critic_score_mean",
         Kind.QUALITY,
         HIGHER,
     ),

@@ -493,3 +493,61 @@ def test_settings_in_yaml_are_no_results(tmp_path):
         "conf/metrics.yaml": "min_accuracy: 0.9\nloss_weight: 0.125\n",
     }
     assert list(statuses(tmp_path, files)) == ["a"]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda values: "\n".join(map(str, values)),
+        lambda values: str(list(values)),
+        lambda values: "".join(f"{n},{100 * n},{value}\n" for n, value in enumerate(values, 1)),
+    ],
+)
+def test_bare_numbers_are_a_curve_of_the_metric_in_their_files_name(tmp_path, written):
+    results = {"cnn": (0.5, 0.6, 0.71), "mlp": (0.4, 0.5, 0.62)}
+    files = {f"logs/{run}_val_acc.txt": written(values) for run, values in results.items()}
+    files |= {f"logs/{run}_train_loss.txt": written((0.9, 0.7, 0.6)) for run in results}
+    assert verdict(tmp_path, files).startswith("cnn leads on best val_acc with 0.71, 0.09 ahead of mlp.")
+
+
+def test_bare_scores_of_folds_are_no_curve(tmp_path):
+    files = {"a/train.log": epochs(0.5, 0.6, 0.7), "b/test_acc.txt": "0.91\n0.88\n0.93\n0.87\n0.90\n"}
+    assert list(statuses(tmp_path, files)) == ["a"]
+
+
+def test_numbered_folders_are_repeats_and_their_mean_is_no_run(tmp_path):
+    files = {
+        f"{run}/{repeat}/m.csv": table(val_acc=[0.1, result + shift])
+        for run, result in [("gcn", 0.7), ("gin", 0.8)]
+        for repeat, shift in [(0, 0.01), (1, 0.03), (2, 0.02), ("agg", 0.02)]
+    }
+    assert verdict(tmp_path, files).startswith("gin wins on best val_acc with 0.8200 ± 0.0100 over 3")
+
+
+def test_a_commented_header_of_aligned_columns_has_no_column_for_its_mark(tmp_path):
+    files = {
+        f"{run}/lcurve.out": f"#  step  rmse_val  rmse_trn\n  100  0.9  0.8\n  200  {end}  0.3\n"
+        for run, end in [("a", 0.6), ("b", 0.4)]
+    }
+    assert verdict(tmp_path, files).startswith("b leads on best rmse_val with 0.4")
+
+
+def test_answers_named_after_their_model_are_scored(tmp_path):
+    files = {
+        f"results/{run}.jsonl": "".join(
+            json.dumps({"id": n, "prediction": "yes" if n < right else "no", "answer": "yes"}) + "\n"
+            for n in range(100)
+        )
+        for run, right in [("small", 50), ("large", 90)]
+    }
+    assert verdict(tmp_path, files).startswith("large wins on accuracy")
+
+
+def test_the_final_results_of_several_seeds_are_no_history(tmp_path):
+    result = {
+        "best_val_loss_mean": 1.5,
+        "seeds_results": {"final_train_loss": [1.1, 1.2], "best_val_loss": [1.4, 1.6]},
+    }
+    assert "checkpoint" not in summary(
+        tmp_path, {"a/final_info.json": json.dumps(result).replace("seeds_", "all_")}
+    )

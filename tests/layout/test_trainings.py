@@ -94,7 +94,7 @@ def test_a_file_that_git_lfs_has_not_fetched_is_an_unreadable_run(tmp_path, path
     assert problem.severity == "error" and "git lfs pull" in problem.message
 
 
-BARE_NUMBERS = "".join(f"{step} {1 / step:.4f}\n" for step in TEN)
+BARE_NUMBERS = "".join(f"{step} {1 / step:.4f} {2 / step:.4f}\n" for step in TEN)
 
 
 def test_with_no_run_the_error_names_the_logs(tmp_path):

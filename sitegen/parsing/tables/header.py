@@ -61,7 +61,7 @@ def _header_in(top: bytes) -> TableHeader | None:
     if found is None:
         return None
     index, delimiter = found
-    header = split_cells(lines[index].decode(), delimiter)
+    header = split_cells(lines[index].decode().lstrip("# " * (delimiter == BLANKS)), delimiter)
     if len(header) > limits.COLUMNS:
         raise ReadError("too-large", f"has more than the limit of {limits.COLUMNS:,} columns", index + 1)
     names, below = column_names(header), lines[index + 1 :]

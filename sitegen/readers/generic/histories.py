@@ -35,6 +35,7 @@ _OTHER_AXIS = re.compile(
     r"|pr_curve|confusion|samples|examples|predictions|bins|ci\d*|interval|range)(?:_|$)"
 )
 _CLASSES = re.compile(r"(?i)labels|classes|(?:class|label|target)_names|categories")
+_OUTCOME = re.compile("final_|best_")
 _OTHER_SUBJECTS = {"label", "fold", "seed", "id", "trial", "k"}
 _STEP_KEY = re.compile(r"(?i)(?:(epoch|step|iter|iteration|round|episode)[ _-]?)?(\d{1,12})")
 _FIRST_RECORDS = 12
@@ -169,6 +170,9 @@ def _lists(document: Record) -> dict[str, list[Any]]:
     }
     named = {"/".join(path): values for path, values in lists.items()}
     lengths = {len(values) for name, values in named.items() if names_a_metric(name)}
+    measured = [path[-1] for path in lists if names_a_metric(path[-1])]
+    if any(own.startswith("final_") for own in measured) and all(map(_OUTCOME.match, measured)):
+        return {}  # of each seed
     if not _runs_over_time(list(named), 0):  # "labels": ["cat", "dog"], "f1": [0.9, 0.8]
         lengths -= {
             len(own) for key, own in document.items() if isinstance(own, list) and _CLASSES.search(key)

@@ -282,7 +282,9 @@ def sums_up(records: Records) -> bool:
 
 def _is_bare_quality(records: Records) -> bool:
     """Return whether a line has only qualities, with more decimals than a typed target: MSE: 158.738."""
-    is_computed = bool(records.form.cells) or any(
+    if records.form.cells and not (records.form.step or records.form.epoch):  # a table's only row
+        return sum(words.kind_of(name) is Kind.QUALITY for name in records.values) > 1
+    is_computed = any(
         _is_formatted(records, name) or column[0] != round(column[0], 2)
         for name, column in records.values.items()
     )

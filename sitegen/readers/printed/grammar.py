@@ -66,6 +66,7 @@ _PADDED_TOTAL = marked(r"(?<=§)\s?/\s?(?=§)")
 _CUTOFFS = marked(r"\[(#)(?:\s#)++\s?\]")  # recall at 20, 40 and 60
 _ROW = marked(r"(?:all)?[\s|,]*+(?:[(\[]?#(?:/#)?[%a-zA-Z]{0,2}[\s|,)\]]*+){3,}+")
 _METRIC_ROW = marked(r"\|?\s?([A-Za-z][^|:=]{0,30}+)((?:\|\s?#%?\s?){2,3}+)\|?")  # F1 Score | 0.91 | 0.95
+_ENDS_A_CELL = marked(r"(?<=[^\W\d])(?<!poch)§(?=\s?[|,])")  # F1 | top5
 _CELL = marked(r"#(?:/#)?")
 _BEST = re.compile(rf"(?i)(?:^|_)(?:{'|'.join(words.BEST)}|max(?:imum)?|min(?:imum)?)(?:_|$)")
 _BEST_BELOW = re.compile(r"(?i)best (?:iteration|epoch|step|round)(?: is)?:$")
@@ -161,7 +162,8 @@ def form_of(skeleton: str) -> Form | None:
         _QUANTITY.search(text) or words.Strength.STRONG not in map(words.strength, _parts(plain(text)))
     ):
         return Form(is_generated=True)
-    if not MARK.search(cells := _hide_names(cells + ":")[:-1]) and (header := _header(cells)):
+    cells = _ENDS_A_CELL.sub(lambda mark: _shifted(mark[0], MARK, _HIDDEN), _hide_names(cells + ":")[:-1])
+    if not MARK.search(cells) and (header := _header(cells)):
         return header
     is_boxed = text.startswith("|") and text.endswith("|") and text.count("|") == 3
     text = _hide_names(rewritten(text))
@@ -175,6 +177,8 @@ def form_of(skeleton: str) -> Form | None:
 
 def _cells(text: str) -> str:
     """Return a line as a table's row: without its logger's name, and with one number in each cell."""
+    if text.endswith("\\\\"):  # a row for LaTeX
+        text = text.rstrip("\\").replace("&", "|")
     if text.count("|") > 2:
         text = _CUTOFFS.sub(r"\1", _PADDED_TOTAL.sub("/", _LOGGERS_NAME.sub("", text)))
     return _TRAILING_BAR.sub("", text).lstrip("[]-: \t")
