@@ -132,7 +132,7 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     def widest_curve(chosen: Iterable[Metric]) -> list[Objective]:
         return widest(_on_curve(group, metric) for metric in chosen)
 
-    validated = _held_out_curves(group, _without_side_measures(curves, logged), metrics)
+    validated = _held_out_curves(group, _without_side_measures(group, curves, logged), metrics)
     held_out = [
         *widest(each for each in final if each.metric.kind is Kind.QUALITY),
         *widest(each for each in final if each.metric.kind is Kind.LOSS and is_held_out(each)),
@@ -256,9 +256,10 @@ def _held_out_order(group: Group, objective: Objective) -> tuple[Kind, bool, boo
     return kind, True, not is_bits, -_coverage(group, objective)[0]
 
 
-def _without_side_measures(curves: list[Metric], logged: Counter[str]) -> list[Metric]:
+def _without_side_measures(group: Group, curves: list[Metric], logged: Counter[str]) -> list[Metric]:
     """Return the curves, less a segmentation's side measures if most runs that log those have its own."""
-    own = max((logged[each.name] for each in curves if each.split and _OF_MASKS.search(each.name)), default=0)
+    of_masks = {each.name for each in curves if each.split and _OF_MASKS.search(each.name)}
+    own = sum(not of_masks.isdisjoint(run.summaries) for run in group.runs)
     return [each for each in curves if not (_BESIDE_MASKS.search(each.name) and 2 * own > logged[each.name])]
 
 
@@ -266,7 +267,10 @@ def _most_telling(curves: list[Metric], logged: Counter[str]) -> list[Metric]:
     """Return the curves of the first one's kind if most runs have one of those, or else all."""
     most = max((logged[each.name] for each in curves), default=0)
     alike = [each for each in curves if each.kind is curves[0].kind]
-    return alike if any(2 * logged[each.name] > most for each in alike) else curves
+    having = Counter[object]()
+    for each in alike:
+        having[each.split, meaning_of(each.name)] += logged[each.name]
+    return alike if 2 * max(having.values(), default=0) > most else curves
 
 
 def _held_out_curves(group: Group, curves: list[Metric], metrics: Metrics) -> list[Metric]:

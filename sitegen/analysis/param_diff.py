@@ -28,7 +28,7 @@ _HOUSEKEEPING = re.compile(
     r"|eval_batch_size$|save_checkpoint$|^(?:cfg|config|args)\.name$|log_(?:freq|every|interval)"
     r"|(?:^|[._])(?:port|distributed_init_method|dist_url|model_dir|gpu_ids?|device_ids?|(?:log|save|ckpt|checkpoint)_(?:dir|path))$"
     r"|^(?:name|project|version|output|host|hostname|pid|rank|local_rank|date|timestamp|devices|config|experiment)$"
-    r"|(?:^|[._])(?:datetime|(?:start|end|created)_(?:time|at))$"
+    r"|(?:^|[._])(?:datetime|metadata|(?:start|end|created)_(?:time|at))$"
     r"|^(?:description|desc|comment|notes?)$|(?:^|[._])seeds$"
     r"|^(?:env|sys|system)_info(?:\.|$)"
     # Outcomes that were saved with the settings

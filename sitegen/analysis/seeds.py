@@ -49,14 +49,15 @@ def seed_families(
     reruns = {run: run.name for run in runs if NAMESAKES_ID.search(run.name) and not run.series}
     repeats = reruns | _numbered_repeats(runs)
     for run in runs:
-        has_seed = is_fold(run) or run in repeats or any(name in run.params for name in seeds)
+        is_numbered = is_fold(run) or run in repeats or SEED_IN_NAME.search(run.name)
+        has_seed = is_numbered or any(name in run.params for name in seeds)
         own = (_outside_its_folder(setting_text(run, name)) for name in settings)
         key = (_name_without_seed(run, seeds), apart.get(run.name), *own)
         families[key if has_seed else run.name].append(run)
     named = []
     for family in families.values():
         distinct = {
-            (repeats.get(run), *_FOLD_IN_NAME.findall(run.name), *(setting_text(run, name) for name in seeds))
+            (repeats.get(run), *SEED_IN_NAME.findall(run.name), *(setting_text(run, name) for name in seeds))
             for run in family
         }
         named += [(_family_name(family), family)] if len(distinct) > 1 else [(r.name, [r]) for r in family]

@@ -12,7 +12,9 @@ from sitegen.model.metrics import PERPLEXITY, REWARD, SPLITS, Kind, metric_named
 
 _SPELLINGS = {"acc": "accuracy", "auroc": "auc", "ppl": "perplexity", "return": "reward", "rew": "reward"}
 _SPELLINGS |= {"top1": "accuracy"}
-_SPELLINGS |= dict.fromkeys([*SAYS_NOTHING, "epoch", "episode", "ep", "mean", "avg", "average", "phase"], "")
+_SPELLINGS |= dict.fromkeys(
+    [*SAYS_NOTHING, "epoch", "episode", "ep", "mean", "avg", "average", "phase", "coef", "coeff"], ""
+)
 
 
 def with_other_spellings(group: Group, objective: Objective) -> Objective:

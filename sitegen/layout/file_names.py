@@ -9,6 +9,7 @@ from string import digits
 
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.model.metrics import SPLITS, names_a_metric, plain_words
+from sitegen.parsing.tables.subjects import names_a_hyperparameter
 from sitegen.readers import conventions
 from sitegen.storage.file import plain_name
 
@@ -43,6 +44,7 @@ _WORD = re.compile(r"[^\W_]+|(?<=[=_e])-(?=\d)")  # a sign tells 1e-3 from 1e3
 _NUMBERED_SPLIT = re.compile(r"(?<![a-z])(train|valid)(?=\d)")  # big.train1.log goes with big.valid1.log
 _NUMBERED_COPY = re.compile(r"(?<=-Copy)\d+")  # as Jupyter names one
 _PLURAL_SPLIT = re.compile(r"(?<![a-z])(validation|evaluation|eval)s(?![a-z])")  # validations.txt
+_SETTING = re.compile(r"([a-z]+(?:_[a-z]+){0,3})[-_](True|False|None|\d+|0\.\d+|\d(?:\.\d+)?e-\d+)")
 _NUMBERED = re.compile(r"()(?<![a-z\d])r?(\d{1,6})$", re.IGNORECASE)  # metrics_0, log_r0
 
 
@@ -126,6 +128,17 @@ def subject_of(text: str) -> tuple[str, ...]:
     """Return the words of a name that can tell one run from another: ("big",) for big_train_log."""
     words = tuple(word for word in _WORD.findall(text) if word.lower() not in _PLAIN_WORDS)
     return () if _GRAIN.fullmatch(" ".join(words)) else words
+
+
+def setting_in(folder_name: str) -> tuple[str, str] | None:
+    """Return the name and value in such as lr_0.1, layers-4 or tfidf-True; but not in exp_1 or cifar-10."""
+    found = _SETTING.fullmatch(folder_name)
+    is_one = found and (not found[2].isdigit() or names_a_hyperparameter(found[1]))
+    return (found[1], found[2]) if found and is_one else None
+
+
+def is_a_setting(folder_name: str) -> bool:
+    return "=" in folder_name or setting_in(folder_name) is not None
 
 
 def with_array_tasks(files: list[RecognisedFile]) -> list[RecognisedFile]:

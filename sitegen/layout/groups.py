@@ -101,12 +101,19 @@ def join_namesakes(runs: list[GuessedRun], others: FilesByFolder) -> list[Guesse
 
 
 def with_folders_in_their_logs(runs: list[GuessedRun]) -> list[GuessedRun]:
-    """Return the runs, where ppo.txt has taken in the only run in ppo/."""
+    """Return the runs, where ppo.txt or results/ppo/ has taken in the only run below another ppo/."""
     sizes = Counter(run.group[:depth] for run in runs for depth in range(len(run.group) + 1))
+    results = [
+        run for run in runs if not has_role(run.files, "curves") and _without_kinds(run.group) != run.group
+    ]
+    apart = {(*_without_kinds(run.group), run.name): run for run in results}
     logs = {(*run.group, run.name): run for run in runs if run.is_file}
     kept = []
     for run in runs:
-        if (log := logs.get(run.group)) and sizes[run.group] == 1 and _logs(log).isdisjoint(_logs(run)):
+        log = logs.get(run.group) or (
+            apart.get(_without_kinds(run.group)) if has_role(run.files, "curves") else None
+        )
+        if log and sizes[run.group] == 1 and _logs(log).isdisjoint(_logs(run)):
             log.files += run.files
         else:
             kept.append(run)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from sitegen.layout.file_names import (
     file_name,
     independent_logs,
+    is_a_setting,
     numberless_name,
     subject_of,
     suffix_of,
@@ -280,10 +281,10 @@ def _are_jobs(files: list[RecognisedFile]) -> bool:
 
 
 def _joined_settings(parts: Folder) -> list[str]:
-    """Return the names in a path. Nested key=value folders make one name."""
+    """Return the names in a path. Nested folders of settings make one name."""
     names: list[str] = []
     for part in parts:
-        if names and "=" in part and "=" in names[-1]:
+        if names and is_a_setting(part) and is_a_setting(names[-1].rpartition("/")[2]):
             names[-1] += f"/{part}"
         else:
             names.append(part)

@@ -17,7 +17,7 @@ from sitegen.parallel import process_count, run_tasks
 from sitegen.parsing.contract import DeclaredRun, Match, Skip
 from sitegen.parsing.conventions import Folder
 from sitegen.privacy.secrets import mask_text
-from sitegen.readers import EMPTY, may_matter, readers, recognise
+from sitegen.readers import EMPTY, NOT_FETCHED, may_matter, readers, recognise
 from sitegen.readers.generic.pattern import READER as USER_PATTERN
 from sitegen.readers.generic.pattern import patterns_for
 from sitegen.storage.file import HEAD_BYTES, InputFile, plain_name
@@ -33,6 +33,7 @@ _SAVED_CURVE = re.compile(r"(?:loss|accura|history|metrics|rewards).*\.(?:np[yz]
 _LOG_NAME = re.compile(
     r"\.(?:log|out|o\d+)$|(?:log|loss|(?<![\da-f]{3})acc(?![\da-f]{4})|hist|train|result)[^.]*(?:\.txt|\.dat)?$"
 )
+_OF_METRICS = re.compile(r"(?:metric|progress|history|log|result).*\.(?:csv|jsonl?)$|tfevents")
 _TRAINING_WORD = re.compile(
     rb"(?i)(?<![a-z])(?:loss|acc|accuracy|epoch|ep|step|iter|reward|episode)(?![a-z])"
 )
@@ -168,15 +169,20 @@ def recognise_files(listing: Listing, options: BuildOptions) -> Recognition:
         found.skipped.append(FileRecord(entry.relative, remark=result.reason))
         if result.is_problem:
             code = "unreadable" if result.is_transient else "not-read"
-            if not (result.reason == EMPTY and _is_any_text(entry.relative)):
+            if not _is_likely_data(entry.relative, result):
                 found.problems.append(Problem(code, "warning", Source(entry.relative), result.reason))
             found.unreadable.append(RecognisedFile(entry, "", Match("text", remark=result.reason), folder))
     return found
 
 
-def _is_any_text(path: str) -> bool:
-    """Return whether a .txt file is not named as a log. A data set may have thousands that are empty."""
-    return path.endswith(".txt") and not _LOG_NAME.search(path.rpartition("/")[2])
+def _is_likely_data(path: str, skip: Skip) -> bool:
+    """Return whether a file may be one of a data set's thousands that are empty, or were not fetched."""
+    *folders, name = path.lower().split("/")
+    is_in_data = not {"data", "dataset", "datasets"}.isdisjoint(folders)
+    is_hollow = (skip.reason == EMPTY and name.endswith(".txt")) or (
+        skip.reason == NOT_FETCHED and is_in_data
+    )
+    return is_hollow and not (_LOG_NAME.search(name) or _OF_METRICS.search(name))
 
 
 def _answers(listing: Listing, options: BuildOptions) -> dict[str, _Answer]:

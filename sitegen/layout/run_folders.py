@@ -19,7 +19,14 @@ from more_itertools import partition
 
 from sitegen.config import Config
 from sitegen.errors import ReadError
-from sitegen.layout.file_names import SPLIT_WORDS, are_ranks, file_name, independent_logs, numberless_name
+from sitegen.layout.file_names import (
+    SPLIT_WORDS,
+    are_ranks,
+    file_name,
+    independent_logs,
+    is_a_setting,
+    numberless_name,
+)
 from sitegen.layout.placement import CHECKPOINT, FilesByFolder
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.parsing.conventions import Folder
@@ -337,9 +344,9 @@ def _is_one_run(folder: Folder, below: list[Folder], by_folder: FilesByFolder, u
 
 
 def _level(folder: Folder) -> Folder:
-    """Return the folder in which a run has its neighbours. Nested key=value folders are one name."""
+    """Return the folder in which a run has its neighbours. Nested folders of settings are one name."""
     depth = max(0, len(folder) - 1)
-    while depth and "=" in folder[depth] and "=" in folder[depth - 1]:
+    while depth and is_a_setting(folder[depth]) and is_a_setting(folder[depth - 1]):
         depth -= 1
     return folder[:depth]
 

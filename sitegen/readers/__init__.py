@@ -18,6 +18,7 @@ from sitegen.storage.database import WORKING_FILE
 from sitegen.storage.file import InputFile, is_checkpoint
 
 EMPTY = "the file is empty"
+NOT_FETCHED = "only a pointer to the file is here; `git lfs pull` fetches it"
 _LFS_POINTER = b"version https://git-lfs"
 # Where all is well, or only another rank prints: job.err, stderr.log, attempt_0/3/stdout.log, out beside err.
 # And where a tracker found nothing to record: conda-environment.yaml
@@ -73,7 +74,7 @@ def recognise(file: InputFile) -> tuple[Reader, Match] | Skip:
         if copy := next(filter(None, (find(file) for find in conventions().find_originals)), ""):
             return Skip(f"a copy of {copy}", is_unwanted=True)
         if any("*" not in reader.file_names for reader in by_name) and file.raw_head.startswith(_LFS_POINTER):
-            return Skip("only a pointer to the file is here; `git lfs pull` fetches it", is_problem=True)
+            return Skip(NOT_FETCHED, is_problem=True)
         for reader in by_name:
             answer = reader.recognise(file)
             if answer is not None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from sitegen.layout.file_names import setting_in
 from sitegen.model import Param, Params, Problem, Source
 from sitegen.parsing.contract import Settings
 from sitegen.parsing.documents import parse_scalar
@@ -73,7 +74,8 @@ def params_in_name(name: str) -> Params:
         key: parse_scalar(value.lstrip("0") or "0")
         for key, value in _TOKEN.findall(_NO_POINT.sub("", _PAIR.sub("", name).lower()))
     }
-    return {**tokens, **pairs}
+    folders = filter(None, map(setting_in, name.split("/"))) if "/" in name else ()
+    return {key: parse_scalar(value) for key, value in folders} | tokens | pairs
 
 
 def _standardised(values: Params) -> Params:

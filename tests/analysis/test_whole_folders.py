@@ -551,3 +551,56 @@ def test_the_final_results_of_several_seeds_are_no_history(tmp_path):
     assert "checkpoint" not in summary(
         tmp_path, {"a/final_info.json": json.dumps(result).replace("seeds_", "all_")}
     )
+
+
+def test_nested_folders_of_settings_are_one_sweep(tmp_path):
+    files = {
+        f"svm/tfidf-{tfidf}/min_df-{least}/metrics.json": json.dumps({"accuracy": 0.7 + 0.1 * tfidf - least})
+        for tfidf in (True, False)
+        for least in (0.01, 0.05)
+    }
+    [*others, best, _] = report_of(write_tree(tmp_path, files))["runs"]
+    assert (best["run"], best["params"], len(others)) == (
+        "tfidf-True/min_df-0.01",
+        {"tfidf": True, "min_df": 0.01},
+        2,
+    )
+    assert {run["group"] for run in others} == {best["group"]}
+
+
+def test_results_join_the_only_training_below_a_folder_of_their_name(tmp_path):
+    files = {}
+    for run, value in [("small", 0.712), ("large", 0.834)]:
+        files[f"experiments/{run}/final_{run}_try/history.csv"] = table(val_acc=[0.5, 0.6])
+        files[f"results/{run}/metrics.json"] = json.dumps({"test_accuracy": value})
+    assert list(statuses(tmp_path, files)) == ["large", "small"]
+
+
+def test_seeds_in_names_count_though_each_log_prints_the_same_other_one(tmp_path):
+    opening = "seed: 42\nlr: 0.1\n"
+    files = {
+        f"logs/{run}_seed{seed}.log": opening + f"Root Mean Squared Error (RMSE): {error + seed / 100:.3f}\n"
+        for run, error in [("tree", 1.2), ("line", 1.9)]
+        for seed in (1, 2, 3)
+    }
+    assert verdict(tmp_path, files).startswith("tree wins on RMSE with 1.220 ± 0.010 over 3 seeds")
+
+
+def test_two_spellings_of_dice_outrank_the_accuracy_of_pixels(tmp_path):
+    files = {
+        "a/m.csv": table(val_acc=[0.7, 0.79], val_dice_coef=[0.01, 0.02]),
+        "b/m.csv": table(val_dice_coeff=[0.5, 0.9]),
+        "c/m.csv": table(val_acc=[0.3, 0.39]),
+    }
+    assert verdict(tmp_path, files).startswith("b leads on best val_dice")
+
+
+def test_a_vocabulary_and_data_that_was_not_fetched_raise_nothing(tmp_path):
+    words = {
+        word: at
+        for at, word in enumerate(["Rouge", "map", "accuracy", "loss", *(f"w{n}" for n in range(200))])
+    }
+    files = {"a/train.log": epochs(0.5, 0.6, 0.7), "dictionary/French.json": json.dumps(words)}
+    files["data/test/d_1.csv"] = "version https://git-lfs.github.com/spec/v1\n"
+    report = report_of(write_tree(tmp_path, files))
+    assert ([run["run"] for run in report["runs"]], report["problems"]) == (["a"], [])

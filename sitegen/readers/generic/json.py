@@ -78,6 +78,7 @@ _OWN_REPORT = re.compile(rb'\s*+\{\s*+"schema"\s*+:')
 _TRAINER_PARTS = ("train_results.json", "eval_results.json", "test_results.json", "predict_results.json")
 _EXAMPLE_RECORDS = 40
 _NAMED_KEYS = 5
+_WORDS_OF_A_VOCABULARY = 100
 
 
 @lru_cache(maxsize=1)  # both readers ask
@@ -167,6 +168,8 @@ def _recognise_one_run(file: InputFile, document: Any) -> Match | Skip | None:
         return None
     names = {name for name in map(bytes.decode, _NUMBER_KEY.findall(file.head)) if is_result(name)}
     names = names or {name for name, _ in known_results(numbers_in(document))}  # "acc": [0.78, 0.01]
+    if len(document) > _WORDS_OF_A_VOCABULARY and all(type(value) is int for value in document.values()):
+        return Skip("a vocabulary")
     metrics = {name for name in names if names_a_metric(name)}
     if _LIKELY_NAME.search(file.name) and "pred" not in file.name.replace("predict_results", ""):
         is_ours = bool(metrics or (names and len(file.raw_head) < HEAD_BYTES))

@@ -112,6 +112,7 @@ _FOR_ANY_LINE: _Rules = [
     (r"^Saving dict for global step (§):", r"eval step \1,"),  # TensorFlow's estimators
     (r"\bcur metric,", "val,"),  # PaddleOCR
     (r"(?<![a-zA-Z])([Rr])\^(?=§)", r"\1"),
+    (r"(?i:(?:root )?mean \w++ (?:\w++ )?error) \((R?M[AS]P?E)\)", r"\1"),  # Mean Absolute Error (MAE)
     (r"(?i)(curve|history):? ?\[(?:#,? )++(#)\]", r"\1: \2"),  # all values so far: top1 curve: [83.9, 77.2]
     (r"(?i)^\W*early stopping at §, (?=(?:recall|ndcg|acc))", "final "),
     (r"fit progress: \((§), (#), (\{.*\}).*", r"round \1, \3, eval loss: \2"),  # Flower
