@@ -43,7 +43,7 @@ _MODELS = (
     " u-net deeplab segformer pspnet fcn mlp cnn rnn (?:bi)?-lstm (?:bi)?-gru tcn transformer mamba conformer"
     " ast wav2vec hubert whisper bert roberta distilbert albert deberta electra xlnet bart t5 gcn gat gin"
     " (?:graph)?-sage informer autoformer patchtst dlinear xgboost lightgbm catboost svm random-forest"
-    " (?:logistic|linear)-regression logreg rf xgb lgbm gbdt svr ridge lasso"
+    " (?:logistic|linear)-regression logreg rf xgb l?gbm gbdt svr ridge lasso"
     " (?:linear)?-svc knn naive-bayes decision-tree"
     " ppo sac td3 ddpg d?dqn a2c a3c trpo reinforce fedavg fedprox scaffold"
     " adamw? sgd rmsprop adagrad muon q?lora baseline ours proposed"

@@ -153,7 +153,7 @@ _FOR_NUMBERS: _Rules = [
     (r"\b(\w++) (?:after|at) ((?:\w++=§,? ?)++): ?(?=#)", r"\2, \1: "),  # Loss after seen=900 epoch=3: 0.5
     # Training loss at epoch 3: 0.5
     (
-        r"(?i)((?:(?:[\w@-]|(?<=[\w@-])§)++ ){1,4}?)(?:at|after|in|for|on|of|@) (?:the end of )?"
+        r"(?i)(?<![\w@-])(?<!§)((?:(?:[\w@-]|(?<=[\w@-])§)++ ){1,4}?)(?:at|after|in|for|on|of|@) (?:the end of )?"
         r"((?:epoch|iter(?:ation)?|step|batch|round):? ?§(?:/§)?)\s?(?:[:=]|is:?|was) ?(?=#)",
         r"\2, \1: ",
     ),
