@@ -69,6 +69,11 @@ def _other_launches(ranking: Ranking, objective: Objective) -> Iterator[str]:
         lead = ((spare[0].value or 0) - (ranking.ranked[0].value or 0)) * objective.metric.direction
         better = f"; {wording.code(spare[0].name)} had reached {wording.number(spare[0].value)}"
         yield f"{text}{better * (lead > 0)}."
+    if tries := [entry.name for entry in ranking.unranked if entry.unranked == "try-out"]:
+        told = (
+            "seems only to try the code, and is" if len(tries) == 1 else "seem only to try the code, and are"
+        )
+        yield f"{wording.names(tries)} {told} not ranked."
 
 
 def _other_spellings(objective: Objective, cited: Sequence[RankedEntry]) -> Iterator[str]:

@@ -1,14 +1,16 @@
-"""Which launch stands for a log that holds several, so that a model is not ranked against its own reruns."""
+"""Which launches are no experiments: the reruns in a log that holds several, and tries of the code."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from statistics import median
 
 from sitegen.model import Run
 
 _LAUNCH = re.compile(r"(.+)#(\d+)")
+_TRY_OUT = re.compile(r"(?i)(?<![a-z])(?:debug|smoke(?:test)?|dry.?run|sanity|quick.?test)(?![a-z])")
 
 
 def log_of(run: Run) -> str:
@@ -37,3 +39,11 @@ def spare_launches(ranked: Sequence[Run], runs: Sequence[Run]) -> set[Run]:
             if has_own_files or len(bare) == len(launches):
                 spare |= set(bare) - {last if has_own_files else launches[0]}
     return spare
+
+
+def try_outs(ranked: Sequence[Run]) -> set[Run]:
+    """Return the runs that are named as a check of the code, unless they are as long as the others."""
+    named = {run for run in ranked if _TRY_OUT.search(run.name)}
+    others = [run.last_step or 0 for run in ranked if run not in named]
+    usual = median(others) if named and others else None
+    return {run for run in named if usual is not None and 2 * (run.last_step or 0) <= usual}

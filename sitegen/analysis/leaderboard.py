@@ -37,6 +37,7 @@ def standings(analysis: GroupAnalysis) -> list[Standing]:
             wording.plain(analysis.ranking.other_task(entry)) or "not comparable": entry.unranked
             == "incomparable",
             "too short": entry.unranked == "warm-up",
+            "try-out": entry.unranked == "try-out",
             "other launch": entry.unranked == "spare",
             "short run": entry in short,
             "partly read" if entry.values or entry.first_run.summaries else "unreadable": any(

@@ -21,7 +21,20 @@ from sitegen.readers import conventions
 Statistic = Literal["scores", "best", "last", "steady_mean", "closing_mean", "median", "maximum"]
 # Scores are named after their file where it names no test set: all_results.json, final_metrics.json
 SAYS_NOTHING = frozenset(
-    {"study", "result", "results", "metrics", "score", "scores", "summary", "all", "final", "leaderboard"}
+    {
+        "study",
+        "result",
+        "results",
+        "metrics",
+        "score",
+        "scores",
+        "summary",
+        "all",
+        "final",
+        "leaderboard",
+        "classification",
+        "report",
+    }
 ).union(conventions().filler_words)
 
 

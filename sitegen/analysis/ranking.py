@@ -11,7 +11,7 @@ from itertools import takewhile
 from typing import Literal, TypeAlias
 
 from sitegen.analysis.comparability import Mismatch, incomparable_runs
-from sitegen.analysis.launches import spare_launches
+from sitegen.analysis.launches import spare_launches, try_outs
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import Differences, is_seed
 from sitegen.analysis.seeds import is_fold, seed_families
@@ -29,6 +29,7 @@ Unranked: TypeAlias = Literal[
     "no-scores",
     "not-logged",
     "spare",
+    "try-out",
 ]
 _SETTINGS_FILE = re.compile(r"(?:params|config|args)\.ya?ml$")
 _REASONS: dict[Unranked, str] = {
@@ -39,6 +40,7 @@ _REASONS: dict[Unranked, str] = {
     "unreadable": "could not be read",
     "no-scores": "no scores on the shared test sets",
     "spare": "another launch stands for its log",
+    "try-out": "it only tries the code",
     "not-logged": "did not log this metric",
 }
 
@@ -185,6 +187,8 @@ def rank(group: Group, objective: Objective | None, varying: Differences) -> Ran
             not (entry.first_run.summaries or entry.first_run.scores),
         )
     )
+    tries = try_outs([entry.first_run for entry in entries if not entry.unranked])
+    entries = [replace(entry, unranked="try-out") if entry.first_run in tries else entry for entry in entries]
     spare = spare_launches([entry.first_run for entry in entries if not entry.unranked], group.runs)
     entries = [replace(entry, unranked="spare") if entry.first_run in spare else entry for entry in entries]
     ranked = tuple(entry for entry in entries if not entry.unranked)

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from sitegen.analysis import translation
 from sitegen.analysis.param_diff import Differences, is_seed, setting_text
 from sitegen.layout.placement import NAMESAKES_ID
 from sitegen.model import Run
+from sitegen.model.labels import without_time
+from sitegen.model.metrics import words_of
+from sitegen.parsing.tables.subjects import names_a_hyperparameter
 
 # resnet_fold3, fold=3, split_1; but 5fold_2 and k_fold_5 count the folds, and split_0.8 is a share
 _FOLD = r"(?<!\d)(?<![k\d][-_])(?:fold[=_-]?\d+|split[=_-]?\d(?![\d.]|[_-]\d))"
@@ -24,6 +28,8 @@ _REPEAT = re.compile(
     re.IGNORECASE,
 )
 _CLOSING_NUMBER = re.compile(r"_\d{1,2}$")  # cnn_cv_3
+_BARE_SEED = re.compile(r"[-_/]s?(\d{1,5})$")  # cnn-42, cnn_s1
+_FAVOURITE_SEEDS = frozenset({"42", "123", "1234", "1337", "3407"})
 _AFTER_A_SIZE = re.compile(
     r"([A-Za-z]{3}[1-9]\d*)_[1-9]$"
 )  # resnet50_2; but lr0_1 and v1_2 have lost a point
@@ -47,12 +53,14 @@ def seed_families(
     families: dict[object, list[Run]] = defaultdict(list)
     # Rows of a table that have one name are reruns.
     reruns = {run: run.name for run in runs if NAMESAKES_ID.search(run.name) and not run.series}
-    repeats = reruns | _numbered_repeats(runs)
+    bare = _bare_seeds(runs)
+    repeats = reruns | _numbered_repeats(runs) | bare
     for run in runs:
         is_numbered = is_fold(run) or run in repeats or SEED_IN_NAME.search(run.name)
         has_seed = is_numbered or any(name in run.params for name in seeds)
         own = (_outside_its_folder(setting_text(run, name)) for name in settings)
-        key = (_name_without_seed(run, seeds), apart.get(run.name), *own)
+        name = _BARE_SEED.sub("", run.name) if run in bare else _name_without_seed(run, seeds)
+        key = (name, apart.get(run.name), *own)
         families[key if has_seed else run.name].append(run)
     named = []
     for family in families.values():
@@ -60,7 +68,8 @@ def seed_families(
             (repeats.get(run), *SEED_IN_NAME.findall(run.name), *(setting_text(run, name) for name in seeds))
             for run in family
         }
-        named += [(_family_name(family), family)] if len(distinct) > 1 else [(r.name, [r]) for r in family]
+        name = _BARE_SEED.sub("", family[0].name) if family[0] in bare else _family_name(family)
+        named += [(name, family)] if len(distinct) > 1 else [(r.name, [r]) for r in family]
     uses = Counter(name for name, _ in named)  # lr=1 may be a run and the family of lr=1,seed=2 as well
     return [(name if uses[name] == 1 else _joined_name(family), family) for name, family in named]
 
@@ -73,11 +82,27 @@ def _outside_its_folder(setting: str) -> str:
 def _numbered_repeats(runs: Sequence[Run]) -> dict[Run, str]:
     """Return the number of each run, if several configurations were each run as often: a_run1 to b_run3."""
     numbers = {run: found[1] for run in runs if (found := _REPEAT.search(run.name))}
+    return numbers if _usual_numbers(numbers, without_counters) else {}
+
+
+def _bare_seeds(runs: Sequence[Run]) -> dict[Run, str]:
+    """Return the number that ends each name, if most configurations have the same ones, as of seeds."""
+    found = {run: own for run in runs if (own := _BARE_SEED.search(run.name))}
+    before = {run: "".join(words_of(run.name[: own.start()])[-1:]) for run, own in found.items()}
+    numbers = {run: own[1] for run, own in found.items() if not names_a_hyperparameter(before[run])}
+    usual = _usual_numbers(numbers, partial(_BARE_SEED.sub, ""))
+    is_counted = len(usual) > 2 and usual == set(map(str, range(len(usual))))
+    is_marked = all(run.name.endswith(f"s{number}") for run, number in numbers.items())
+    return numbers if usual and (is_counted or is_marked or usual & _FAVOURITE_SEEDS) else {}
+
+
+def _usual_numbers(numbers: Mapping[Run, str], name_of: Callable[[str], str]) -> frozenset[str]:
+    """Return the numbers that most configurations have, and at least two."""
     by_name: dict[str, set[str]] = defaultdict(set)
     for run, number in numbers.items():
-        by_name[without_counters(run.name)].add(number)
-    uses = Counter(frozenset(own) for own in by_name.values() if len(own) > 1)
-    return numbers if 2 * max(uses.values(), default=0) > max(2, len(by_name)) else {}
+        by_name[name_of(run.name)].add(number)
+    uses = Counter(frozenset(own) for own in by_name.values() if len(own) > 1).most_common(1)
+    return next((own for own, count in uses if 2 * count > max(2, len(by_name))), frozenset())
 
 
 def without_seed(name: str) -> str:
@@ -108,6 +133,8 @@ def _family_name(runs: list[Run]) -> str:
     for counter in (_REPEAT, _CLOSING_NUMBER, _SHORT_SEED):
         if name == runs[0].name and len(stems := {counter.sub("", run.name) for run in runs}) == 1:
             name = stems.pop().strip("/,_-")
+    if any(without_seed(run.name) != without_seed(runs[0].name) for run in runs) and name != runs[0].name:
+        name = without_time(name)  # which is only the first seed's
     if not name and len(runs) > 3 and len(forms := {re.sub(r"\d+", "*", run.name) for run in runs}) == 1:
         return forms.pop()  # fold_*
     return _joined_name(runs) if name in ("", runs[0].name) else name

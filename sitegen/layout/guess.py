@@ -178,7 +178,7 @@ def _is_several(files: list[RecognisedFile]) -> bool:
 
 
 def _with_side_logs(by_folder: FilesByFolder) -> set[Folder]:
-    """Return the folders with a main log, and other logs that such folders all call the same.
+    """Return the folders with a main log or result, and other logs that such folders all call the same.
 
     metrics_reeval.csv beside metrics.csv names no run if the next folder has both. With no config in it, a
     seed's or a task's folder may hold several runs all the same.
@@ -189,7 +189,7 @@ def _with_side_logs(by_folder: FilesByFolder) -> set[Folder]:
         is_named = folder and not (
             task_in(folder[-1]) or REPEAT.fullmatch(folder[-1]) or folder[-1].isdigit()
         )
-        if "curves" in unnamed and ("config" in unnamed or is_named) and len(files) > 1:
+        if unnamed & {"curves", "scores"} and ("config" in unnamed or is_named) and len(files) > 1:
             sides[folder] = {file_name(file).subject for file in files if file.match.role == "curves"} - {()}
     uses = Counter(subject for own in sides.values() for subject in own)
     return {

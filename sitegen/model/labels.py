@@ -50,7 +50,7 @@ def short_labels(names: Iterable[str]) -> dict[str, str]:
     }
     if len(patterned) > 1:
         labels = _if_distinct(labels, _differences(patterned))
-    untimed = {name: re.sub(rf"[_ -]{_TIME}$", "", label) for name, label in labels.items()}
+    untimed = {name: without_time(label) for name, label in labels.items()}
     labels = _if_distinct(labels, untimed) if len(set(untimed.values())) == len(labels) > 1 else labels
     having: dict[str, set[str]] = defaultdict(set)
     for name, own in parts.items():
@@ -59,6 +59,10 @@ def short_labels(names: Iterable[str]) -> dict[str, str]:
     long = [name for name, label in labels.items() if len(label) > _WIDTH and len(labels) > 1]
     labels = _if_distinct(labels, {name: _rarest(parts[name], having) for name in long})
     return _if_distinct(labels, {name: shortened(label, _WIDTH) for name, label in labels.items()})
+
+
+def without_time(name: str) -> str:
+    return re.sub(rf"[_ -]{_TIME}$", "", name)
 
 
 def with_short_hashes(name: str) -> str:

@@ -25,7 +25,16 @@ _CLUES = (
     *(b"Traceback", b"ing comp", b"ing Comp", b"ing fin", b"ing Fin", b"ing ended", b"ing done"),
     *(b"inished Tr", b"inished tr", b"one training", b"raining time", b"fit` stopped"),
     *(b"arly stop", b"arly Stop", b"topping early", b"TRAINING ", b"FINAL ", b"Final "),
-    *(b"mark comp", b"iment comp", b"iment fin", b"ll done", b"ll Done", b"un took", b"ent took"),
+    *(
+        b"mark comp",
+        b"iment comp",
+        b"iment fin",
+        b"ll done",
+        b"ll Done",
+        b"un took",
+        b"ent took",
+        b"ing took",
+    ),
     "训练".encode(),
 )
 _ANSI = re.compile(r"\x1b\[[0-9;]*+[A-Za-z]")

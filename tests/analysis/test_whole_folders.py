@@ -604,3 +604,78 @@ def test_a_vocabulary_and_data_that_was_not_fetched_raise_nothing(tmp_path):
     files["data/test/d_1.csv"] = "version https://git-lfs.github.com/spec/v1\n"
     report = report_of(write_tree(tmp_path, files))
     assert ([run["run"] for run in report["runs"]], report["problems"]) == (["a"], [])
+
+
+@pytest.mark.parametrize(
+    ("endings", "are_repeats"),
+    [
+        (("-42", "-52", "-62"), True),
+        (("_0", "_1", "_2"), True),
+        (("_s7", "_s8", "_s9"), True),
+        (("_seed1_20260301-101500", "_seed2_20260301-111500", "_seed3_20260302-101500"), True),
+        (("_16", "_32", "_64"), False),
+        (("_layers_0", "_layers_1", "_layers_2"), False),
+    ],
+)
+def test_numbers_that_end_names_are_repeats_only_if_they_look_like_seeds(tmp_path, endings, are_repeats):
+    files = {
+        f"logs/{run}{ending}.csv": table(val_acc=[0.1, result + at / 100])
+        for run, result in [("cnn", 0.8), ("mlp", 0.6)]
+        for at, ending in enumerate(endings)
+    }
+    assert verdict(tmp_path, files).startswith("cnn wins on best val_acc with 0.81") == are_repeats
+
+
+@pytest.mark.parametrize(("points", "leader"), [(2, "wide"), (6, "debug")])
+def test_a_short_try_of_the_code_does_not_lead(tmp_path, points, leader):
+    files = {f"{run}/m.csv": table(val_acc=[0.1] * 5 + [end]) for run, end in [("base", 0.7), ("wide", 0.8)]}
+    said = verdict(tmp_path, files | {"debug/m.csv": table(val_acc=[0.99] * points)})
+    assert said.startswith(f"{leader} leads")
+    assert ("debug seems only to try the code" in said) == (leader != "debug")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"all.csv": "method,epoch,val_acc\ncnn,1,0.5\ncnn,2,0.8\nmlp,1,0.4\nmlp,2,0.6\n"},
+        {"val_acc.csv": "epoch,cnn,mlp\n1,0.5,0.4\n2,0.8,0.6\n"},
+        {
+            f"wandb_export_{n}.csv": "Step,"
+            + ",".join(f"{run} - {metric}{end}" for run in ("cnn", "mlp") for end in ("", "__MIN", "__MAX"))
+            + "\n1,0.5,0.5,0.5,0.4,0.4,0.4\n2,0.8,0.8,0.8,0.6,0.6,0.6\n"
+            for n, metric in enumerate(["val_acc", "train_acc"])
+        },
+    ],
+)
+def test_the_curves_of_several_runs_in_one_table(tmp_path, files):
+    assert verdict(tmp_path, files).startswith("cnn leads on best val_acc with 0.8, 0.2 ahead of mlp.")
+    assert list(statuses(tmp_path, files)) == ["cnn", "mlp"]
+
+
+def test_results_that_are_each_a_mean_and_a_deviation(tmp_path):
+    files = {
+        f"results/{run}.json": json.dumps({"accuracy": {"mean": value, "std": 0.01}})
+        for run, value in [("cnn", 0.812), ("mlp", 0.634)]
+    }
+    assert verdict(tmp_path, files).startswith("cnn leads on accuracy/mean with 0.812")
+
+
+def test_the_phases_of_each_training_stay_with_its_results(tmp_path):
+    files = {}
+    for run, value in [("small", 0.712), ("large", 0.834)]:
+        files |= {
+            f"{run}/history_{phase}.csv": table(val_acc=[0.5, value - less])
+            for phase, less in [("head", 0.1), ("tuned", 0)]
+        }
+        files[f"{run}/metrics.json"] = json.dumps({"accuracy": value - 0.01})
+    assert list(statuses(tmp_path, files)) == ["large", "small"]
+
+
+def test_a_step_beside_each_folds_result_is_no_curve(tmp_path):
+    rows = [
+        {"variant": run, "fold": fold, "step": 2352, "eval_f1": result + fold / 100}
+        for run, result in [("base", 0.713), ("wide", 0.824)]
+        for fold in range(3)
+    ]
+    said = verdict(tmp_path, {"folds.json": json.dumps({"rows": rows})})
+    assert said.startswith("wide wins on eval_f1 with 0.8340 ± 0.0100 over 3 folds")

@@ -45,3 +45,14 @@ def test_results_in_yaml_are_traced_to_their_lines():
     reading = read(SAMPLES / "json-results/results.yaml")
     found = {score.metric: (score.value, score.source.line) for score in reading.scores}
     assert found == {"test/accuracy": (0.8224, 2), "test/f1": (0.8012, 3), "val/accuracy": (0.8311, 5)}
+
+
+def test_a_classification_report_gives_its_means_whichever_way_it_lies(tmp_path):
+    path = SAMPLES / "sklearn-report/run/classification_report.csv"
+    rows = [line.split(",") for line in path.read_text().splitlines()]
+    (turned := tmp_path / path.name).write_text(
+        "".join(",".join(row) + "\n" for row in zip(*rows, strict=True))
+    )
+    found = {score.metric: score.value for score in read(path).scores}
+    assert (found["accuracy"], found["macro avg/f1-score"], len(found)) == (0.8, 0.798, 7)
+    assert scores(read(turned)) == scores(read(path))

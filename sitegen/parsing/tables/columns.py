@@ -31,7 +31,10 @@ _CLOCKS = ("timestamp", "walltime", "datetime", "unixtime", "createdat", "ts", "
 _RANKS = ("rank", "globalrank", "worldrank")
 _PHASES = ("phase", "split", "mode", "stage", "subset", "set")
 _RUN_NAMES = ("runname", "run", "runid")
-_RUNS = (*_RUN_NAMES, "experiment", "experimentname", "trial", "model", "modelname", "seed")
+_RUNS = (
+    *(*_RUN_NAMES, "experiment", "experimentname", "trial", "model", "modelname", "method", "algorithm"),
+    *("algo", "variant", "config", "architecture", "arch", "strategy", "optimizer", "seed"),
+)
 _REPEATS = (*_RUNS, "dataset", "fold")
 _METRIC_NAMES = ("metric", "metricname", "tag", "key", "name", "variable")
 _VALUES = ("value", "metricvalue", "score", "result")

@@ -167,7 +167,9 @@ def _recognise_one_run(file: InputFile, document: Any) -> Match | Skip | None:
     if not isinstance(document, dict):
         return None
     names = {name for name in map(bytes.decode, _NUMBER_KEY.findall(file.head)) if is_result(name)}
-    names = names or {name for name, _ in known_results(numbers_in(document))}  # "acc": [0.78, 0.01]
+    if not names or ("std" in names and not any(map(names_a_metric, names))):
+        # "acc": [0.78, 0.01], or "acc": {"mean": 0.78, "std": 0.01}
+        names = (names - {"mean", "std"}) | {name for name, _ in known_results(numbers_in(document))}
     if len(document) > _WORDS_OF_A_VOCABULARY and all(type(value) is int for value in document.values()):
         return Skip("a vocabulary")
     metrics = {name for name in names if names_a_metric(name)}

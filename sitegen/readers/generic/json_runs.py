@@ -12,6 +12,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from more_itertools import all_unique
+
 from sitegen.model import Params
 from sitegen.model.metrics import SPLITS, Kind, metric_named, names_a_metric, words_of
 from sitegen.parsing.documents import flatten, unpacked
@@ -336,7 +338,9 @@ def _rows(records: list[Any], key: str) -> Runs:
     if not all(isinstance(record, dict) for record in records) or not metrics_in(records):
         return {}
     are_points = any(is_position(name) or plain(name) in _OF_EXAMPLES for name in records[0])
-    if (are_points and not id_column(records)) or len(records) > MOST_RUNS:
+    if (are_points and not (id_column(records) or _has_a_row_for_each_fold(records))) or len(
+        records
+    ) > MOST_RUNS:
         return {}
     design = _design(records, key)
     is_unsure = design.is_unsure and not _was_trained(records[0])
@@ -349,6 +353,12 @@ def _rows(records: list[Any], key: str) -> Runs:
         for name, record, own in zip(design.names, records, settings, strict=False)
         if name
     }
+
+
+def _has_a_row_for_each_fold(records: list[Record]) -> bool:
+    """Return whether no fold of a model has two rows, so that a step only says where it stopped."""
+    name, fold = (column_of(records[0], choices) for choices in (NAME_COLUMNS, [FOLD]))
+    return bool(fold) and all_unique(f"{record.get(name)} {record.get(fold)}" for record in records)
 
 
 def _design(records: Sequence[Record], key: str) -> Design:

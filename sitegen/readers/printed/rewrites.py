@@ -97,6 +97,7 @@ _FOR_ANY_LINE: _Rules = [
     (r"(?<=[a-zA-Z])\[(?:§[a-z]|intl|zh|none|char)\](?=:)", ""),  # bleu[13a]: names the tokenizer
     (r"(?i)(?<=\w|§) ?\((macro|micro|weighted)\)(?=\s?[:=])", r"_\1"),  # F1 (macro): 0.46
     (r"^(?!epoch|train|val|test)[a-z][\w-]*+(?: (?!§)#){3} §$", ""),  # one class in a classification report
+    (r"^Accuracy of\s++\S++ : § %$", ""),  # one class, as PyTorch's tutorial printed it
     (r"^(m[ai]cro) avg (#) (#) (#) §$", r"\1_precision: \2, \1_recall: \3, \1_f1: \4"),
     # conlleval, whose accuracy counts every tag that is no entity
     (
@@ -153,7 +154,8 @@ _FOR_NUMBERS: _Rules = [
     (r"\b(\w++) (?:after|at) ((?:\w++=§,? ?)++): ?(?=#)", r"\2, \1: "),  # Loss after seen=900 epoch=3: 0.5
     # Training loss at epoch 3: 0.5
     (
-        r"(?i)(?<![\w@-])(?<!§)((?:(?:[\w@-]|(?<=[\w@-])§)++ ){1,4}?)(?:at|after|in|for|on|of|@) (?:the end of )?"
+        r"(?i)(?<![\w@-])(?<!§)((?:(?:[\w@-]|(?<=[\w@-])§)++ ){1,4}?)"
+        r"(?:at|after|in|for|on|of|@) (?:the end of )?"
         r"((?:epoch|iter(?:ation)?|step|batch|round):? ?§(?:/§)?)\s?(?:[:=]|is:?|was) ?(?=#)",
         r"\2, \1: ",
     ),
