@@ -155,7 +155,12 @@ class Objective:
             if self.parts:
                 return f"the mean of the {len(self.parts)} results {name}"
             if len(self.datasets) > 1:
-                return f"mean {name} over {len(self.datasets)} test sets"
+                # results_1 and results_2 may be of seeds, folds or epochs.
+                words = [
+                    word for dataset in self.datasets for word in words_of(dataset) if not word.isdigit()
+                ]
+                what = "numbered files" if words and SAYS_NOTHING.issuperset(words) else "test sets"
+                return f"mean {name} over {len(self.datasets)} {what}"
             words = words_of(self.datasets[0])
             if SAYS_NOTHING.union(words_of(self.metric.name)).issuperset(words):
                 return name

@@ -23,7 +23,7 @@ _KIND = re.compile(
     r"(?:saved_|trained_)?models?|checkpoints?|ckpts?|configs?|out|eval(?:s|uations?)?|train(?:ing)?|test"
     r"|experiments|saves?"
     r"|(?:(?:train|training|eval|evaluation|test|final|slurm|exp|experiment|model|run|tensorboard|tb|csv)[-_])?"
-    r"(?:logs?|results|outputs|metrics|scores|histor(?:y|ies)|reports|stats|curves|losses)",
+    r"(?:logs?|results|outputs|metrics|scores|histor(?:y|ies)|reports|stats|curves|loss(?:es)?|acc(?:uracy|uracies)?)",
     re.IGNORECASE,
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")

@@ -56,7 +56,7 @@ def path_id(files: list[RecognisedFile], *within: str) -> str:
     def anchor(file: RecognisedFile) -> tuple[object, int, bool, object, Folder]:
         folder = tuple(part for part in file.real_folder if not CHECKPOINT.fullmatch(part))
         name = file_name(file)
-        may_name_a_run = file.match.signature or file.match.role in ("scores", "text")
+        may_name_a_run = file.match.signature or file.run or file.match.role in ("scores", "text")
         words = (*name.subject, *([] if name.job is None else [str(name.job)])) if may_name_a_run else ()
         order = (
             (_ANCHOR_ROLES.index(file.match.role), is_caught_output(file)),

@@ -51,6 +51,7 @@ _LOGGER_FOLDERS = {"runs", "logs", "log", *conventions().logger_folders}
 VERSION = re.compile("|".join(conventions().start_folders))
 _NAMELESS = re.compile(rf"summar(?:y|ies)|results?|outputs?|csv|{VERSION.pattern}")
 _REPEAT = re.compile(r"(?:seed|fold|run)?[-_=]?\d{1,5}", re.IGNORECASE)
+_EPOCH = re.compile(r"(?:epoch|step|iter)[-_]?\d+", re.IGNORECASE)
 _MEAN = re.compile("agg|aggregated?|mean|avg|averaged?")
 _RANK = re.compile(r"(rank|node|worker)[-_]?(\d{1,6})", re.IGNORECASE)
 # Dec25_12-15-57_vm   Mar-20_15-13-30   20261225-121557   2026-12-25_12-15-57   25.12.2026 12.15
@@ -146,6 +147,17 @@ def has_role(files: list[RecognisedFile], *roles: str) -> bool:
     return any(file.match.role in roles for file in files)
 
 
+def _scores_of_epochs(by_folder: FilesByFolder) -> set[Folder]:
+    """Return the folders such as a/epoch_3/ that hold only scores, if several runs have several."""
+    found = {
+        folder
+        for folder, files in by_folder.items()
+        if len(folder) > 1 and _EPOCH.fullmatch(folder[-1]) and not has_role(files, "curves", "config")
+    }
+    owners = {owner for owner, count in Counter(folder[:-1] for folder in found).items() if count > 2}
+    return {folder for folder in found if folder[:-1] in owners} if len(owners) > 1 else set()
+
+
 def _are_all_different(names: Iterable[set[str]]) -> bool:
     return max(Counter(name for own in names for name in own).values()) == 1
 
@@ -174,6 +186,7 @@ class _Folders:
                 if match.run_depth is not None:
                     depth = max(0, len(folder) - match.run_depth)
                     self.owned[folder[:depth]].update(match.owns, ["/".join(folder[depth:])])
+        self._of_epochs = _scores_of_epochs(by_folder)
         self._whole_runs = self._find_whole_runs(by_folder)
         self._with_runs = {
             folder
@@ -272,7 +285,8 @@ class _Folders:
             name.lower() in SPLIT_WORDS and has_role(files, "curves", "config") and parent in self._with_runs
         )
         is_declared = folder in self.owned or folder in self._groups
-        return self._is_named_as_part(parent, name) and not is_run and not is_declared
+        is_named = self._is_named_as_part(parent, name) or folder in self._of_epochs
+        return is_named and not is_run and not is_declared
 
     def _is_named_as_part(self, parent: Folder, name: str) -> bool:
         if found := _RANK.fullmatch(name):

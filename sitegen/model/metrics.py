@@ -190,6 +190,7 @@ _RULES: list[tuple[str, Kind, int]] = [
         Kind.QUALITY,
         HIGHER,
     ),
+    (r"(?<!neg_)(?<!negative_)(?:log_?likelihood|loglik)", Kind.QUALITY, HIGHER),
     (r"error|err\d?", Kind.QUALITY, LOWER),  # of anything, and so seldom the main result
     (r"battle_won|win_?rate|success_?rate", Kind.QUALITY, HIGHER),
     (
@@ -255,9 +256,9 @@ _LABELS = {
 }
 _GAME_SCORE = re.compile(r"(?:(?:avg|average|mean|moving|running|episode|total)_)*scores?(?:_(?:avg|mean))?")
 _OF_A_DISCRIMINATOR = re.compile(r"(?:^|_)(?:(?:d|disc?|discriminator)_loss|loss_d)(?:_|$)")
-# top5 and acc@10; nDCG at any cutoff but 10; XGBoost's first set, which may be the training's
+# top5, acc@10 and BLEU-1; nDCG at any cutoff but 10; XGBoost's first set, which may be the training's
 _SECOND_CHOICE = re.compile(
-    r"(?:(?:top|acc|accuracy|prec)_?(?:[2-9]|\d\d)|ndcg_(?:at_|cut_)?(?!10(?:_|$))\d+|^valid(?:ation)?_0)(?:_|$)"
+    r"(?:(?:top|acc|accuracy|prec)_?(?:[2-9]|\d\d)|bleu_?[123]|ndcg_(?:at_|cut_)?(?!10(?:_|$))\d+|^valid(?:ation)?_0)(?:_|$)"
 )
 _UNIT = re.compile(r"(.+?) [(\[]([^()\[\]]{1,20})[)\]]")  # Throughput (samples/s)
 
@@ -342,6 +343,8 @@ def metric_named(name: str) -> Metric:
     split: Split = next((SPLITS[word] for word in words if word in SPLITS), "")
     if words[:1] in (["metrics"], ["v"]) and kind is Kind.QUALITY:
         split = split or "valid"  # as Ultralytics names its validation results, and some write v_acc
+    if words[:1] == ["predict"] and kind in (Kind.QUALITY, Kind.LOSS):
+        split = split or "test"  # as Hugging Face's examples name their test results
     if words[:1] == ["cv"] and kind in (Kind.QUALITY, Kind.LOSS) and not split:
         split, plain = (
             "valid",

@@ -19,7 +19,6 @@ from sitegen.runs.read import ParsedFiles
 
 _FINAL = math.inf  # the step of a model that is no checkpoint
 _COUNTED = re.compile(r"(?i)(?<![a-z])(epoch|step|iter|checkpoint|ckpt)[-_=]?(\d{1,9})(?!\d)")
-_LEAST_FILES = 3
 _OF_THE_MODEL = ("model", "parameters")
 
 
@@ -62,16 +61,12 @@ def settle_results_by_epoch(parsed_files: ParsedFiles) -> list[Series]:
     """Return the curves that files such as metrics_epoch_3.json make together, and take their scores."""
     alike: dict[tuple[str, str], dict[float, ParseResult]] = defaultdict(dict)
     for file, parsed in parsed_files:
-        name = file_name(file)
-        if (
-            file.match.role == "scores"
-            and not file.match.evaluation
-            and (found := _COUNTED.search(name.stem))
-        ):
-            alike[name.stem.replace(found[0], ""), found[1].lower()][float(found[2])] = parsed
+        path = "/".join([*file.inner, file_name(file).stem])
+        if file.match.role == "scores" and not file.match.evaluation and (found := _COUNTED.search(path)):
+            alike[path.replace(found[0], ""), found[1].lower()][float(found[2])] = parsed
     curves = []
     for (stem, counter), by_step in alike.items():
-        if len(by_step) < _LEAST_FILES:
+        if len(by_step) == 1:
             continue
         points: dict[str, dict[float, Score]] = defaultdict(dict)
         for step, parsed in sorted(by_step.items()):

@@ -448,6 +448,8 @@ def test_a_curve_named_only_after_its_split_is_better_where_the_training_goes(tm
 @pytest.mark.parametrize(
     ("results", "metric"),
     [
+        ({"Bleu_1": 0.81, "Bleu_4": 0.81}, "Bleu_4"),
+        ({"eval_accuracy": 0.81, "predict_accuracy": 0.81}, "predict_accuracy"),
         ({"SSIM": 0.81, "PSNR": 0.81, "LPIPS": 0.81}, "PSNR"),
         ({"bbox": {"AP": 0.81, "AP50": 0.81, "AP75": 0.81, "APs": 0.81}}, "bbox/AP "),
         ({"MAP@1": 0.81, "NDCG@1": 0.81, "NDCG@10": 0.81, "NDCG@100": 0.81}, "NDCG@10 "),
@@ -679,3 +681,41 @@ def test_a_step_beside_each_folds_result_is_no_curve(tmp_path):
     ]
     said = verdict(tmp_path, {"folds.json": json.dumps({"rows": rows})})
     assert said.startswith("wide wins on eval_f1 with 0.8340 ± 0.0100 over 3 folds")
+
+
+def test_two_documents_of_histories_under_the_same_keys_keep_their_runs_apart(tmp_path):
+    files = {
+        f"{run}.json": json.dumps(
+            {f"seed_{n}": {"train_loss": [0.9, 0.5], "val_acc": [0.1, result + n / 100]} for n in range(3)}
+        )
+        for run, result in [("base", 0.7), ("wide", 0.8)]
+    }
+    assert verdict(tmp_path, files).startswith("wide wins on best val_acc with 0.8100 ± 0.0100 over 3 seeds")
+
+
+@pytest.mark.parametrize("folder", ["checkpoint-{}00", "epoch_{}"])
+def test_the_results_in_each_checkpoints_folder_make_a_curve(tmp_path, folder):
+    files = {
+        f"{run}/{folder.format(at)}/results.json": json.dumps({"eval_accuracy": value})
+        for run, values in [("a", (0.5, 0.81, 0.7)), ("b", (0.7, 0.72, 0.74))]
+        for at, value in enumerate(values, 1)
+    }
+    assert verdict(tmp_path, files).startswith("a leads on best eval_accuracy with 0.81, 0.07 ahead of b.")
+
+
+def test_files_that_are_only_numbered_are_not_called_test_sets(tmp_path):
+    files = {
+        f"{run}/results_{n}.json": json.dumps({"accuracy": result + n / 1000})
+        for run, result in [("a", 0.7131), ("b", 0.8242)]
+        for n in (1, 2, 3)
+    }
+    assert "mean accuracy over 3 numbered files" in verdict(tmp_path, files)
+
+
+def test_a_folder_for_each_metric_holds_the_same_runs(tmp_path):
+    files = {}
+    for run, end in [("a", 0.6), ("b", 0.8)]:
+        files[f"loss/{run}.csv"] = table(train=[3, 2, 1], val=[3, 2, 2 - end])
+        files[f"accuracy/{run}.csv"] = table(train=[0.2, 0.7, 0.9], val=[0.2, 0.5, end])
+    assert verdict(tmp_path, files).startswith("b leads on best val_accuracy with 0.8")
+    assert list(statuses(tmp_path, files)) == ["a", "b"]

@@ -133,13 +133,17 @@ def _named_after_file(file: InputFile, layout: TableHeader) -> TableHeader:
     if roles.unit == "row" and len(layout.names) == 2 and plain(layout.names[0]) in ("idx", "index"):
         roles = replace(roles, step=layout.names[0], unit="step")
     metrics = roles.metrics(layout.names)
-    measures = [word for word in words_of(name) if names_a_metric(f"val_{word}")]
+    measures = _measures_in(name) or _measures_in(file.folders[0])
     if len(metrics) > 1 and len(measures) == 1 and all(plain(split) in SPLITS for split in metrics):
         return _with_names(layout, {split: f"{split}_{measures[0]}" for split in metrics})
     is_measured = names_a_metric(name) or plain(name) in ("time", "times")
     if roles.metric_name or list(map(plain, metrics)) not in (["value"], ["val"]) or not is_measured:
         return layout
     return _with_names(replace(layout, roles=roles), {metrics[0]: name})
+
+
+def _measures_in(name: str) -> list[str]:
+    return [word for word in words_of(name) if names_a_metric(f"val_{word}")]
 
 
 def _parser(file: InputFile) -> TableParser:
