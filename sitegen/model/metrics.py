@@ -160,7 +160,7 @@ _RULES: list[tuple[str, Kind, int]] = [
         HIGHER,
     ),
     (
-        r"wer|cer|ter|fid(?:\d+k)?|lpips|eer|hd95|hausdorff|chamfer|mpjpe|epe|abs_rel|(?:min)?[af]de|crps",
+        r"wer|cer|ter|fid(?:\d+k)?|lpips|eer|hd95|hausdorff|chamfer|mpjpe|epe|abs_?rel|(?:min)?[af]de|crps",
         Kind.QUALITY,
         LOWER,
     ),

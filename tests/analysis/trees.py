@@ -62,3 +62,12 @@ def summary(folder, files):
 
 def verdict(folder, files):
     return findings(folder, files, "winner", "too-close")[0]["text"]
+
+
+def epochs(*accuracies, closing=""):
+    lines = [f"Epoch {n} loss {1 / n:.3f}\nTest accuracy {value}\n" for n, value in enumerate(accuracies, 1)]
+    return "".join(lines) + closing
+
+
+def statuses(folder, files):
+    return {run["run"]: run["status"] for run in report_of(write_tree(folder, files))["runs"]}

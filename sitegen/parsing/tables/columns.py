@@ -51,6 +51,8 @@ _SAMPLE_COLUMNS = {
 _METRIC_FILE = re.compile(r"metric|history|progress|curve|scalars|stats|(?<![a-z])logs?(?![a-z])")
 _DIGIT = re.compile(r"\d")
 _NAMED_BATCH = re.compile(r"[A-Za-z].*\d.*[A-Za-z]{2}")  # Batch-1 (same): of goods, and no count
+EXAMPLE_FILE = re.compile(r"(?i)\.(?:png|jpe?g|tiff?|bmp|nii|dcm|wav|flac|mp[34])\b")  # a_017.nii.gz
+_OF_EXAMPLES = re.compile(r"(?<![a-z])per.?(?:image|sample|example|instance|query|case|frame|patient|file)")
 _ONE_EPISODE = re.compile(r"episode[-_]?\d+\.")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 _LONG_NUMBER = re.compile(r"\d{8,}")  # 20260302: too large for a duration
@@ -277,6 +279,9 @@ def why_not_metrics(roles: Roles, examples: Examples, file_name: str) -> str:
     samples = [name for name in examples if plain(name) in _SAMPLE_COLUMNS]
     if samples and not (has_metric and roles.unit != "row"):
         return f"a list of examples or predictions (it has the column '{samples[0]}'), not metrics"
+    opening = next(iter(examples.values()), ())[:1]
+    if roles.unit == "row" and (_OF_EXAMPLES.search(file_name) or any(map(EXAMPLE_FILE.search, opening))):
+        return "a table with a row for each example"
     if _ONE_EPISODE.match(file_name):
         return "the steps of one episode, not of a training"
     if not metrics:

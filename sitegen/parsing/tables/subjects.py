@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from sitegen.model.metrics import Kind, metric_named, words_of
-from sitegen.parsing.tables.columns import Examples, Roles, plain
+from sitegen.parsing.tables.columns import EXAMPLE_FILE, Examples, Roles, plain
 
 NAME_COLUMNS = (
     *("runname", "run", "experiment", "experimentname", "expname", "trial", "model", "modelname", "method"),
@@ -54,7 +54,6 @@ _PART = re.compile(
 )
 _BROKEN_DOWN = re.compile(r"(?:^|_)(?:per|by|classwise|classification_report|subgroups?|slices?)(?:_|$)")
 _SIZES = ("support", "n", "count", "nsamples", "numsamples", "samples", "instances", "images", "total")
-_EXAMPLE = re.compile(r"(?i)\.(?:png|jpe?g|tiff?|bmp|nii|dcm|wav|flac|mp[34])\b")  # a_017.nii.gz
 _MOST_NUMBERED = 30  # more names that differ only in a number are those of examples
 _OF_A_CLASS = re.compile(r"(?i)precision|recall|f1|iou|dice|hd95|hausdorff|sensitivity|specificity")
 _HYPERPARAMETER = re.compile(
@@ -123,7 +122,7 @@ def are_parts_of_the_data(names: Collection[str], cells: Examples, title: str) -
     if any(len(set(cells[column])) > 1 for column in cells if plain(column) in _SIZES):
         return True
     is_numbered = len(names) > _MOST_NUMBERED and len({re.sub(r"\d+", "", name) for name in names}) == 1
-    if (is_numbered and not any(map(names_a_hyperparameter, cells))) or any(map(_EXAMPLE.search, names)):
+    if (is_numbered and not any(map(names_a_hyperparameter, cells))) or any(map(EXAMPLE_FILE.search, names)):
         return True
     if names_a_comparison(title):
         return False

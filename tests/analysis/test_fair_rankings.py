@@ -1,0 +1,177 @@
+"""Which measure ranks a synthetic folder, and which of its runs meet on it."""
+
+import json
+
+import pytest
+
+from tests.analysis.trees import summary, table, verdict
+
+
+def test_any_test_score_comes_before_the_validation_that_was_watched(tmp_path):
+    files = {
+        f"{run}/metrics.json": json.dumps({"best_val_f1": valid, "test": {"accuracy": test}})
+        for run, valid, test in [("a", 0.71, 0.62), ("b", 0.65, 0.68)]
+    }
+    assert verdict(tmp_path, files).startswith("b leads on test")
+
+
+def test_results_on_the_training_set_do_not_beat_those_on_validation(tmp_path):
+    files = {
+        f"{split}-inference/report.json": json.dumps({"accuracy": value, "auc": value + 0.01})
+        for split, value in [("training", 0.98), ("validation", 0.94)]
+    }
+    said = summary(tmp_path, files)
+    assert "`validation-inference` has 0.94" in said
+    assert "leads" not in said
+
+
+def test_runs_with_no_data_set_on_record_meet_neither_of_two(tmp_path):
+    results = {"a": 0.99, "b": 0.97, "c": 0.95, "d": 0.66, "e": 0.64, "f": 0.4}
+    files = {f"{run}/m.csv": table(val_acc=[0.1, value]) for run, value in results.items()}
+    files |= {
+        f"{run}/config.json": json.dumps({"dataset": name}) for run, name in zip("def", "xxy", strict=True)
+    }
+    assert verdict(tmp_path, files).startswith("a leads")
+    assert "With `dataset` `x`, `d` leads" in summary(tmp_path, files)
+
+
+def test_long_names_that_differ_in_the_middle_read_differently(tmp_path):
+    ends = "_".join(f"setting{letter}1" for letter in "abcdef")
+    files = {
+        f"{ends}_depth{depth}_width{width}_{ends}/m.csv": table(val_acc=[0.1, depth / 10 + width / 100])
+        for depth in (2, 4)
+        for width in (3, 6)
+    }
+    assert "`depth4 width6` leads on best `val_acc` with 0.46, 0.03 ahead of `depth4 width3`" in summary(
+        tmp_path, files
+    )
+
+
+@pytest.mark.parametrize(("loss", "is_ranked"), [(0.3, False), (4.6, True)])
+def test_a_fraction_is_not_beaten_by_per_cent_but_a_guess_is(tmp_path, loss, is_ranked):
+    results = {"a": (91.2, 0.4), "b": (88.1, 0.5), "c": (0.93, loss)}
+    files = {f"{run}/m.csv": table(val_acc=[0.1, acc], loss=[5, end]) for run, (acc, end) in results.items()}
+    assert ("seems to give its result as a fraction" not in summary(tmp_path, files)) == is_ranked
+
+
+@pytest.mark.parametrize(
+    ("suffix", "header", "line"),
+    [("txt", "", "Episode {}\tAverage Score: {}\n"), ("csv", "episode,score\n", "{},{}\n")],
+)
+def test_a_score_for_each_episode_is_better_when_higher(tmp_path, suffix, header, line):
+    files = {
+        f"logs/{run}.{suffix}": header + "".join(line.format(10 * n, n * gain) for n in range(1, 6))
+        for run, gain in [("dqn", 1.25), ("duel", 1.75)]
+    }
+    assert verdict(tmp_path, files).startswith("duel leads")
+
+
+def test_neither_a_standard_error_nor_a_discriminators_loss_ranks(tmp_path):
+    files = {
+        f"{run}/leaderboard.csv": f"win_rate,standard_error\n{row}\n"
+        for run, row in [("a", "23.1,1.5"), ("b", "14.6,1.3")]
+    }
+    assert verdict(tmp_path / "judged", files).startswith("a leads on win_rate with 23.1")
+    files = {f"{run}/m.csv": table(valid_d_loss=[0.7, end]) for run, end in [("a", 0.0), ("b", 0.6)]}
+    assert "leads" not in summary(tmp_path / "gan", files)
+
+
+@pytest.mark.parametrize(("trained", "leader"), [((20.1, 40.1, 50.1), "a"), ((3.2, 2.1, 1.5), "b")])
+def test_a_curve_named_only_after_its_split_is_better_where_the_training_goes(tmp_path, trained, leader):
+    files = {
+        f"{run}.log": "".join(
+            f"Epoch: {n}, Train: {value}, Valid: {value * share:.3f}\n" for n, value in enumerate(trained, 1)
+        )
+        for run, share in [("a", 0.9), ("b", 0.8)]
+    }
+    assert verdict(tmp_path, files).startswith(f"{leader} leads on best valid")
+
+
+@pytest.mark.parametrize(
+    ("results", "metric"),
+    [
+        ({"Bleu_1": 0.81, "Bleu_4": 0.81}, "Bleu_4"),
+        ({"eval_accuracy": 0.81, "predict_accuracy": 0.81}, "predict_accuracy"),
+        ({"SSIM": 0.81, "PSNR": 0.81, "LPIPS": 0.81}, "PSNR"),
+        ({"bbox": {"AP": 0.81, "AP50": 0.81, "AP75": 0.81, "APs": 0.81}}, "bbox/AP "),
+        ({"MAP@1": 0.81, "NDCG@1": 0.81, "NDCG@10": 0.81, "NDCG@100": 0.81}, "NDCG@10 "),
+        (
+            {"validation_0": {"auc": [0.5, 0.6, 0.81]}, "validation_1": {"auc": [0.5, 0.6, 0.81]}},
+            "best validation_1",
+        ),
+    ],
+)
+def test_a_fields_usual_measure_ranks(tmp_path, results, metric):
+    files = {
+        f"{run}/results.json": json.dumps(results).replace("81", end)
+        for run, end in [("a", "71"), ("b", "91")]
+    }
+    assert verdict(tmp_path, files).startswith(f"b leads on {metric}")
+
+
+def test_a_detectors_summary_in_a_list_ranks_before_its_class_error(tmp_path):
+    files = {
+        f"{run}/log.txt": "".join(
+            json.dumps({"test_class_error": error / n, "test_coco_eval_bbox": [ap * n, 0.6, 0.4], "epoch": n})
+            + "\n"
+            for n in (1, 2, 3)
+        )
+        for run, error, ap in [("a", 30, 0.11), ("b", 60, 0.14)]
+    }
+    assert verdict(tmp_path, files).startswith("b leads on best box AP with 0.42")
+
+
+def test_seeds_in_names_count_though_each_log_prints_the_same_other_one(tmp_path):
+    opening = "seed: 42\nlr: 0.1\n"
+    files = {
+        f"logs/{run}_seed{seed}.log": opening + f"Root Mean Squared Error (RMSE): {error + seed / 100:.3f}\n"
+        for run, error in [("tree", 1.2), ("line", 1.9)]
+        for seed in (1, 2, 3)
+    }
+    assert verdict(tmp_path, files).startswith("tree wins on RMSE with 1.220 ± 0.010 over 3 seeds")
+
+
+def test_two_spellings_of_dice_outrank_the_accuracy_of_pixels(tmp_path):
+    files = {
+        "a/m.csv": table(val_acc=[0.7, 0.79], val_dice_coef=[0.01, 0.02]),
+        "b/m.csv": table(val_dice_coeff=[0.5, 0.9]),
+        "c/m.csv": table(val_acc=[0.3, 0.39]),
+    }
+    assert verdict(tmp_path, files).startswith("b leads on best val_dice")
+
+
+@pytest.mark.parametrize(
+    ("endings", "are_repeats"),
+    [
+        (("-42", "-52", "-62"), True),
+        (("_0", "_1", "_2"), True),
+        (("_s7", "_s8", "_s9"), True),
+        (("_seed1_20260301-101500", "_seed2_20260301-111500", "_seed3_20260302-101500"), True),
+        (("_16", "_32", "_64"), False),
+        (("_layers_0", "_layers_1", "_layers_2"), False),
+    ],
+)
+def test_numbers_that_end_names_are_repeats_only_if_they_look_like_seeds(tmp_path, endings, are_repeats):
+    files = {
+        f"logs/{run}{ending}.csv": table(val_acc=[0.1, result + at / 100])
+        for run, result in [("cnn", 0.8), ("mlp", 0.6)]
+        for at, ending in enumerate(endings)
+    }
+    assert verdict(tmp_path, files).startswith("cnn wins on best val_acc with 0.81") == are_repeats
+
+
+@pytest.mark.parametrize(("points", "leader"), [(2, "wide"), (6, "debug")])
+def test_a_short_try_of_the_code_does_not_lead(tmp_path, points, leader):
+    files = {f"{run}/m.csv": table(val_acc=[0.1] * 5 + [end]) for run, end in [("base", 0.7), ("wide", 0.8)]}
+    said = verdict(tmp_path, files | {"debug/m.csv": table(val_acc=[0.99] * points)})
+    assert said.startswith(f"{leader} leads")
+    assert ("debug seems only to try the code" in said) == (leader != "debug")
+
+
+def test_files_that_are_only_numbered_are_not_called_test_sets(tmp_path):
+    files = {
+        f"{run}/results_{n}.json": json.dumps({"accuracy": result + n / 1000})
+        for run, result in [("a", 0.7131), ("b", 0.8242)]
+        for n in (1, 2, 3)
+    }
+    assert "mean accuracy over 3 numbered files" in verdict(tmp_path, files)
