@@ -20,7 +20,7 @@ _HASH = re.compile(
 _PART = re.compile(
     rf"{_TIME}|\d{{4}}-\d\d-\d\d"
     rf"|(?:[a-z]+_)*[a-z]+=-?(?:{_NUMBER})?[^_,/ ]*"  # batch_size=32
-    rf"|[a-z]+[_-](?!{_TIME}){_NUMBER}(?![^_,/ -])"  # lr_0.01, since a number alone would say nothing
+    rf"|[a-z]+[_-](?!{_TIME}|\d{{8}}){_NUMBER}(?![^_,/ -])"  # lr_0.01, since a number alone would say nothing
     r"|(?:no|non|not|with|without|wo)[_-][a-z]+"  # without_distill
     r"|(?:\de-\d|[^_,/ -])+",  # mbs4, lr1e-4
     re.IGNORECASE,

@@ -12,6 +12,7 @@ from sitegen.model import Params, wording
 from sitegen.model.wording import shortened
 
 _MAX_NAME = 64
+_MAX_MESSAGE = 140  # words make no sense without their middle
 _SPECIAL = re.compile("[&<>\"']")
 
 
@@ -28,7 +29,8 @@ def sentence(text: str, addresses: Mapping[str, str], labels: Mapping[str, str] 
             parts.append(escaped(piece.replace(" ± ", "\u00a0±\u00a0")))
             continue
         # A short name does not break at its hyphens; a long one must be able to, on a phone.
-        label = labels.get(piece, piece if len(piece) <= _MAX_NAME else shortened(piece))
+        is_whole = len(piece) <= _MAX_NAME or (piece.count(" ") > 4 and len(piece) <= _MAX_MESSAGE)
+        label = labels.get(piece, piece if is_whole else shortened(piece))
         style = ' class="long"' if len(label) > 30 else ""
         hint = f' title="{escaped(piece)}"' if label != piece else ""
         name = f"<code{style}{hint}>{escaped(label)}</code>"

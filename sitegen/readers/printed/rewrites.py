@@ -63,6 +63,17 @@ def _values_last(found: re.Match[str]) -> str:
     return ", ".join(f"{name}: {value}" for value, name in pairs) if are_metrics else found[0]
 
 
+def _splits_first(found: re.Match[str]) -> str:
+    """Return `train loss #, val loss #` for `loss # [train], loss # [val]`."""
+    return re.sub(r"([^\[]*)\[(\w+)\]", r" \2, \1, ", found[0])
+
+
+def _initials_spelt_out(found: re.Match[str]) -> str:
+    """Return `train_loss #, val_acc #` for `t_loss #, vacc #`. Alone, v_loss is that of a value function."""
+    initials = re.compile(r"(?i)\b([tv])[-_]?(?=loss|acc)")
+    return initials.sub(lambda own: "train_" if own[1] in "tT" else "val_", found[0])
+
+
 _Rules = list[tuple[str, str | Callable[[re.Match[str]], str]]]
 _FOR_ANY_LINE: _Rules = [
     # 第3轮 训练集损失: 0.5
@@ -160,6 +171,11 @@ _FOR_NUMBERS: _Rules = [
         r"\2, \1: ",
     ),
     (r"(?i)(?<![\w:=] )(?<![:=])(#)% ((?:\w++ )?accuracy)\b(?![:=]| ?#)", r", \2: \1%"),  # 95% test accuracy
+    (rf"(?i)^(?:[^\[]*#%? ?\[{_SPLIT}\]){{2,}}+$", _splits_first),  # loss 0.3 [train]; loss 0.4 [val]
+    (r"(?i)^(?=.*\bt[-_]?loss)(?=.*\bv[-_]?loss).*", _initials_spelt_out),
+    (r"(?i)\bheld[- ]out\b", "holdout"),
+    (r"^Got § ?/ ?§ correct \((#)%?\)$", r"accuracy: \1%"),
+    (r"^Evaluation over § episodes:(?= #$)", "eval reward:"),
     (rf"(?i)(#%?) ?\(({_SPLIT})\)", r"\2: \1,"),  # loss: 0.3 (train) 0.4 (val)
     (rf"(?i)^(.*#%?)\s?[\[(|,]\s?(?:(?:split|phase|mode)[:=] ?)?({_SPLIT})[\])}}]?$", r"\2, \1"),  # 0.3 [val]
     # (epoch, 3, loss, 0.5)

@@ -17,14 +17,16 @@ def _set(listed: str) -> frozenset[str]:
 SPLITS: dict[str, Split] = {
     **dict.fromkeys(("train", "training", "trn", "tr", "learn"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "validate", "validating", "vali", "dev"), "valid"),
-    **dict.fromkeys(("eval", "evaluation", "evaluate", "evaluating", "devel", "va", "vl"), "valid"),
+    **dict.fromkeys(
+        ("eval", "evaluation", "evaluate", "evaluating", "devel", "va", "vl", "holdout"), "valid"
+    ),
     **dict.fromkeys(("test", "testing", "tst", "te"), "test"),
     **FOREIGN_SPLITS,
 }
 # How a split is written in a name, where the line's own word is a verb or an abbreviation.
 SPELLINGS = {
     **dict.fromkeys(("training", "trn", "tr", "learn"), "train"),
-    **dict.fromkeys(("validate", "validating", "vali", "va", "vl", "devel"), "val"),
+    **dict.fromkeys(("validate", "validating", "vali", "va", "vl", "devel", "holdout"), "val"),
     **dict.fromkeys(("evaluation", "evaluate", "evaluating"), "eval"),
     **dict.fromkeys(("testing", "tst", "te"), "test"),
 }
