@@ -10,13 +10,16 @@ NAMES = {
     "|aAcc|mDice|coco/AP|AP50|val_BinaryF1Score|BinaryAUROC|valacc|val_mean_io_u|rewards/accuracies"
     "|exact_match|val_em|Prec@1|AverageEpRet|eprewmean|val/test_score/gsm8k|HR@10|bbox/AP|trainaccuracy"
     "|test_bacc|eval_winrate|Rank@1|macroF1|val_qwk|SRCC|best_val_acc|best_acc_per_epoch"
+    "|neg_mean_squared_error|test_neg_log_loss|neg_f1|val_OA|test_log_likelihood|pass_rate|hits_at_10"
     "|GLEU|sari|eval_rougeL|valid/bleu-detok|valid/translation|tokens_per_sec_per_gpu|Throughput (samples/s)",
     LOWER: "loss|lm loss|val/box_loss|eval_wer|valid/perplexity|val_ppl|valid/ce-mean-words|Correct Test RMSE"
     "|Batch Time|test_class_error|train_loss_bbox|valloss|lossG|sec/step|val_smape"
+    "|neg_log_likelihood|neg_loss|minDCF|val_der|AbsRel|fid50k_full"
     "|info_nce_loss|cross_entropy_loss|celoss|bits_per_byte|train/value_loss|top1_err",
     NO_DIRECTION: "lr/pg0|learning_rate|grad_norm|loss scale|reward_std|stalled/chrf|foo|eval_runtime"
     "|memory_gb|rewards/rejected|episode_reward_max|hd_free_memory_tb"
     "|eval_samples_per_second|system/cpu_utilization_percentage|cross_attention|heatmap"
+    "|error_reduction|time_to_accuracy|reward_scale|acc_var|standard_error|d_loss|kid|der"
     "|train/entropy_loss|actor/pg_loss|grad_acc|time cost|gloss|MaxReturn"
     "|best_by_f1/Seconds_mean|best_acc_epoch|acc_gap|auc_ci_low|f1_p_value|forget_acc|epochs_to_90_acc|lora_rank_1",
 }

@@ -73,6 +73,7 @@ class Metric:
 
 _PER_SECOND = r"(?:per_)?(?:s|secs?|seconds?)"
 _THINGS = r"(?:tokens?|toks?|words|samples?|images?|imgs?|examples|sentences|frames|sequences|seqs)"
+_HELD_OUT = r"^(?:val|valid|validation|test|eval|dev)_"  # after it, even a short word names a metric
 _LEARNING_RATE = r"lr\d?|learning_rate|learningrate"
 # Unlike a loss per token, it can be compared across tokenizers, which is why people log it.
 BITS_PER_UNIT = re.compile(r"bp[bcd]|bits_per_(?:byte|char|dim)")
@@ -97,7 +98,11 @@ _RULES: list[tuple[str, Kind, int]] = [
     ),
     (_LEARNING_RATE, Kind.OPTIMISER, NO_DIRECTION),
     (r"gnorm|grad_norm|gradient_norm|momentum|weight_decay", Kind.OPTIMISER, NO_DIRECTION),
-    (r"std|stddev|stderr|variance|(?:loss|reward)_(?:weight|coef)|count|threshold", Kind.OTHER, NO_DIRECTION),
+    (
+        r"std|stddev|stderr|variance|(?:loss|reward|mse)_(?:weight|coef|scale)|count|threshold",
+        Kind.OTHER,
+        NO_DIRECTION,
+    ),
     (r"standard_err(?:or)?|(?:api|token|estimated)_cost|cost_(?:usd|eur|dollars)", Kind.OTHER, NO_DIRECTION),
     # A run is judged by its mean reward, and DPO lowers that of the rejected answer.
     (
@@ -131,15 +136,17 @@ _RULES: list[tuple[str, Kind, int]] = [
     ),
     # Other things that stand beside a metric's name: best_by_f1/seconds, best_acc_epoch, acc_gap
     (
-        r"time_cost|cost_time|(?:seconds|minutes|hours|gap|delta|δ|diff|drop|ci(?:95)?|sem|sd|p_?value|support)"
-        r"(?:_(?:mean|low|lower|high|upper))?$|^best_.*(?<!per)_(?:epoch|step|iter)$|(?:epochs?|steps?)_to|forget|self_bleu|^(?:δ|delta)"
+        r"time_cost|cost_time|(?:seconds|minutes|hours|gap|delta|δ|diff|drop|reduction|(?<=acc_)var|ci(?:95)?|sem|sd|p_?value|support)"
+        r"(?:_(?:mean|low|lower|high|upper))?$|^best_.*(?<!per)_(?:epoch|step|iter)$|(?:epochs?|steps?|time)_to|forget|self_bleu|^(?:δ|delta)"
         r"|(?:p|pval|imp|improvement)$|^rank_(?!\d|ic|loss).*|(?:daily|monthly|log|excess)_returns?",
         Kind.OTHER,
         NO_DIRECTION,
     ),
     (BITS_PER_UNIT.pattern, Kind.LOSS, LOWER),
+    # scikit-learn turns errors round, so that more is better.
+    (r"neg_(?:(?:root_)?(?:mean|median)_\w+_error|r?mse|mae|log_loss|brier_score)", Kind.QUALITY, HIGHER),
     (
-        r"(?!gloss)[a-z]*loss\d?|losses|b?ce|cross_entropy|crossentropy|xent|nll|p[eé]rdida|perda|perte|verlust|потери|손실",
+        r"(?!gloss)[a-z]*loss\d?|losses|b?ce|cross_entropy|crossentropy|xent|nll|neg(?:ative)?_log_?likelihood|p[eé]rdida|perda|perte|verlust|потери|손실",
         Kind.LOSS,
         LOWER,
     ),
@@ -147,7 +154,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     (r"perplexity|ppl", Kind.LOSS, LOWER),
     (r"chrf\d?", Kind.QUALITY, HIGHER),
     (r"(?:sacre|sp)?bleu\d?", Kind.QUALITY, HIGHER),
-    (r"comet\d*|bleurt|gleu|sari|meteor|rouge\w*|bertscore|cider", Kind.QUALITY, HIGHER),
+    (r"comet\d*|bleurt|gleu|sari|meteor|rouge\w*|bert_?score|cider", Kind.QUALITY, HIGHER),
     (
         r"map_?50_95|map_?0_5_0_95|(?:bbox|segm)_m?ap$|coco_eval_(?:bbox|masks|keypoints)_0$",
         Kind.QUALITY,
@@ -160,14 +167,15 @@ _RULES: list[tuple[str, Kind, int]] = [
         HIGHER,
     ),
     (
-        r"wer|cer|ter|fid(?:\d+k)?|lpips|eer|hd95|hausdorff|chamfer|mpjpe|epe|abs_?rel|(?:min)?[af]de|crps",
+        r"wer|cer|ter|fid(?:\d+k)?|lpips|eer|hd95|hausdorff|chamfer|mpjpe|epe|abs_?rel|(?:min)?[af]de|crps"
+        rf"|min_?dcf|fvd|niqe|brisque|assd|silog|rmsd|edit_distance|{_HELD_OUT}(?:der|kid|fad|mcd|nme)$",
         Kind.QUALITY,
         LOWER,
     ),
     (r"n?rmse|rmsle|root_mean_squared_error", Kind.QUALITY, LOWER),
-    (r"mse|msle|mean_squared_error", Kind.QUALITY, LOWER),
+    (r"n?mse|msle|mean_squared_error", Kind.QUALITY, LOWER),
     (
-        r"mae|mase|[sw]?mape|absolute_(?:percentage_)?error|(?:top_?\d|^(?:val|valid|test|eval|dev))_err(?:or)?",
+        r"mae|medae|mase|[sw]?mape|wape|absolute_(?:percentage_)?error|(?:top_?\d|^(?:val|valid|test|eval|dev))_err(?:or)?",
         Kind.QUALITY,
         LOWER,
     ),
@@ -186,13 +194,19 @@ _RULES: list[tuple[str, Kind, int]] = [
     ),
     (
         r"mcc|matthews|kappa|qwk|pearsonr?|spearmanr?|plcc|sro?cc|(?:ms)?ssim|pesq|stoi|si_?s[dn]ri?|nmi|ari"
-        r"|silhouette|mota|idf1|sharpe|sortino|rank_ic|faithfulness|answer_(?:relevanc[ey]|correctness)",
+        r"|silhouette|mota|idf1|sharpe|sortino|rank_ic|faithfulness|answer_(?:relevanc[ey]|correctness)"
+        r"|g_?mean|hmean|panoptic_quality|utmos|estoi|vmaf|inception_score|clip_?score|kendall|cindex|v_measure|npmi"
+        rf"|lwlrap|aupro|jga|{_HELD_OUT}(?:pq|nds|oa|spl|mos|sdr|ccc|nse|kge|corr|correlation|success)$",
         Kind.QUALITY,
         HIGHER,
     ),
-    (r"(?<!neg_)(?<!negative_)(?:log_?likelihood|loglik)", Kind.QUALITY, HIGHER),
+    (r"log_?likelihood|loglik", Kind.QUALITY, HIGHER),
     (r"error|err\d?", Kind.QUALITY, LOWER),  # of anything, and so seldom the main result
-    (r"battle_won|win_?rate|success_?rate", Kind.QUALITY, HIGHER),
+    (
+        r"battle_won|(?:win|success|pass|solve|resolve)_?rate|(?:d4rl|normali[sz]ed)_score",
+        Kind.QUALITY,
+        HIGHER,
+    ),
     (
         r"(?:rewards?|returns?|rew)_mean|(?:mean|avg|average)_(?:\w+_)?(?:reward|return|epret)|eprewmean",
         Kind.QUALITY,
