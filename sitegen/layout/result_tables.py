@@ -17,7 +17,7 @@ from sitegen.layout.declared import declared_runs
 from sitegen.layout.file_names import file_name, subject_of
 from sitegen.layout.placement import PlacedRun, path_id
 from sitegen.layout.recognise import RecognisedFile
-from sitegen.layout.well_known import task_in
+from sitegen.layout.well_known import model_in, task_in
 from sitegen.parsing.contract import DeclaredRun, Tier
 from sitegen.parsing.conventions import Folder
 from sitegen.parsing.tables.subjects import REPEAT
@@ -49,17 +49,24 @@ def tables_apart(files: Files) -> tuple[Files, Files, Files]:
     aside = {file.file for file in left_out}
     files = [file for file in files if file.file not in aside]
     parts = _of_one_run(list(filter(_is_a_table, files)), files)
+    # Any other result says more than the mean of a table's classes or slices.
+    has_wholes = any(file.match.role in ("curves", "scores") and file.file not in parts for file in files)
     others: Files = []
     tables: Files = []
     for file in files:
         if file.file not in parts:
             (tables if _is_a_table(file) else others).append(file)
-        elif readers()[file.reader].read:  # as the results of one run
+        elif _is_a_document(file) or (readers()[file.reader].read and not has_wholes):
             others.append(replace(file, match=replace(file.match, runs=(), may_sum_up=False)))
         else:
             left_out.append(file)
     kept, repeats = _each_once(tables)
     return others, kept, left_out + repeats
+
+
+def _is_a_document(file: RecognisedFile) -> bool:
+    """Return whether a table is no CSV, so that it may hold one run's other results too."""
+    return bool(readers()[file.reader].read) and not file.file.endswith((".csv", ".tsv"))
 
 
 def _is_a_table(file: RecognisedFile) -> bool:
@@ -131,7 +138,8 @@ def _measured_again(tables: Files) -> Iterator[RecognisedFile]:
     for table in tables:
         by_rows[table.reader, *sorted(row.name for row in table.match.runs)].append(table)
     for alike in by_rows.values():
-        may_be_runs = readers()[alike[0].reader].read or len({table.folder for table in alike}) > 1
+        owners = {(table.folder, model_in(file_name(table).stem)) for table in alike}
+        may_be_runs = _is_a_document(alike[0]) or len(owners) > 1
         if may_be_runs and len({frozenset(map(_values, table.match.runs)) for table in alike}) > 1:
             yield from alike
 

@@ -150,3 +150,20 @@ def test_a_row_for_each_image_is_no_curve(tmp_path, name, first):
         )
         files[f"{run}.json"] = json.dumps({"absrel": error / 10, "rmse": error, "rmse_log": error / 5})
     assert verdict(tmp_path, files).startswith("tuned leads on absrel with 0.2471")
+
+
+@pytest.mark.parametrize("path", ["results/{}.csv", "{}/results.csv"])
+def test_each_models_table_of_the_same_parts_is_one_run(tmp_path, path):
+    files = {
+        path.format(
+            run
+        ): f"Row Names,RMSE\npeople,{error}\nvehicles,{error + 0.2:.3f}\nMean,{error + 0.1:.3f}\n"
+        for run, error in [("resnet50", 0.983), ("mobilenetv2", 1.099)]
+    }
+    assert verdict(tmp_path, files).startswith("resnet50 leads on mean RMSE over 2 test sets with 1.083")
+
+
+def test_a_row_for_each_id_at_one_epoch_is_no_curve(tmp_path):
+    rows = "".join(f"P{n},49,0.{n + 30}\n" for n in range(20))
+    files = {"a/train.log": epochs(0.5, 0.6, 0.7), "b/targets.csv": f"pdb_id,epoch,AUC\n{rows}"}
+    assert list(statuses(tmp_path, files)) == ["a"]

@@ -56,6 +56,7 @@ _OF_EXAMPLES = re.compile(r"(?<![a-z])per.?(?:image|sample|example|instance|quer
 _ONE_EPISODE = re.compile(r"episode[-_]?\d+\.")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 _LONG_NUMBER = re.compile(r"\d{8,}")  # 20260302: too large for a duration
+_FEW_ROWS = 5
 _PROBES = 64
 _COLUMNS_OF_A_HISTORY = 12  # a wider table without steps more likely has a row for each run
 
@@ -279,8 +280,7 @@ def why_not_metrics(roles: Roles, examples: Examples, file_name: str) -> str:
     samples = [name for name in examples if plain(name) in _SAMPLE_COLUMNS]
     if samples and not (has_metric and roles.unit != "row"):
         return f"a list of examples or predictions (it has the column '{samples[0]}'), not metrics"
-    opening = next(iter(examples.values()), ())[:1]
-    if roles.unit == "row" and (_OF_EXAMPLES.search(file_name) or any(map(EXAMPLE_FILE.search, opening))):
+    if _has_a_row_for_each_example(roles, examples, file_name):
         return "a table with a row for each example"
     if _ONE_EPISODE.match(file_name):
         return "the steps of one episode, not of a training"
@@ -292,6 +292,18 @@ def why_not_metrics(roles: Roles, examples: Examples, file_name: str) -> str:
     if len(roles.text - set(roles.labels)) > 2 and not is_hinted:
         return "a table with much text and no known metric: probably a data set"
     return ""
+
+
+def _has_a_row_for_each_example(roles: Roles, examples: Examples, file_name: str) -> bool:
+    """Return whether its name or first column says so, and no step or epoch goes on from row to row."""
+    name, cells = next(iter(examples.items()), ("", ()))
+    if roles.unit == "row":
+        return bool(_OF_EXAMPLES.search(file_name) or any(map(EXAMPLE_FILE.search, cells[:1])))
+    is_still = len(set(examples.get(roles.step or roles.epoch, ()))) == 1
+    is_of_ids = (
+        name.lower().endswith("_id") and plain(name) not in _RUNS + _BATCHES and "exp" not in name.lower()
+    )
+    return is_still and is_of_ids and len(set(cells)) == len(cells) > _FEW_ROWS
 
 
 def _mostly(cells: Sequence[str], fits: Callable[[str], object]) -> bool:

@@ -14,7 +14,7 @@ from more_itertools import all_unique, is_sorted
 
 from sitegen.model.metrics import metric_named, words_of
 from sitegen.model.names import natural_key
-from sitegen.parsing.contract import Match, Reader, Tier
+from sitegen.parsing.contract import Match, ParseResult, Reader, Tier
 from sitegen.parsing.documents import unpacked
 from sitegen.parsing.results import are_unrated
 from sitegen.parsing.tables.columns import plain, why_not_metrics
@@ -138,7 +138,16 @@ def _reader() -> Reader:
             answer, runs=runs, may_sum_up=True, may_be_parts=design.is_unsure, is_unrated=is_unrated
         )
 
-    return replace(table, recognise=recognise, tier=Tier.GENERAL)
+    def read(file: InputFile) -> ParseResult:
+        """Return the rows as one run's test sets."""
+        match, whole = recognise(file), ParseResult()
+        rows = match.runs if match else ()
+        for row, parsed in zip(rows, table.read_runs(file, rows) if table.read_runs else (), strict=True):
+            whole.scores += [replace(score, dataset=row.name) for score in parsed.scores]
+            whole.problems += parsed.problems
+        return whole
+
+    return replace(table, recognise=recognise, read=read, tier=Tier.GENERAL)
 
 
 READER = _reader()
