@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from sitegen.model.metrics import HIGHER, LOWER
 from tests.support import points, read
 
@@ -56,3 +58,17 @@ def test_a_classification_report_gives_its_means_whichever_way_it_lies(tmp_path)
     found = {score.metric: score.value for score in read(path).scores}
     assert (found["accuracy"], found["macro avg/f1-score"], len(found)) == (0.8, 0.798, 7)
     assert scores(read(turned)) == scores(read(path))
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace(",", ";").replace(".", ","),
+        lambda text: text.replace(",", "\t"),
+        lambda text: "Report of the best model\n\n" + text.title().replace("-", " "),
+    ],
+)
+def test_a_classification_report_may_have_been_through_a_spreadsheet(tmp_path, saved):
+    path = SAMPLES / "sklearn-report/run/classification_report.csv"
+    (copy := tmp_path / path.name).write_text(saved(path.read_text()))
+    assert scores(read(copy)) == scores(read(path))
