@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,7 +12,7 @@ from sitegen.analysis.choice import beside_training_loss, tested_on
 from sitegen.analysis.comparability import conflict, data_of
 from sitegen.analysis.lengths import lengths, short_entries
 from sitegen.analysis.objective import Objective
-from sitegen.analysis.param_diff import BATCH, differ, differences
+from sitegen.analysis.param_diff import BATCH, differ, differences, settings_named
 from sitegen.analysis.ranking import RankedEntry, Ranking
 from sitegen.analysis.seeds import without_counters
 from sitegen.analysis.significance import measure_lead
@@ -23,6 +25,11 @@ _FAR_FROM_PEAK = 0.1
 _COMPARED = 50  # entries, with the first two
 _TELLING_SETTINGS = 4  # with fewer on file, those that differ are likely not among them
 _OTHER_LOSS = 2  # times as high
+_STARTS_FROM = re.compile(
+    r"(?!.*teacher)(?:.*\.)?(?:model|weights|model_name_or_path|(?:pretrain|resume|init|load|finetune)\w*)",
+    re.IGNORECASE,
+)
+_WEIGHTS = re.compile(r"\.(?:pth?|ckpt|h5|bin|tar|safetensors|npz)$|checkpoint-\d+")
 _OTHER_SIZE = 1.5  # times the steps of an epoch
 
 
@@ -45,6 +52,7 @@ def caveats(
         yield from still_improving(cited[0].first_run, objective.metric)
     if len(cited) > 1:
         yield from _other_data(cited[0], cited[1], objective)
+        yield from _warm_start(ranking)
         yield from _same_settings(ranking)
         yield from _unknown_experiments(cited[0], cited[1])
         yield from _other_losses(cited[0], cited[1], objective)
@@ -157,6 +165,24 @@ def _other_data(best: RankedEntry, second: RankedEntry, objective: Objective) ->
 def _steps_of_an_epoch(run: Run) -> int:
     own = lengths(run)
     return round(own["step"] / own["epoch"]) if own.get("epoch", 0) > 2 and "step" in own else 0
+
+
+def _warm_start(ranking: Ranking) -> Iterator[str]:
+    """Yield a sentence if the leader went on from a rival's weights, and so had that one's training too."""
+    best = ranking.ranked[0]
+    paths = [path for path in settings_named(best.first_run, _STARTS_FROM).values() if isinstance(path, str)]
+    paths = [path.replace("\\", "/") for path in paths if _WEIGHTS.search(path)]
+    for entry in ranking.ranked[1:] if paths else ():
+        for run in entry.runs:
+            *above, name = posixpath.commonpath([posixpath.dirname(file) for file in run.files]).split("/")
+            is_own = any(f"/{name}/" in f"/{file}" for file in best.first_run.files)
+            if (
+                name
+                and not is_own
+                and any(f"/{'/'.join([*above[-1:], name])}/" in f"/{path}" for path in paths)
+            ):
+                yield f"{wording.code(best.name)} started from a checkpoint of {wording.code(run.name)}."
+                return
 
 
 def _same_settings(ranking: Ranking) -> Iterator[str]:

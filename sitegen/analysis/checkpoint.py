@@ -61,7 +61,7 @@ def _before_it_was_validated_again(curve: Curve, is_own_choice: bool) -> Checkpo
 def checkpoint_to_ship(ranking: Ranking, metrics: Metrics) -> str:
     """Return a sentence on the best checkpoint of the first leader that has a validation curve."""
     objective = ranking.objective
-    if objective is None or objective.metric.is_speed:
+    if objective is None or objective.metric.is_speed or (objective.parts and not objective.datasets):
         return ""
     for entry in ranking.leaders[:3]:
         seeds = [run for run in entry.counted_runs if objective.value_of(run) is not None]

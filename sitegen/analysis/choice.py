@@ -16,11 +16,11 @@ from sitegen.analysis.curve import main_loss
 from sitegen.analysis.lengths import lengths
 from sitegen.analysis.objective import SAYS_NOTHING, Objective, finite_scores
 from sitegen.analysis.param_diff import Differences, is_seed, settings_named
+from sitegen.analysis.parts import as_a_whole
 from sitegen.analysis.spellings import meaning_of, with_other_spellings
 from sitegen.model import ALL_RANKS, FAILED, Group, Run
 from sitegen.model.metrics import (
     BITS_PER_UNIT,
-    OVER_ALL,
     PERPLEXITY,
     REWARD,
     SHARE,
@@ -58,7 +58,6 @@ _FOR_SPEED = re.compile(
 # Nobody who measures a speed varies these.
 _OF_A_STUDY = re.compile(r"(?:.*\.)?(?:dataset(?:_name|_size)?|train_(?:file|size)|max_samples)")
 _BENCHMARK = re.compile(r"(?<![a-z])(?:bench|speed|throughput)(?![a-z])")
-_NO_PART = OVER_ALL | {*SPLITS, "best", "final", "last", "std", "min", "max"}
 _NO_TEST_SET = SAYS_NOTHING | {*SPLITS, "best", "last", "model", "weights", "checkpoint", "ckpt", "epoch"}
 _OF_MASKS = re.compile("iou|dice|segm_", re.IGNORECASE)
 _BESIDE_MASKS = re.compile("acc|bbox_", re.IGNORECASE)  # the accuracy of single pixels, or that of boxes
@@ -118,7 +117,7 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     curves.sort(key=lambda each: (-min(logged[each.name], enough[each.kind, each.split]), each.order))
     scores = [each for each in _score_objectives(group, metrics) if each.metric.split != "train"]
     scores = [each for each in scores if not _is_constant(group, each)] or scores
-    scores = list(dict.fromkeys(_as_a_whole(group, each, scores) for each in scores))
+    scores = list(dict.fromkeys(as_a_whole(group, each) for each in scores))
     # A tracker's summary repeats the last point of each training curve, and that is no test score.
     final = [each for each in scores if is_held_out(each) or not _repeats_a_curve(group, each)]
 
@@ -130,7 +129,7 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
         return [each for each in having if having[each] >= enough][:1]
 
     def widest_curve(chosen: Iterable[Metric]) -> list[Objective]:
-        return widest(_on_curve(group, metric) for metric in chosen)
+        return widest(as_a_whole(group, _on_curve(group, metric)) for metric in chosen)
 
     validated = _held_out_curves(group, _without_side_measures(group, curves, logged), metrics)
     held_out = [
@@ -197,25 +196,6 @@ def _is_validated(group: Group, objective: Objective, metrics: Metrics) -> bool:
         for run in having
     )
     return not objective.datasets and 2 * sum(beside) > len(group.runs)
-
-
-def _as_a_whole(group: Group, objective: Objective, scores: list[Objective]) -> Objective:
-    """Return the mean of a score and its like, if it is that of one class or slice: recall/cat."""
-    path = objective.metric.name.split("/")
-    for at, part in enumerate(path if len(path) > 1 and len(objective.datasets) == 1 else ()):
-        others = (each.metric.name.split("/") for each in scores if each.datasets == objective.datasets)
-        like = [other for other in others if other[:at] + other[at + 1 :] == path[:at] + path[at + 1 :]]
-        like = [other for other in like if len(other) == len(path)]
-        is_named = metric_named(part).direction or any(
-            _NO_PART.intersection(words_of(other[at])) for other in like
-        )
-        if len(like) > 2 and not is_named:
-            name = "/".join([*path[:at], "*", *path[at + 1 :]])
-            metric = replace(metric_named(name), direction=objective.metric.direction)
-            mean = Objective(metric, "scores", objective.datasets, parts=tuple(sorted(map("/".join, like))))
-            if any(_coverage(group, mean)):  # else they are several runs' names for it
-                return mean
-    return objective
 
 
 def _are_whole_trainings(group: Group, metrics: Metrics) -> bool:

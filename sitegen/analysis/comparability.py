@@ -12,10 +12,10 @@ from sitegen.analysis import translation
 from sitegen.analysis.objective import SAYS_NOTHING, Objective
 from sitegen.analysis.param_diff import setting_text, settings_named, without_addresses
 from sitegen.analysis.seeds import without_seed
-from sitegen.layout.well_known import plain, task_in
 from sitegen.model import Group, Run, wording
 from sitegen.model.metrics import PERPLEXITY, REWARD, SHARE, Kind, metric_named, plain_words, words_of
 from sitegen.model.names import without_job_folders
+from sitegen.model.well_known import plain, task_in
 
 Aspect: TypeAlias = Literal[
     "direction", "task", "split", "scale", "validation set", "cost type", "loss", "vocabulary", "scoring"

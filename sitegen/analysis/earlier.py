@@ -6,9 +6,8 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
 
-from sitegen.analysis.objective import Objective
+from sitegen.analysis.objective import Objective, mean_of_all
 from sitegen.analysis.significance import Sample
 from sitegen.model import Params, Run, RunKey
 
@@ -36,11 +35,10 @@ class EarlierRun:
         return next((value for value in found if value is not None), None)
 
     def _own_value(self, objective: Objective) -> float | None:
-        name = objective.name_in(self.metrics)
-        if objective.statistic != "scores":
-            return self.metrics.get(name, {}).get(objective.statistic)
-        keys = objective.score_keys
-        return fmean(self.scores[key] for key in keys) if all(key in self.scores for key in keys) else None
+        if objective.statistic == "scores":
+            return mean_of_all([self.scores.get(key) for key in objective.score_keys])
+        names = objective.parts or [objective.name_in(self.metrics)]
+        return mean_of_all([self.metrics.get(name, {}).get(objective.statistic) for name in names])
 
 
 def earlier_sample(runs: Sequence[EarlierRun], objective: Objective) -> Sample | None:

@@ -11,8 +11,9 @@ from sitegen.analysis.group import GroupAnalysis
 from sitegen.analysis.lengths import short_entries
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import is_seed
-from sitegen.analysis.ranking import RankedEntry, is_unreadable
+from sitegen.analysis.ranking import RankedEntry, can_be_ranked, is_unreadable
 from sitegen.analysis.settings_table import value_text
+from sitegen.analysis.unranked import nearest_to_a_result
 from sitegen.model import Run, wording
 from sitegen.model.metrics import Kind
 
@@ -51,9 +52,11 @@ def standings(analysis: GroupAnalysis) -> list[Standing]:
 
 
 def foremost(analysis: GroupAnalysis) -> Objective | None:
-    """Return what to show where nothing can be ranked: how the foremost metric ended."""
+    """Return what to show where nothing can be ranked: how the curve that is nearest to a result ended."""
     logged = Counter(analysis.metrics[name] for run in analysis.runs for name in run.summaries)
-    metric = min(logged, key=lambda metric: (metric.kind, -logged[metric], metric.order), default=None)
+    metric = nearest_to_a_result(list(filter(can_be_ranked, analysis.runs)), analysis.metrics)
+    if metric not in logged:
+        metric = min(logged, key=lambda metric: (metric.kind, -logged[metric], metric.order), default=None)
     return ending_of(analysis.runs, metric) if metric else None
 
 

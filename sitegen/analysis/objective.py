@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from statistics import fmean
 from typing import Literal
@@ -46,7 +46,11 @@ class Objective:
     synonyms: tuple[str, ...] = ()  # other spellings of a curve's name: val_acc for eval_accuracy
     stand_ins: tuple[tuple[str, str], ...] = ()  # closing scores that mean the same, by metric and test set
     test_curves: tuple[str, ...] = ()  # whose last point stands in for a closing score
-    parts: tuple[str, ...] = ()  # the scores whose mean it is, if its metric is such as auc/*
+    parts: tuple[str, ...] = ()  # the metrics whose mean it is, if its own is such as auc/* or fold_*_auc
+
+    @property
+    def of_each_part(self) -> list[Objective]:
+        return [replace(self, metric=replace(self.metric, name=part), parts=()) for part in self.parts]
 
     @property
     def score_keys(self) -> list[tuple[str, str]]:
@@ -93,6 +97,8 @@ class Objective:
         ]
 
     def value_of(self, run: Run) -> float | None:
+        if self.parts:
+            return mean_of_all([part.value_of(run) for part in self.of_each_part])
         if score := self.stand_in_of(run):
             return score.value
         if curve := self.last_test_of(run):
@@ -117,6 +123,8 @@ class Objective:
         return Sample(tuple(value for _, value in having), stderr, examples) if having else None
 
     def sources_of(self, run: Run) -> tuple[Source, ...]:
+        if self.parts:
+            return tuple(source for part in self.of_each_part for source in part.sources_of(run))
         if score := self.stand_in_of(run):
             return (score.source,)
         if curve := self.last_test_of(run):
@@ -143,6 +151,7 @@ class Objective:
     def marked_heading(self) -> str:
         word = {"scores": "Mean" if len(self.score_keys) > 1 else "", "steady_mean": "Mean", "last": ""}
         word["closing_mean"] = "Closing mean"
+        word |= {"last": "Mean", "best": "Mean best"} if self.parts else {}
         if opening := word.get(self.statistic, self.statistic.capitalize()):
             return f"{opening} {metric_phrase(self.metric)}"
         return self.metric.label if self.metric.has_own_label else wording.code(self.metric.label)
@@ -151,9 +160,9 @@ class Objective:
     def phrase(self) -> str:
         """For a sentence: mean chrF over 4 test sets."""
         name = metric_phrase(self.metric)
+        if self.parts:
+            return f"the mean of the {len(self.parts)} {'best ' * (self.statistic == 'best')}results {name}"
         if self.statistic == "scores":
-            if self.parts:
-                return f"the mean of the {len(self.parts)} results {name}"
             if len(self.datasets) > 1:
                 # results_1 and results_2 may be of seeds, folds or epochs.
                 words = [
@@ -175,6 +184,12 @@ class Objective:
             "closing_mean": f"mean {name} over the last tenth of training",
             "median": f"median {name} over all ranks",
         }[self.statistic]
+
+
+def mean_of_all(values: Sequence[float | None]) -> float | None:
+    """Return a mean, or None if a value is missing."""
+    known = [value for value in values if value is not None]
+    return fmean(known) if 0 < len(known) == len(values) else None
 
 
 def _seeds(run: Run) -> tuple[str, ...]:

@@ -21,7 +21,8 @@ def with_other_spellings(group: Group, objective: Objective) -> Objective:
     """Return the objective, with what the runs that lack it have of the same meaning and scale."""
     values = {run: objective.value_of(run) for run in group.runs}
     lacking = [run for run, value in values.items() if value is None]
-    if objective.metric.kind not in (Kind.QUALITY, Kind.LOSS) or len(objective.score_keys) > 1 or not lacking:
+    is_a_mean = objective.parts or len(objective.datasets) > 1
+    if objective.metric.kind not in (Kind.QUALITY, Kind.LOSS) or is_a_mean or not lacking:
         return objective
     is_fraction = all(value <= 1 for value in values.values() if value is not None)
     objective = replace(objective, stand_ins=_scores_like(objective, lacking, is_fraction))

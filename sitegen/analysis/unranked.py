@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sitegen.analysis.choice import choose_objective, ending_of, is_held_out
@@ -142,27 +143,33 @@ def without_verdict(group: Group, ranking: Ranking, metrics: Metrics) -> str:
     runs, rank_by = list(filter(can_be_ranked, group.runs)), wording.code("rank_by")
     if len(runs) < 2:
         return ""
+    nearest = nearest_to_a_result(runs, metrics)
+    if nearest and nearest.kind is Kind.LOSS:
+        lowest = _lowest_loss(replace(group, runs=tuple(runs)), ending_of(runs, nearest))
+        return f"No test or validation result was found, so no run is ranked. {lowest}"
+    if nearest:
+        rule = wording.code(f'metrics."{nearest.name}".direction = "higher"')
+        return (
+            f"It is not known whether more or less of {wording.code(nearest.name)} is better. To rank by it,"
+            f" add {rule} (or {wording.code('lower')}) to {wording.code(CONFIG_NAME)}."
+        )
+    if not any(run.summaries or run.scores for run in group.runs):
+        return "No result was found in these runs' files, so none is ranked."
+    return f"No metric that the runs share says which is better. To rank them, set {rank_by}."
+
+
+def nearest_to_a_result(runs: Sequence[Run], metrics: Metrics) -> Metric | None:
+    """Return, of the metrics that runs share, a result of unknown direction or else the training loss."""
     scored = Counter(name for run in runs for name in dict.fromkeys(score.metric for score in run.scores))
     logged = Counter(name for run in runs for name in run.summaries)
     shared = [metrics[name] for name, uses in (scored + logged).most_common() if uses > 1]
     results = [each for each in shared if each.name in scored or _may_be_a_result(each)]
     aims = {run.facts.selects_by for run in runs}
     results.sort(key=lambda each: (each.name not in aims, _OVER_ALL.isdisjoint(words_of(each.name))))
-    if unknown := next((each.name for each in results if each.kind is Kind.OTHER), None):
-        rule = wording.code(f'metrics."{unknown}".direction = "higher"')
-        return (
-            f"It is not known whether more or less of {wording.code(unknown)} is better. To rank by it, add"
-            f" {rule} (or {wording.code('lower')}) to {wording.code(CONFIG_NAME)}."
-        )
     # loss_step is of one batch, and its loss_epoch the mean.
     steady = [each for each in shared if f"{each.name.removesuffix('_step')}_epoch" not in logged]
-    losses = (ending_of(runs, each) for each in steady if _is_plain_loss(each) and each.name in logged)
-    if loss := next(losses, None):
-        lowest = _lowest_loss(replace(group, runs=tuple(runs)), loss)
-        return f"No test or validation result was found, so no run is ranked. {lowest}"
-    if not any(run.summaries or run.scores for run in group.runs):
-        return "No result was found in these runs' files, so none is ranked."
-    return f"No metric that the runs share says which is better. To rank them, set {rank_by}."
+    losses = (each for each in steady if _is_plain_loss(each) and each.name in logged)
+    return next((each for each in results if each.kind is Kind.OTHER), None) or next(losses, None)
 
 
 def _lowest_loss(group: Group, loss: Objective) -> str:

@@ -13,9 +13,9 @@ from sitegen.layout.placement import PlacedRun, key_of, made_id, path_id
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.result_files import RESULTS
 from sitegen.layout.same_trials import with_same_trials_joined
-from sitegen.layout.well_known import task_in
 from sitegen.model import DEFAULT, RunKey
 from sitegen.model.metrics import SPLITS
+from sitegen.model.well_known import task_in
 from sitegen.parsing.contract import DeclaredRun
 from sitegen.parsing.conventions import Folder
 from sitegen.storage.listing import shown_name

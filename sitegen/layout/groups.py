@@ -12,7 +12,7 @@ from sitegen.layout.file_names import FILE_WORDS, file_name, subject_of
 from sitegen.layout.placement import FilesByFolder
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.run_folders import STAMP, VERSION, has_role, is_loggers_folder
-from sitegen.layout.well_known import model_in, plain, task_in
+from sitegen.model.well_known import model_in, plain, task_in
 from sitegen.parsing.conventions import Folder
 from sitegen.storage.file import plain_name
 

@@ -40,7 +40,7 @@ from sitegen.layout.run_folders import (
     without_means_of_repeats,
 )
 from sitegen.layout.tasks import gather_by_task, gather_repeats, split_by_task
-from sitegen.layout.well_known import model_in, task_in
+from sitegen.model.well_known import model_in, task_in
 from sitegen.parsing.contract import Match, Tier
 from sitegen.parsing.conventions import Folder
 from sitegen.parsing.tables.subjects import REPEAT
@@ -250,8 +250,11 @@ def _has_a_history_among_results(files: list[RecognisedFile]) -> bool:
 
 
 def _is_freely_named_result(file: RecognisedFile) -> bool:
-    is_printed = file.precedence == "console_fallback" and not file_name(file).split
-    return file.match.role == "scores" and (is_printed or readers()[file.reader].tier is Tier.GENERAL)
+    if file.match.role != "scores":
+        return False
+    tier = readers()[file.reader].tier
+    is_printed = tier is Tier.TEXT or file.precedence == "console_fallback"
+    return tier is Tier.GENERAL or (is_printed and not file_name(file).split)
 
 
 def _is_a_test_set(file: RecognisedFile) -> bool:

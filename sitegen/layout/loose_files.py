@@ -20,8 +20,8 @@ from pathlib import PurePosixPath
 from sitegen.layout.file_names import file_name, name_form, run_words, script_of, subject_of, suffix_of
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.run_folders import is_loggers_folder
-from sitegen.layout.well_known import model_in
 from sitegen.model.metrics import SPLITS, Kind, metric_named
+from sitegen.model.well_known import model_in
 from sitegen.parsing.conventions import Folder
 from sitegen.storage.listing import shown_name
 

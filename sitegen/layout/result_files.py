@@ -8,8 +8,8 @@ from dataclasses import replace
 from sitegen.layout.file_names import file_name
 from sitegen.layout.placement import PlacedRun
 from sitegen.layout.recognise import RecognisedFile
-from sitegen.layout.well_known import task_in
 from sitegen.model.metrics import SPLITS
+from sitegen.model.well_known import task_in
 
 RESULTS = "results"  # the test set that has no name
 

@@ -17,7 +17,7 @@ from sitegen.layout.declared import declared_runs
 from sitegen.layout.file_names import file_name, subject_of
 from sitegen.layout.placement import PlacedRun, path_id
 from sitegen.layout.recognise import RecognisedFile
-from sitegen.layout.well_known import model_in, task_in
+from sitegen.model.well_known import model_in, task_in
 from sitegen.parsing.contract import DeclaredRun, Tier
 from sitegen.parsing.conventions import Folder
 from sitegen.parsing.tables.subjects import REPEAT

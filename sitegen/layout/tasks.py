@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from sitegen.layout.file_names import SPLIT_WORDS
 from sitegen.layout.groups import GuessedRun, is_repeat, sorts_by_kind
 from sitegen.layout.run_folders import has_role
-from sitegen.layout.well_known import model_in, plain, task_in
 from sitegen.model.metrics import words_of
+from sitegen.model.well_known import model_in, plain, task_in
 from sitegen.parsing.conventions import Folder
 
 _STAGE = re.compile(r"pre[-_]?train(?:ing)?|fine[-_]?tun(?:e|ing)|(?:stage|phase)[-_]?\d", re.IGNORECASE)

@@ -11,8 +11,8 @@ from sitegen.layout.file_names import file_name, numberless_name, subject_of
 from sitegen.layout.placement import PlacedRun, path_id
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.run_folders import has_role
-from sitegen.layout.well_known import task_in
 from sitegen.model import UNREAD_LOGS, Problem, Source, wording
+from sitegen.model.well_known import task_in
 from sitegen.parsing.conventions import Folder
 
 _REASON = "its file cannot be read, and lies where its neighbours have their metrics"

@@ -172,10 +172,10 @@ _RULES: list[tuple[str, Kind, int]] = [
         Kind.QUALITY,
         LOWER,
     ),
-    (r"n?rmse|rmsle|root_mean_squared_error", Kind.QUALITY, LOWER),
-    (r"n?mse|msle|mean_squared_error", Kind.QUALITY, LOWER),
+    (r"n?rmse\d?|rmsle|root_mean_squared_error", Kind.QUALITY, LOWER),
+    (r"n?mse\d?|msle|mean_squared_error", Kind.QUALITY, LOWER),
     (
-        r"mae|medae|mase|[sw]?mape|wape|absolute_(?:percentage_)?error|(?:top_?\d|^(?:val|valid|test|eval|dev))_err(?:or)?",
+        r"mae\d?|medae|mase|[sw]?mape|wape|absolute_(?:percentage_)?error|(?:top_?\d|^(?:val|valid|test|eval|dev))_err(?:or)?",
         Kind.QUALITY,
         LOWER,
     ),
@@ -213,7 +213,8 @@ _RULES: list[tuple[str, Kind, int]] = [
         HIGHER,
     ),
     (
-        r"rewards?|returns?|rew|episode_score|^(?:val|mean)_test_score|^score_(?:test|val)$|^critic_score_mean",
+        r"rewards?|returns?|rew|episode_score|^(?:val|mean)_test_score|^score_(?:test|val)$|^critic_score_mean"
+        r"|^best_cv_score$",  # of a search, as MLflow logs it for scikit-learn
         Kind.QUALITY,
         HIGHER,
     ),
@@ -268,6 +269,7 @@ _LABELS = {
     "mfu": ("MFU", "%"),
     "memory_gb": ("Memory", "GB"),
 }
+_CROSS_VALIDATED = frozenset({"cv", "oof"})  # speech recipes also call their validation set cv
 _GAME_SCORE = re.compile(r"(?:(?:avg|average|mean|moving|running|episode|total)_)*scores?(?:_(?:avg|mean))?")
 _OF_A_DISCRIMINATOR = re.compile(r"(?:^|_)(?:(?:d|disc?|discriminator)_loss|loss_d)(?:_|$)")
 # top5, acc@10 and BLEU-1; nDCG at any cutoff but 10; XGBoost's first set, which may be the training's
@@ -359,11 +361,8 @@ def metric_named(name: str) -> Metric:
         split = split or "valid"  # as Ultralytics names its validation results, and some write v_acc
     if words[:1] == ["predict"] and kind in (Kind.QUALITY, Kind.LOSS):
         split = split or "test"  # as Hugging Face's examples name their test results
-    if words[:1] == ["cv"] and kind in (Kind.QUALITY, Kind.LOSS) and not split:
-        split, plain = (
-            "valid",
-            plain[1:],
-        )  # a cross-validation, or what speech recipes call their validation set
+    if _CROSS_VALIDATED.intersection(words[:2]) and kind in (Kind.QUALITY, Kind.LOSS) and not split:
+        split, plain = "valid", [word for word in plain if word not in _CROSS_VALIDATED]
     family = re.sub(r"top_?\d+|(?<=acc)_?\d|pg\d+|allocated|reserved", "", "_".join(plain)) or name
     # The whole comes before its parts: mean_dice before dice_liver. Beside masks, (M), boxes come second.
     parts, is_second = sum(word not in OVER_ALL for word in plain), bool(_SECOND_CHOICE.search(joined))

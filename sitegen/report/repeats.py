@@ -158,7 +158,9 @@ class _Tree:
         for runs in sorted(self._groups.values(), key=self._fullness, reverse=True):
             having = [run for run in runs if run.values and run not in gone]
             bare = (run for run in having if not run.has_curves)
-            found = {run: {value: known.having(value) for value in run.long or run.values} for run in bare}
+            found = {
+                run: {value: known.having(value, run) for value in run.long or run.values} for run in bare
+            }
             old = {run: own for run, own in found.items() if 2 * sum(map(bool, own.values())) >= len(own)}
             shared = {value for run, own in old.items() for value in run.long if own[value]}
             least = 1 if any(map(self._is_a_row, old)) else _MOST

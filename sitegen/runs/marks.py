@@ -44,6 +44,11 @@ class Marks:
     results: dict[str, list[float]]  # by metric: its scores, and the last and best point of its curve
     scored: frozenset[str]
     size: tuple[bool, int, int]  # whether it has curves, how many files, and how many curves
+    tracker: str = ""  # that gave it an id
+
+    def is_told_from(self, other: Marks) -> bool:
+        """Return whether one tracker gave each an id of its own, so that they are two, however equal."""
+        return self.tracker == other.tracker != ""
 
     @property
     def has_curves(self) -> bool:
@@ -96,7 +101,8 @@ def marks_of(run: Run, placed: PlacedRun) -> Marks:
         if metric_named(name).kind in (Kind.LOSS, Kind.QUALITY)
     }
     size = any(len(curve.value) > 1 for curve in run.series), len(run.files), len(run.series)
-    return Marks(run.key, run.id, kinds_of(placed) or scored, samples, measured, scored, size)
+    tracker = run.facts.tool if placed.is_tracked else ""
+    return Marks(run.key, run.id, kinds_of(placed) or scored, samples, measured, scored, size, tracker)
 
 
 def kinds_of(placed: PlacedRun) -> frozenset[str]:
@@ -160,9 +166,10 @@ class ByResult:
             for value in run.long:
                 self._exact[value].append(run)
 
-    def having(self, value: float) -> list[Marks]:
+    def having(self, value: float, record: Marks) -> list[Marks]:
+        """Return the runs with one result of a record, of which it may be a second record."""
         found = dict.fromkeys(chain.from_iterable(self._lists(value)))
-        return list(found) if len(found) <= COMMON else []
+        return [run for run in found if not run.is_told_from(record)] if len(found) <= COMMON else []
 
     def _lists(self, value: float) -> Iterator[list[Marks]]:
         for scaled in (value, value * 100, value / 100):

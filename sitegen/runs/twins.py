@@ -67,7 +67,7 @@ def _same_results(runs: list[Marks]) -> Iterator[_Fit]:
     for run in runs:
         by_name[run.name].append(run)
     for run in scored:
-        alike = [other for value in sorted(run.long) for other in by_result.having(value)]
+        alike = [other for value in sorted(run.long) for other in by_result.having(value, run)]
         for other in dict.fromkeys([*alike, *by_name[run.name][:COMMON]]):
             if other.size >= run.size and _have_one_result(other, run):
                 yield (0, _are_named_apart(run, other), 0), other, run
@@ -76,7 +76,8 @@ def _same_results(runs: list[Marks]) -> Iterator[_Fit]:
 def _have_one_result(ours: Marks, theirs: Marks) -> bool:
     """Return whether they share several long results or a name, and agree in each metric that both have."""
     same = max(len(ours.long & theirs.roundings), len(theirs.long & ours.roundings))
-    is_a_copy = same > 1 and ours.words == theirs.words and ours is not theirs  # big_best.json, of big.json
+    # big_best.json or output/results.json, of big.json
+    is_a_copy = same > 1 and theirs.words in (ours.words, set()) and ours is not theirs
     if not (is_a_copy or ours.kinds.isdisjoint(theirs.kinds)):
         return False
     if ours.name != theirs.name and (same < 2 or 3 * same < min(len(ours.long), len(theirs.long))):
@@ -112,6 +113,6 @@ def _best_fits(fits: Iterable[_Fit]) -> list[Pair]:
 
 def _fuller_first(run: Marks, other: Marks) -> Pair:
     first, second = sorted(
-        (run, other), key=lambda one: ([-part for part in one.size], len(one.name), one.key)
+        (run, other), key=lambda one: ([-part for part in one.size], not one.words, len(one.name), one.key)
     )
     return first, second

@@ -171,7 +171,7 @@ class InputFile:
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             if pending:
                 yield bytes(pending)
-            raise ReadError("corrupt", f"the compressed data is cut off or damaged: {error}") from error
+            raise ReadError("corrupt", f"has compressed data that is cut off or damaged: {error}") from error
         if pending:
             yield bytes(pending)
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.analysis.trees import summary, table, verdict
+from tests.analysis.trees import statuses, summary, table, verdict
 
 
 def test_any_test_score_comes_before_the_validation_that_was_watched(tmp_path):
@@ -175,3 +175,79 @@ def test_files_that_are_only_numbered_are_not_called_test_sets(tmp_path):
         for n in (1, 2, 3)
     }
     assert "mean accuracy over 3 numbered files" in verdict(tmp_path, files)
+
+
+@pytest.mark.parametrize(
+    ("weights", "is_said"),
+    [
+        ("C:\\work\\detect\\first\\last.pt", True),
+        ("detect/first/checkpoint-90", True),
+        ("hub/first/model.pt", False),
+    ],
+)
+def test_a_leader_that_went_on_from_a_rival_is_said_to(tmp_path, weights, is_said):
+    files = {}
+    for run, model, value in ("first", "net.pt", 0.5), ("second", weights, 0.7):
+        files[f"detect/{run}/metrics.csv"] = table(val_acc=[0.1, value, value])
+        files[f"detect/{run}/config.json"] = json.dumps({"model": model})
+    assert ("second started from a checkpoint of first." in verdict(tmp_path, files)) == is_said
+
+
+def test_an_unranked_table_shows_the_metric_that_its_sentence_names(tmp_path):
+    files = {
+        f"{run}/m.csv": table(train_loss=[2, 1], val_score=[1, end]) for run, end in (("a", 2), ("b", 3))
+    }
+    text = summary(tmp_path, files)
+    assert "more or less of `val_score`" in text and "| Last `val_score` |" in text
+
+
+def test_a_list_below_keras_last_bar_is_the_evaluation(tmp_path):
+    def log(trained, tested):
+        bar = f"90/90 [{'=' * 30}] - 2s 8ms/step"
+        epochs = (
+            f"Epoch {n}/3\n{bar} - loss: {1 / n:.4f} - acc: {trained - 0.1 / n:.4f}\n" for n in (1, 2, 3)
+        )
+        return f"{''.join(epochs)}{bar}\n[0.35004, {tested}]\n"
+
+    files = {"logs/big.txt": log(0.99, 0.71), "logs/small.txt": log(0.9, 0.85)}
+    assert verdict(tmp_path, files).startswith("small leads on eval acc with 0.85")
+
+
+def test_results_in_a_nameless_folder_are_those_of_the_log_that_has_them(tmp_path):
+    results = "eval_accuracy = {}\neval_loss = {}\nglobal_step = 6485\n".format
+    files = {"log/old.log": results(0.7983411, 0.6129471), "log/newer.log": results(0.8712715, 0.5119877)}
+    files["output/eval_results.txt"] = files["log/newer.log"]
+    assert verdict(tmp_path, files).startswith(
+        "newer leads on eval accuracy with 0.8713, 0.0729 ahead of old"
+    )
+
+
+def test_rows_that_all_end_at_one_epoch_are_runs(tmp_path):
+    rows = (f"{net},{net / 10 + rate},{rate},14" for net in (5, 7) for rate in (0.1, 0.01))
+    files = {"all.csv": "\n".join(["Name,Test Accuracy,lr,Epoch", *(f"net{row}" for row in rows), ""])}
+    assert verdict(tmp_path, files).startswith("net7_lr-0.1 leads on Test Accuracy with 0.8")
+
+
+def test_logs_of_the_same_well_known_test_sets_are_rivals(tmp_path):
+    log = "Evaluating Set5\nPSNR: {:.2f}\nEvaluating Urban100\nPSNR: {:.2f}\n".format
+    files = {"logs/wide.log": log(32.11, 26.11), "logs/deep.log": log(32.01, 27.21)}
+    assert verdict(tmp_path, files).startswith("deep leads on mean psnr over 2 test sets with 29.61")
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "[ church ] accuracy: 91.1234%\n[ pond ] accuracy: 12.3456%\n[ Global ] accuracy: {}.1234%\n",
+        "EPOCH:0 -> <ACC>=10.5\nEPOCH:1 -> <ACC>=20.5\nEPOCH:2 -> <ACC>={}.1234\n",
+    ],
+)
+def test_names_in_brackets_are_read(tmp_path, log):
+    text = verdict(tmp_path, {"logs/wide.log": log.format(50), "logs/deep.log": log.format(60)})
+    assert text.startswith("deep leads on") and "with 60.12" in text
+
+
+def test_a_line_of_prose_within_a_cell_is_no_header(tmp_path):
+    row = 'a.txt,"We are not liable.\nUSE, AT YOUR RISK, OR LOSS OF DATA\n",{}\nb.txt,Some words,{}\n'
+    prose = "source,text,match\n" + "".join(row.format(at, 100 - at) for at in range(9))
+    files = {"data/matches.csv": prose, "a/m.csv": table(val_acc=[0.1, 0.5])}
+    assert [*statuses(tmp_path, files)] == ["a"]

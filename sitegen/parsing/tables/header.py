@@ -166,6 +166,8 @@ def _find_header(lines: Sequence[bytes]) -> tuple[int, str] | None:
             merit = (any(map(names_a_metric, names)) and not has_number(names), len(names))
             if fits and merit > best_merit and (delimiter != BLANKS or len(names) == 1):
                 best, best_merit = (index, delimiter if len(header) > 1 else "\t"), merit
+        if ',"' in line and line.count('"') % 2:
+            break  # a cell of text goes on in the next line, whose words are no names
     return best
 
 

@@ -6,6 +6,7 @@ Each row is a run. So it is where the rows are seeds, or the settings that a sea
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
@@ -75,13 +76,16 @@ def _cell(text: str, is_numeric: bool, table: Table) -> str:
 
 
 def _has_a_row_for_each_run(table: Table, axis: str) -> bool:
-    """Return whether each model, fold or seed has one row, so that an epoch only says where it stopped."""
+    """Return whether an epoch only says where a run stopped: most rows have the same, or each run has one."""
     subjects = [column_of(table.names, own) for own in ((*NAME_COLUMNS, "name"), [FOLD], [SEED])]
     if not any(subjects) or len(table.file.raw_head) == HEAD_BYTES:
         return False
+    rows = list(table.copy().rows())
+    if len(rows) > 3 and 2 * max(Counter(row[axis.lower()] for row in rows).values()) > len(rows):
+        return True
     # Each episode may have its own seed, and each checkpoint its own name.
     counts_up = is_sorted(table.header.examples[axis], key=natural_key, strict=True)
-    keys = (tuple(row[own] for own in subjects) for row in table.copy().rows())
+    keys = (tuple(row[own] for own in subjects) for row in rows)
     return (table.has(FOLD) > 0 or not counts_up) and all_unique(keys)
 
 

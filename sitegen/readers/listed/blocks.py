@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from sitegen.model import Params
 from sitegen.model.metrics import words_of
+from sitegen.model.well_known import plain, task_in
 from sitegen.readers.listed.entries import (
     DATA_WORD,
     MODEL_WORD,
@@ -120,7 +121,9 @@ def entries_by_test_set(lines: list[str]) -> list[Entry]:
 
 
 def _data_set_in(text: str) -> str:
-    found = _ON.search(text)
+    name, found = _AROUND_A_NAME.sub("", text), _ON.search(text)
+    if name and task_in(name) == plain(name):
+        return name
     return _stated(text, DATA_WORD) or (found[1] if found and found[1].lower() not in words.SPLITS else "")
 
 

@@ -14,7 +14,17 @@ from sitegen.model import Event, Note, Params
 from sitegen.parsing.contract import DeclaredRun, Match, ParseResult, Reader, Rows, Settings, Skip
 from sitegen.parsing.documents import parse_scalar
 from sitegen.parsing.stores import GpuSamples, fingerprint, require_few_runs
-from sitegen.readers.mlflow import NAME_TAG, PARENT_TAG, STATUSES, is_only_a_parent, tuned_metric
+from sitegen.readers.mlflow import (
+    NAME_TAG,
+    OPTUNA_TAG,
+    PARENT_TAG,
+    STATUSES,
+    is_only_a_parent,
+    is_optunas,
+    numbered_if_stepless,
+    optuna_trial,
+    tuned_metric,
+)
 from sitegen.storage.database import columns_of, count_of, read_database, tables_of
 from sitegen.storage.file import InputFile
 
@@ -121,11 +131,11 @@ def _read_runs(file: InputFile, wanted: Sequence[DeclaredRun]) -> list[ParseResu
 
 def _parsed(file: InputFile, database: Connection, run: _Run) -> ParseResult:
     """Return a run. A point's line is its place among the run's points, in the order of their times."""
-    source = file.source()
+    source, is_a_trial = file.source(), OPTUNA_TAG in run.tags
     tags = {
         f"tags.{name}": parse_scalar(text)
         for name, text in run.tags.items()
-        if not name.startswith("mlflow.")
+        if not (name.startswith("mlflow.") or (is_a_trial and is_optunas(name)))
     }
     parsed = ParseResult(
         settings=[Settings(source, run.params | tags)], facts={"tool": "MLflow", "selects_by": run.selects_by}
@@ -137,6 +147,8 @@ def _parsed(file: InputFile, database: Connection, run: _Run) -> ParseResult:
         parsed.events.append(
             Event("status", file.source(run.row), run.status, STATUSES[run.status], time=ended)
         )
+    if is_a_trial:
+        parsed.extend(optuna_trial(run.tags, run.latest, file.source(run.row)))
     if note := run.tags.get(_NOTE_TAG):
         parsed.notes.append(Note(file.relative, note))
     query = "SELECT key, timestamp, step, iif(is_nan, NULL, value) FROM metrics WHERE run_uuid = ?"
@@ -170,7 +182,7 @@ def _add_points(
                 line[own], step[own], {}, None, time[own], True
             )
             tables[key] = replace(rows, values={**rows.values, name: value[own]})
-    parsed.rows, parsed.gpus = list(tables.values()), gpus.traces(file)
+    parsed.rows, parsed.gpus = list(map(numbered_if_stepless, tables.values())), gpus.traces(file)
 
 
 READER = Reader("mlflow-database", ("*",), _recognise, read_runs=_read_runs)

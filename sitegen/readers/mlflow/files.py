@@ -18,7 +18,17 @@ from sitegen.model import Event
 from sitegen.parsing.contract import DeclaredRun, Match, ParseResult, Reader, Role, Settings, Skip
 from sitegen.parsing.documents import load_yaml, parse_scalar
 from sitegen.parsing.points import Points
-from sitegen.readers.mlflow import NAME_TAG, PARENT_TAG, STATUSES, is_only_a_parent, tuned_metric
+from sitegen.readers.mlflow import (
+    NAME_TAG,
+    OPTUNA_TAG,
+    PARENT_TAG,
+    STATUSES,
+    is_only_a_parent,
+    is_optunas,
+    numbered_if_stepless,
+    optuna_trial,
+    tuned_metric,
+)
 from sitegen.storage.file import InputFile
 
 _META = "meta.yaml"
@@ -90,6 +100,8 @@ def _recognise(file: InputFile) -> Match | Skip | None:
         return Skip(f"one of an MLflow run's {place.part}")
     if place.part == "tags" and place.name.startswith("mlflow."):
         return Skip("a tag that MLflow keeps for itself")
+    if place.part == "tags" and is_optunas(place.name) and file.sibling(OPTUNA_TAG).exists:
+        return Skip("a tag that Optuna keeps for itself")
     run_folder, experiment_folder = (*file.folders, "")[place.depth : place.depth + 2]
     levels = file.relative.count("/") - place.depth  # of these two, how many lie below the top of the tree
     run = DeclaredRun(
@@ -156,6 +168,10 @@ def _read_status(file: InputFile) -> ParseResult:
             parsed.events.append(Event("status", file.source(line), word, status))
     if not parsed.events:
         parsed.problems.append(file.problem("bad-line", "expected a status from 1 to 5", line))
+    if file.sibling(f"tags/{OPTUNA_TAG}").exists:
+        tags = {name: file.sibling(f"tags/{name}") for name in ("state", "direction")}
+        texts = {name: tag.text().strip() for name, tag in tags.items() if tag.exists}
+        parsed.extend(optuna_trial(texts, file.names("metrics/"), tags["state"].source()))
     return parsed
 
 
@@ -171,7 +187,7 @@ def _read_metric(file: InputFile, metric: str) -> ParseResult:
             elif line.strip():
                 message = "expected a time in milliseconds, a value and a step"
                 parsed.problems.append(file.problem("bad-line", message, number))
-    parsed.rows = points.take_rows(zoned=True)
+    parsed.rows = list(map(numbered_if_stepless, points.take_rows(zoned=True)))
     return parsed
 
 

@@ -21,7 +21,7 @@ _FORMATTED = re.compile(rb"[:=]\s*+\d++\.(?:\d{3}|\d++ ?%)|^%[WCS]ER")
 _MOST_FOLDS = 10
 _NEAR = 3  # lines
 _FINAL = frozenset({"final", "overall"})
-_SUMMARY = frozenset({"average", "avg", "mean", "total", "best", *_FINAL})
+_SUMMARY = frozenset({"average", "avg", "mean", "total", "global", "best", *_FINAL})
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Reads curves that a script printed whole, after its training.
+"""Reads lists that a script printed after its training: whole curves, or what Keras' `evaluate` returned.
 
 train_losses: [0.91, 0.72, 0.55]        {'loss': [0.91, 0.72, 0.55], 'val_acc': [0.6, 0.7, 0.8]}
 """
@@ -6,6 +6,8 @@ train_losses: [0.91, 0.72, 0.55]        {'loss': [0.91, 0.72, 0.55], 'val_acc': 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, repeat
 
 import numpy as np
 
@@ -17,6 +19,8 @@ _LEAST_POINTS = 3
 _NUMBER = r"(?:-?\d++(?:\.\d*+)?(?:e[-+]?\d++)?|nan)"
 _WRAPPED = re.compile(r"(?:np\.float\d\d|tensor)\(([^(),]{1,30}+)[^()]{0,60}+\)")
 _LIST = re.compile(rf"([A-Za-z][\w /@-]{{0,40}}+)['\"]?\s?[:=]\s*+\[\s*+((?:{_NUMBER}[,\s]*+)++)\]")
+_BARE_LIST = re.compile(rf"\[({_NUMBER}(?:, {_NUMBER})++)\]".encode())
+_FULL_BAR = re.compile(rb"\[={30}\] - [^:]*+$")
 _SINGULAR = {"losses": "loss", "accuracies": "accuracy", "accs": "acc"}
 _OF_A_LIST = frozenset({"list", "history", "values", "per", "epoch", "epochs", "all"})
 
@@ -39,6 +43,18 @@ def printed_histories(lines: list[tuple[int, bytes]]) -> list[Rows]:
         for name, (line, own) in found.items()
         if len(own) in lengths
     ]
+
+
+def evaluated(lines: list[tuple[int, bytes]], names: Sequence[str]) -> Iterator[tuple[int, str, float]]:
+    """Yield the line, name and value of each number in a bare list below a full bar that shows none."""
+    for (_, above), (number, line) in pairwise(lines) if names[:1] == ["loss"] else ():
+        if (
+            line.startswith(b"[")
+            and _FULL_BAR.search(above)
+            and (found := _BARE_LIST.fullmatch(line.strip()))
+        ):
+            values = list(map(float, found[1].split(b",")))
+            yield from zip(repeat(number), names, values) if len(values) == len(names) else ()
 
 
 def _name(label: str) -> str:

@@ -16,7 +16,7 @@ from sitegen.parsing.endings import EndingFinder, planned_length
 from sitegen.readers.printed import settings, words
 from sitegen.readers.printed.collect import Collector, Drawings
 from sitegen.readers.printed.curves import Measurements, measurements
-from sitegen.readers.printed.histories import printed_histories
+from sitegen.readers.printed.histories import evaluated, printed_histories
 from sitegen.readers.printed.noise import without_noise
 from sitegen.readers.printed.records import Records, echoed_source, records_of
 from sitegen.readers.printed.repeats import Repeat, repeats_of
@@ -70,6 +70,12 @@ class PrintedParser:
             pauses += [(lines, is_anew, None if index else repeat) for index, (lines, is_anew) in own]
             end = max((int(one.line[-1]) + 1 for one in (*found.curves, *found.scores)), default=end)
         parsed.rows = [rows for records in curves for rows in _rows(records)] or self.histories()
+        trained = [name for records in curves[:1] for name in records.values if words.strength(name)]
+        trained = [name for name in trained if not words.split_of(name)]
+        parsed.scores += [
+            Score("eval", name, value, self._file.source(line))
+            for line, name, value in evaluated(self._collector.remarks, trained)
+        ]
         parsed.facts["samples"] = samples = sample_lines(curves)
         by_episode = (name for name, sample in samples.items() if "episode" in sample.text.lower())
         parsed.facts["directions"] = scores_of_episodes(by_episode)

@@ -136,7 +136,10 @@ _FOR_ANY_LINE: _Rules = [
 _FOR_NUMBERS: _Rules = [
     (r"train=\[(#)=[^\]]{0,200}+\]", r"train_loss: \1"),  # the sum and its terms
     # [Loss]: 0.4
-    (r"[\[<](?P<name>[A-Za-z](?:[\w@ /-]|(?<=[\w@-])§){0,30}+)[\]>]:?\s?(?=#)", _if_known(r", \g<name>: ")),
+    (
+        r"[\[<](?P<name>[A-Za-z](?:[\w@ /-]|(?<=[\w@-])§){0,30}+)[\]>][:=]?\s?(?=#)",
+        _if_known(r", \g<name>: "),
+    ),
     (r"\((?P<name>[A-Za-z](?:[\w@/.-]|#)*+), (#)\)", _if_known(r"\g<name>: \2")),  # [(recall@10, 0.2), …]
     # loss :: 0.4   loss ==> 0.4   loss ... 0.4   loss | 0.4   loss(0.4)
     (

@@ -12,7 +12,7 @@ _DATA_SETS = (
     " (?:tiny|mini|tiered)?-imagenet imagenette imagewoof caltech cub flowers food-101 stanford-(?:cars|dogs)"
     " aircraft dtd eurosat gtsrb omniglot office-(?:home|31) pacs domainnet cinic places365 coco voc"
     " cityscapes ade20k camvid kitti nyu(?:v2)? nuscenes visdrone mvtec market-1501 ucf hmdb kinetics"
-    " modelnet shapenet scannet fer-2013 raf-db"
+    " modelnet shapenet scannet fer-2013 raf-db set(?:5|14) b(?:sd)?100 urban100 manga109 div2k kodak"
     # Medicine and signals
     " isic ham10000 brats acdc kvasir busi chexpert mimic mit-bih ptb-(?:db|xl) cpsc sleep-edf deap chb-mit"
     " uci-har wisdm pamap cwru"

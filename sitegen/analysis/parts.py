@@ -1,0 +1,63 @@
+"""Results that are logged for each fold, class or slice, and rank only by their mean."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from sitegen.analysis.objective import Objective
+from sitegen.model import Group
+from sitegen.model.metrics import OVER_ALL, SPLITS, metric_named, words_of
+
+_FEWEST = 3
+_NO_PART = OVER_ALL | {*SPLITS, "best", "final", "last", "std", "min", "max"}
+# fold_2_auc, f1_class3, mae_h12
+_COUNTED = re.compile(
+    r"(?i)(?:^|(?<=[\W_]))(?:k?fold|split|seed|class|label|task|client|subject|horizon|h)[-_ =]?(\d+)"
+)
+_FROM_ZERO = re.compile(r"(?i)(?:rmse|mse|mae|auc|acc|accuracy|f1_|iou|dice|score)_?(0)$")  # unlike a cutoff
+
+
+def as_a_whole(group: Group, objective: Objective) -> Objective:
+    """Return the mean of a result and its like, if it is that of one part: recall/cat, fold_0_auc."""
+    own = objective.metric
+    is_a_part = "/" in own.name or _COUNTED.search(own.name) or _FROM_ZERO.search(own.name)
+    if not is_a_part or len(objective.datasets) > 1 or own.is_speed:
+        return objective
+    if objective.datasets:
+        scores = (score for run in group.runs for score in run.scores)
+        names = {score.metric for score in scores if score.dataset in objective.datasets}
+    else:
+        names = {name for run in group.runs for name in run.summaries}
+    # Curves such as loss/box and loss/cls are of different things.
+    families = [*_numbered(own.name, names), *(_named(own.name, names) if objective.datasets else ())]
+    for name, parts in families:
+        metric = replace(own, name=name, label=name)
+        mean = replace(objective, metric=metric, parts=tuple(sorted(parts)))
+        if any(mean.value_of(run) is not None for run in group.runs):  # else they are several runs' names
+            return mean
+    return objective
+
+
+def _numbered(name: str, names: Collection[str]) -> Iterator[tuple[str, list[str]]]:
+    """Yield a name with * for a number in it, and those that differ only in that number."""
+    for pattern, fewest in ((_COUNTED, 2), (_FROM_ZERO, _FEWEST)):
+        if found := pattern.search(name):
+            before, after = name[: found.start(1)], name[found.end(1) :]
+            like = list(filter(re.compile(rf"{re.escape(before)}\d+{re.escape(after)}").fullmatch, names))
+            if len(like) >= fewest:
+                yield f"{before}*{after}", like
+
+
+def _named(name: str, names: Collection[str]) -> Iterator[tuple[str, list[str]]]:
+    """Yield a path with * for one of its parts, and those that differ only in that part."""
+    path = name.split("/")
+    paths = [other for each in names if len(other := each.split("/")) == len(path) > 1]
+    for at, part in enumerate(path):
+        like = [other for other in paths if other[:at] + other[at + 1 :] == path[:at] + path[at + 1 :]]
+        is_named = metric_named(part).direction or any(
+            _NO_PART.intersection(words_of(one[at])) for one in like
+        )
+        if len(like) >= _FEWEST and not is_named:
+            yield "/".join([*path[:at], "*", *path[at + 1 :]]), list(map("/".join, like))
