@@ -155,6 +155,8 @@ def _other_data(best: RankedEntry, second: RankedEntry, objective: Objective) ->
     if differing := conflict(*map(data_of, runs)):
         doubt = "so they may have been measured on different examples"
         yield f"The first two differ in {wording.code(differing[0].part)}, {doubt}."
+    elif REWARD.search(objective.metric.name):
+        return  # an episode is as long as the agent makes it
     elif not any(map(BATCH.search, differences(runs).shown)) and all(run.params for run in runs):
         ours, theirs = map(_steps_of_an_epoch, runs)
         if ours and theirs and not 1 / _OTHER_SIZE < ours / theirs < _OTHER_SIZE:

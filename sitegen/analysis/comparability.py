@@ -31,7 +31,7 @@ _VALIDATION_SETTING = re.compile(
 # model.task, task_name, env_id, data.dataset, dataset.name; but not task_id, which numbers a job
 _TASK_SETTING = re.compile(
     r"(?:\w+\.)?(?:(?:task|data_?set|benchmark)(?:[_. -]?(?:name|type))?|data_?name|dset"
-    r"|test_(?:file|data|dataset|set)(?:_path)?|env(?:[_.](?:id|name))?|gym_id"
+    r"|test_(?:file|data|dataset|set)(?:_path)?|env(?:[_.](?:id|name))?|env_args\.key|gym_id"
     r"|map_name|scenario(?:_name)?|game|(?:target|label)_col(?:umn)?)|target",
     re.IGNORECASE,
 )
@@ -170,7 +170,7 @@ def incomparable_runs(group: Group, objective: Objective) -> dict[str, Mismatch]
         reasons[run.name] = f"logged {wording.number(value)}, which is neither a fraction nor per cent"
         del bases[run]
     # These conditions show only beside the other runs.
-    for conditions in (_repeated_data, _splits_in_names, _scales, _unknown_tasks):
+    for conditions in (_repeated_data, _less_known_data, _splits_in_names, _scales, _unknown_tasks):
         for run, more in conditions(bases, objective).items():
             bases[run] += more
     usual = _usual(bases)
@@ -211,6 +211,20 @@ def _repeated_data(runs: Mapping[Run, Basis], objective: Objective) -> dict[Run,
     data = {run: own for run in runs if (own := data_of(run))}
     uses = Counter(own for own, _ in {(own, without_seed(run.name)) for run, own in data.items()})
     return data if sum(count > 1 for count in uses.values()) > 1 else {}
+
+
+def _less_known_data(runs: Mapping[Run, Basis], _: Objective) -> dict[Run, Basis]:
+    """Return any plain name in a setting such as `data`, if other runs have a well-known data set there."""
+    settings = {name for run in runs for name in _well_known_data(run)}
+    return {
+        run: tuple(
+            Condition("task", name, own.lower(), own)
+            for name in sorted(settings - _well_known_data(run).keys())
+            if isinstance(own := run.params.get(name), str) and re.fullmatch(r"[\w-]+", own)
+        )
+        for run in (runs if settings else ())
+        if len(settings_named(run, _DATA_FOLDER)) < 2  # beside a path, it names a loader
+    }
 
 
 def _splits_in_names(runs: Mapping[Run, Basis], _: Objective) -> dict[Run, Basis]:

@@ -31,7 +31,8 @@ def cost_sentence(account: ComputeCost, config: Config) -> str:
     counted = account.measured_runs + account.estimated_runs
     who = "The runs"
     if account.unknown_runs:
-        who = f"The {counted:,} of {counted + account.unknown_runs:,} runs" if counted else "The runs"
+        total = counted + account.unknown_runs
+        who = {0: who, 1: f"The one run of {total:,}"}.get(counted, f"The {counted:,} of {total:,} runs")
         who += " that could be counted"
     text = f"{who} took {total_hours(account)} GPU-hours{f' ({price})' if price else ''}"
     if (

@@ -104,9 +104,9 @@ def unowned_failures(group: Group) -> list[Finding]:
 
 
 def after_last_step(run: Run) -> str:
-    """Return " after step 300", or nothing if the last attempt logged no step."""
+    """Return " after step 300", or nothing if the last attempt logged no step. A lone result has step 0."""
     last_step = run.attempts[-1].last_step if run.attempts else None
-    if last_step is None or run.step_unit == "row":
+    if last_step is None or run.step_unit == "row" or (last_step, run.step_unit) == (0, "step"):
         return ""
     return f" after {run.step_unit} {step_in_words(last_step)}"
 

@@ -10,6 +10,7 @@ from sitegen.analysis.objective import SAYS_NOTHING, Objective
 from sitegen.model import Group, Run
 from sitegen.model.metrics import PERPLEXITY, REWARD, SPLITS, Kind, metric_named, plain_words, words_of
 
+_MOSTLY_CURVES = 3  # times as many runs as have a closing test, and the curve itself ranks them better
 _SPELLINGS = {"acc": "accuracy", "auroc": "auc", "ppl": "perplexity", "return": "reward", "rew": "reward"}
 _SPELLINGS |= {"top1": "accuracy"}
 _SPELLINGS |= dict.fromkeys(
@@ -27,7 +28,9 @@ def with_other_spellings(group: Group, objective: Objective) -> Objective:
     is_fraction = all(value <= 1 for value in values.values() if value is not None)
     objective = replace(objective, stand_ins=_scores_like(objective, lacking, is_fraction))
     if objective.datasets:
-        return replace(objective, test_curves=_tests_like(objective, lacking, is_fraction))
+        tested = replace(objective, test_curves=_tests_like(objective, lacking, is_fraction))
+        curved = sum(bool(tested.last_test_of(run)) for run in lacking)
+        return objective if curved > _MOSTLY_CURVES * (len(values) - len(lacking)) else tested
     names = _curves_like(objective, lacking, is_fraction)
     return replace(objective, statistic="best", synonyms=names) if names else objective
 

@@ -22,6 +22,7 @@ from sitegen.storage.listing import shown_name
 
 Files = list[RecognisedFile]
 
+_SHORTEST_ID = 8  # as W&B's are; a shorter one may be any folder's name
 _SPLIT = re.compile(rf"(?i)[\W_]*(?<![a-z])({'|'.join(SPLITS)})(?![a-z])")
 
 
@@ -98,8 +99,9 @@ def declared_runs(files: Files) -> tuple[list[PlacedRun], Files, Files]:
         run.files.extend(found.files)
         if declared.folder_depth is not None:
             by_folder[_above(file.real_folder, declared.folder_depth)] = run
-    rest = []
-    for file in (file for file in files if not file.match.runs):
+    rest, undeclared = [], [file for file in files if not file.match.runs]
+    by_folder = _folders_named_by_id(undeclared, runs) | by_folder
+    for file in undeclared:
         folder = file.real_folder if by_folder else ()
         depth = next((depth for depth in range(len(folder), -1, -1) if folder[:depth] in by_folder), None)
         if depth is None:
@@ -120,6 +122,17 @@ def declared_runs(files: Files) -> tuple[list[PlacedRun], Files, Files]:
         rest,
         of_parents,
     )
+
+
+def _folders_named_by_id(files: Files, runs: dict[str, PlacedRun]) -> dict[Folder, PlacedRun]:
+    """Return the folders that a script named after its run's id in a tracker: out/0c2ua5wm/."""
+    tracked = {run_id: run for run_id, run in runs.items() if run.is_tracked and len(run_id) >= _SHORTEST_ID}
+    return {
+        folder[:depth]: tracked[part]
+        for folder in ({file.real_folder for file in files} if tracked else ())
+        for depth, part in enumerate(folder, 1)
+        if part in tracked
+    }
 
 
 def _with_lone_runs_meeting(runs: list[PlacedRun]) -> list[PlacedRun]:

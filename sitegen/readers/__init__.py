@@ -23,7 +23,8 @@ _LFS_POINTER = b"version https://git-lfs"
 # Where all is well, or only another rank prints: job.err, stderr.log, attempt_0/3/stdout.log, out beside err.
 # And where a tracker found nothing to record: conda-environment.yaml
 _MAY_BE_EMPTY = re.compile(
-    r"(?:\.err|stderr(?:\.log)?|/\d+/stdout\.log|/(?:out|err)|/files/output\.log|environment\.ya?ml)(?:\.gz|\.zst)?$",
+    r"(?:\.err|stderr(?:\.log)?|/\d+/stdout\.log|/(?:out|err|cout\.txt)|/files/output\.log|environment\.ya?ml)"
+    r"(?:\.gz|\.zst)?$",
     re.IGNORECASE,
 )
 

@@ -69,7 +69,11 @@ def run_params(name: str, settings: list[Settings]) -> tuple[Params, list[Proble
 
 def params_in_name(name: str) -> Params:
     name = _VALUE_END.sub(",", _GENERATED.sub(",", _STAMP.sub("", name[:1000])))
-    pairs = {key: parse_scalar(value) for key, value in _PAIR.findall(name)}
+    # Forest(depth=3) does not give "3)".
+    pairs = {
+        key: parse_scalar(text if "(" in text else text.partition(")")[0])
+        for key, text in _PAIR.findall(name)
+    }
     tokens = {
         key: parse_scalar(value.lstrip("0") or "0")
         for key, value in _TOKEN.findall(_NO_POINT.sub("", _PAIR.sub("", name).lower()))

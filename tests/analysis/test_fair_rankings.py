@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.analysis.trees import statuses, summary, table, verdict
+from tests.analysis.trees import report_of, statuses, summary, table, verdict
+from tests.support import write_tree
 
 
 def test_any_test_score_comes_before_the_validation_that_was_watched(tmp_path):
@@ -250,4 +251,33 @@ def test_a_line_of_prose_within_a_cell_is_no_header(tmp_path):
     row = 'a.txt,"We are not liable.\nUSE, AT YOUR RISK, OR LOSS OF DATA\n",{}\nb.txt,Some words,{}\n'
     prose = "source,text,match\n" + "".join(row.format(at, 100 - at) for at in range(9))
     files = {"data/matches.csv": prose, "a/m.csv": table(val_acc=[0.1, 0.5])}
+    assert [*statuses(tmp_path, files)] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "usual", "other"),
+    [("data", "omniglot", "gauss-mix"), ("env_args.key", "Foraging-8x8-v3", "Foraging-15x15-v3")],
+)
+def test_another_task_is_ranked_apart(tmp_path, setting, usual, other):
+    files = {}
+    for run, task, value in ("a", usual, 0.5), ("b", usual, 0.6), ("c", other, 0.9):
+        files[f"{run}/m.csv"] = table(val_acc=[0.1, value, value])
+        files[f"{run}/config.json"] = json.dumps({setting: task})
+    assert verdict(tmp_path, files).startswith(f"With {setting} {usual}, b leads")
+
+
+def test_one_closing_test_does_not_rank_many_curves_by_their_ends(tmp_path):
+    files = {f"r{at}/m.csv": table(test_acc=[0.1, 0.5 + at / 10, 0.4 - at / 10]) for at in range(4)}
+    files["short/results.json"] = json.dumps({"test": {"acc": 0.05}})
+    assert verdict(tmp_path, files).startswith("r3 leads on best test_acc with 0.8")
+
+
+def test_a_path_gives_no_curve(tmp_path):
+    log = "".join(f"Epoch {n} loss: {1 / n:.3f}\nLaunching: /home/me/dcg/3rdparty/x\n" for n in range(1, 9))
+    assert [*report_of(write_tree(tmp_path, {"a/train.log": log}))["runs"][0]["metrics"]] == ["loss"]
+
+
+def test_prose_on_several_subjects_gives_no_test_sets(tmp_path):
+    prose = "Effects on land\nCrop losses: 25% by then\nEffects on oceans\nError 12% of the time\n"
+    files = {"texts/report.txt": prose, "a/m.csv": table(val_acc=[0.1, 0.5])}
     assert [*statuses(tmp_path, files)] == ["a"]

@@ -97,3 +97,15 @@ def test_cutoffs_are_no_parts(tmp_path):
     for run, value in ("a", 0.6), ("b", 0.7):
         files |= tracked(run, {f"val_top{at}": value + at / 100 for at in (1, 2, 3)})
     assert verdict(tmp_path, files).startswith("b leads on val_top1 with 0.71")
+
+
+def test_a_folder_named_by_a_runs_id_is_that_runs(tmp_path):
+    files = tracked("a", {"val_acc": [(1, 0.5), (2, 0.6)]})
+    run_id = next(name.split("/")[2] for name in files if "metrics" in name)
+    [run] = tree_of(tmp_path, files | {f"out/{run_id}/results.json": '{"test_acc": 0.7}'}).runs
+    assert (run.name, [score.value for score in run.scores]) == ("a", [0.7])
+
+
+def test_a_setting_in_a_models_text_ends_at_its_bracket(tmp_path):
+    [run] = tree_of(tmp_path, tracked("Forest(depth=3)", {"acc": 0.5})).runs
+    assert run.params == {"depth": 3}

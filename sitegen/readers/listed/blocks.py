@@ -117,7 +117,8 @@ def entries_by_test_set(lines: list[str]) -> list[Entry]:
         if not said or (entries and any(_stated(text, MODEL_WORD) for _, text in block.above)):
             return []
         entries.append(Entry("", said[-1][0], block.scores, section=said[-1][1]))
-    return entries if len({entry.section for entry in entries}) == len(entries) > 1 else []
+    is_each_once = len({entry.section for entry in entries}) == len(entries) > 1
+    return entries if is_each_once and set.intersection(*(set(one.scores) for one in entries)) else []
 
 
 def _data_set_in(text: str) -> str:

@@ -91,6 +91,7 @@ _FOR_ANY_LINE: _Rules = [
         r"(?<![^\s=:(])[^\s=:(]{1,300}?\.(?:pth?|ckpt|h§|hdf§|keras|pkl|bin|tar|safetensors|png|jpg|log|txt|csv|json|gz)(?!\w)",
         "\t",
     ),
+    (r"""(?<![^\s=:"'(])/(?:[^\s/]++/){2,}+\S*+""", "\t"),  # /home/me/dcg/3rdparty
     # tensor(0.52, device='cuda:0')   np.float32(0.52)   lr: [0.001]
     (
         r"(?:tensor|array|tf\.Tensor|(?:np\.)?float#)\(\[?(#)\.?\]?(?:,[^()]{0,80}+(?:\(\)[^()]{0,40}+)?)?\)",
