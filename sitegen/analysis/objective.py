@@ -161,7 +161,8 @@ class Objective:
         """For a sentence: mean chrF over 4 test sets."""
         name = metric_phrase(self.metric)
         if self.parts:
-            return f"the mean of the {len(self.parts)} {'best ' * (self.statistic == 'best')}results {name}"
+            what = "peaks of" if self.statistic == "best" else "results"
+            return f"the mean of the {len(self.parts)} {what} {name}"
         if self.statistic == "scores":
             if len(self.datasets) > 1:
                 # results_1 and results_2 may be of seeds, folds or epochs.

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from sitegen.analysis.objective import Objective
 from sitegen.model import Group
-from sitegen.model.metrics import OVER_ALL, SPLITS, metric_named, words_of
+from sitegen.model.metrics import OVER_ALL, SPLITS, Kind, metric_named, words_of
 
 _FEWEST = 3
 _NO_PART = OVER_ALL | {*SPLITS, "best", "final", "last", "std", "min", "max"}
@@ -22,16 +22,18 @@ _FROM_ZERO = re.compile(r"(?i)(?:rmse|mse|mae|auc|acc|accuracy|f1_|iou|dice|scor
 def as_a_whole(group: Group, objective: Objective) -> Objective:
     """Return the mean of a result and its like, if it is that of one part: recall/cat, fold_0_auc."""
     own = objective.metric
-    is_a_part = "/" in own.name or _COUNTED.search(own.name) or _FROM_ZERO.search(own.name)
-    if not is_a_part or len(objective.datasets) > 1 or own.is_speed:
+    if len(objective.datasets) > 1 or own.is_speed:
         return objective
     if objective.datasets:
         scores = (score for run in group.runs for score in run.scores)
         names = {score.metric for score in scores if score.dataset in objective.datasets}
     else:
         names = {name for run in group.runs for name in run.summaries}
-    # Curves such as loss/box and loss/cls are of different things.
-    families = [*_numbered(own.name, names), *(_named(own.name, names) if objective.datasets else ())]
+    families = [*_numbered(own.name, names)]
+    if own.kind is Kind.QUALITY or objective.datasets:  # curves such as loss/box are terms of one sum
+        families += _named(own.name, names, "/", _FEWEST)
+    if own.kind is Kind.QUALITY:
+        families += _named(own.name, names, "_", _FEWEST + 1)
     for name, parts in families:
         metric = replace(own, name=name, label=name)
         mean = replace(objective, metric=metric, parts=tuple(sorted(parts)))
@@ -50,14 +52,17 @@ def _numbered(name: str, names: Collection[str]) -> Iterator[tuple[str, list[str
                 yield f"{before}*{after}", like
 
 
-def _named(name: str, names: Collection[str]) -> Iterator[tuple[str, list[str]]]:
-    """Yield a path with * for one of its parts, and those that differ only in that part."""
-    path = name.split("/")
-    paths = [other for each in names if len(other := each.split("/")) == len(path) > 1]
-    for at, part in enumerate(path):
+def _named(name: str, names: Collection[str], joint: str, fewest: int) -> Iterator[tuple[str, list[str]]]:
+    """Yield a name with * for one of its parts, and those that differ only in that part."""
+    path = name.split(joint)
+    paths = [other for each in names if len(other := each.split(joint)) == len(path) > 1]
+    for at in range(len(path)):
         like = [other for other in paths if other[:at] + other[at + 1 :] == path[:at] + path[at + 1 :]]
-        is_named = metric_named(part).direction or any(
-            _NO_PART.intersection(words_of(one[at])) for one in like
-        )
-        if len(like) >= _FEWEST and not is_named:
-            yield "/".join([*path[:at], "*", *path[at + 1 :]]), list(map("/".join, like))
+        if len(like) >= fewest and all(_may_be_a_class(other[at], joint) for other in like):
+            yield joint.join([*path[:at], "*", *path[at + 1 :]]), list(map(joint.join, like))
+
+
+def _may_be_a_class(part: str, joint: str) -> bool:
+    """Return whether part of a name is neither a measure nor a split nor, as in recall_10, a cutoff."""
+    is_a_word = joint == "/" or (part.isalpha() and len(part) > 2)
+    return is_a_word and not metric_named(part).direction and _NO_PART.isdisjoint(words_of(part))

@@ -70,7 +70,7 @@ def _dots(figure: Figure) -> Markup:
 
 def _curves(figure: Figure) -> Markup:
     rows = figure.data.get("lines")
-    if not rows:
+    if not rows or len({row["y"] for row in rows}) == 1:
         return Markup()
     scale = figure.encoding["color"]["scale"]
     colours = dict(zip(scale["domain"], scale["range"], strict=True))

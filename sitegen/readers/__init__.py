@@ -85,12 +85,17 @@ def recognise(file: InputFile) -> tuple[Reader, Match] | Skip:
         if not file.head.strip() and b"\0" in file.raw_head[:1]:
             return Skip("the file holds nothing but NUL bytes, as after a crash", is_problem=True)
         if not file.head.strip():
-            return Skip(EMPTY, is_problem=not _MAY_BE_EMPTY.search(file.relative))
+            return Skip(EMPTY, is_problem=not _may_be_empty(file))
         if file.is_binary:
             return Skip("the file is binary, or in an encoding that is not known", is_problem=True)
     except ReadError as error:
         return Skip(f"the file {error}", is_problem=True, is_transient=error.code in TRANSIENT_PROBLEMS)
     return Skip("its content is not a known format")
+
+
+def _may_be_empty(file: InputFile) -> bool:
+    """Return whether a tool makes this file whether or not anything is written to it."""
+    return bool(_MAY_BE_EMPTY.search(file.relative) or (file.name.endswith(".log") and file.names(".hydra")))
 
 
 @cache

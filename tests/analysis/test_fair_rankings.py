@@ -281,3 +281,9 @@ def test_prose_on_several_subjects_gives_no_test_sets(tmp_path):
     prose = "Effects on land\nCrop losses: 25% by then\nEffects on oceans\nError 12% of the time\n"
     files = {"texts/report.txt": prose, "a/m.csv": table(val_acc=[0.1, 0.5])}
     assert [*statuses(tmp_path, files)] == ["a"]
+
+
+@pytest.mark.parametrize("log", ["main.log", "cout.txt"])
+def test_a_log_that_a_tool_always_makes_may_be_empty(tmp_path, log):
+    files = {"a/.hydra/config.yaml": "lr: 0.1\n", "a/m.csv": table(loss=[2, 1]), f"a/{log}": ""}
+    assert not report_of(write_tree(tmp_path, files))["problems"]

@@ -109,3 +109,17 @@ def test_a_folder_named_by_a_runs_id_is_that_runs(tmp_path):
 def test_a_setting_in_a_models_text_ends_at_its_bracket(tmp_path):
     [run] = tree_of(tmp_path, tracked("Forest(depth=3)", {"acc": 0.5})).runs
     assert run.params == {"depth": 3}
+
+
+@pytest.mark.parametrize(
+    ("parts", "ranked_by"),
+    [
+        ("climb golf punch walk", "the mean of the 4 peaks of test_acc_*"),
+        ("climb golf punch mean", "best test_acc_mean"),
+    ],
+)
+def test_curves_for_each_class_rank_by_their_mean(tmp_path, parts, ranked_by):
+    files = {}
+    for run, value in ("a", 0.6), ("b", 0.7):
+        files |= tracked(run, {f"test_acc_{part}": [(1, 0.1), (2, value)] for part in parts.split()})
+    assert verdict(tmp_path, files).startswith(f"b leads on {ranked_by} with 0.7")
