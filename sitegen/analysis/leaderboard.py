@@ -57,7 +57,7 @@ def foremost(analysis: GroupAnalysis) -> Objective | None:
     metric = nearest_to_a_result(list(filter(can_be_ranked, analysis.runs)), analysis.metrics)
     if metric not in logged:
         metric = min(logged, key=lambda metric: (metric.kind, -logged[metric], metric.order), default=None)
-    return ending_of(analysis.runs, metric) if metric else None
+    return ending_of(analysis.runs, metric) if metric and metric.kind is not Kind.BOOKKEEPING else None
 
 
 def shared_scores(analysis: GroupAnalysis, most: int) -> list[Objective]:

@@ -55,11 +55,14 @@ def seed_families(
     reruns = {run: run.name for run in runs if NAMESAKES_ID.search(run.name) and not run.series}
     bare = _bare_seeds(runs)
     repeats = reruns | _numbered_repeats(runs) | bare
+    uses = Counter(without_seed(run.name) for run in runs if SEED_IN_NAME.search(run.name))
     for run in runs:
         is_numbered = is_fold(run) or run in repeats or SEED_IN_NAME.search(run.name)
         has_seed = is_numbered or any(name in run.params for name in seeds)
         own = (_outside_its_folder(setting_text(run, name)) for name in settings)
         name = _BARE_SEED.sub("", run.name) if run in bare else _name_without_seed(run, seeds)
+        if uses[without_seed(run.name)] > 1:  # exp1 and exp2 each have their folds, so they count no repeats
+            name = without_seed(run.name)
         key = (name, apart.get(run.name), *own)
         families[key if has_seed else run.name].append(run)
     named = []
@@ -70,8 +73,8 @@ def seed_families(
         }
         name = _BARE_SEED.sub("", family[0].name) if family[0] in bare else _family_name(family)
         named += [(name, family)] if len(distinct) > 1 else [(r.name, [r]) for r in family]
-    uses = Counter(name for name, _ in named)  # lr=1 may be a run and the family of lr=1,seed=2 as well
-    return [(name if uses[name] == 1 else _joined_name(family), family) for name, family in named]
+    taken = Counter(name for name, _ in named)  # lr=1 may be a run and the family of lr=1,seed=2 as well
+    return [(name if taken[name] == 1 else _joined_name(family), family) for name, family in named]
 
 
 def _outside_its_folder(setting: str) -> str:

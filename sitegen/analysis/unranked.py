@@ -153,7 +153,8 @@ def without_verdict(group: Group, ranking: Ranking, metrics: Metrics) -> str:
             f"It is not known whether more or less of {wording.code(nearest.name)} is better. To rank by it,"
             f" add {rule} (or {wording.code('lower')}) to {wording.code(CONFIG_NAME)}."
         )
-    if not any(run.summaries or run.scores for run in group.runs):
+    logged = {metrics[name].kind for run in group.runs for name in run.summaries} - {Kind.BOOKKEEPING}
+    if not (logged or any(run.scores for run in group.runs)):
         return "No result was found in these runs' files, so none is ranked."
     return f"No metric that the runs share says which is better. To rank them, set {rank_by}."
 

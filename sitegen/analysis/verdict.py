@@ -251,7 +251,7 @@ def _settings(best: RankedEntry, rival: RankedEntry, sweep: Sweep | None, is_spe
     shown.sort(key=lambda name: important.index(name) if name in important else len(important))
     naming = [name for name in shown if (ours.get(name), theirs.get(name)) == (best.name, rival.name)]
     shown = [name for name in shown if name not in naming]
-    shown = [name for name in shown if (ours.get(name), theirs.get(name)) != (None, None)]
+    shown = [name for name in shown if any(own.get(name) not in (None, "") for own in (ours, theirs))]
     shown = [name for name in shown if not _is_unkept_plan(name, best.first_run, rival.first_run)]
     shown = [name for name in shown if is_speed or not _ONLY_FOR_SPEED.fullmatch(name)]
     shown = _said_once(shown, best, rival)

@@ -287,3 +287,25 @@ def test_prose_on_several_subjects_gives_no_test_sets(tmp_path):
 def test_a_log_that_a_tool_always_makes_may_be_empty(tmp_path, log):
     files = {"a/.hydra/config.yaml": "lr: 0.1\n", "a/m.csv": table(loss=[2, 1]), f"a/{log}": ""}
     assert not report_of(write_tree(tmp_path, files))["problems"]
+
+
+def test_of_two_results_in_a_row_the_later_counts_with_a_warning(tmp_path):
+    files = {
+        "logs/mlp.txt": "MSE : 0.01032\nMSE : 0.01058\n",
+        "logs/svr.txt": "MSE : 0.00981\nMSE : 0.01172\n",
+    }
+    assert verdict(tmp_path, files).startswith("mlp leads on MSE with 0.01058")
+    assert {each["code"] for each in report_of(tmp_path)["problems"]} == {"scores-differ"}
+
+
+def test_a_table_by_the_ids_of_experiments_is_no_curve(tmp_path):
+    rows = "".join(f"{at % 20},{70 + at / 7:.2f},{60 + at / 9:.2f}\n" for at in range(30))
+    report = report_of(
+        write_tree(tmp_path, {"all.csv": f"exp_id,val_acc,test_acc\n{rows}", "a/m.csv": table(loss=[2, 1])})
+    )
+    assert not any("val_acc" in run["metrics"] for run in report["runs"])
+
+
+def test_a_placeholder_is_no_result(tmp_path):
+    text = summary(tmp_path, {f"{run}/m.csv": table(hp_metric=[-1], epoch=[0]) for run in "ab"})
+    assert "No result was found" in text and "hp_metric" not in text

@@ -51,7 +51,7 @@ _TYPED = re.compile(r"-?(?:\d+(?:\.0+)?|\d?\d?\.(?:0*\d5?|9+\d|125)0*|\d(?:\.\d5
 _COMPARES = re.compile(r"(?i)(?:p|p_?value|delta|diff|baseline|initial)[_ ].+")
 _OUTCOME = re.compile(r"(?i)(?:best|final)[_ ]")  # of a whole training
 _FILE = re.compile(r"[^/\\]*+[/\\].*\.[a-z]\w{0,10}")  # plots/a.png
-_ID_COLUMNS = ("runname", "expname", "experimentname", "expid", "experimentid", "runid")
+ID_COLUMNS = ("runname", "expname", "experimentname", "expid", "experimentid", "runid")
 _FEWEST_LABELS = 3
 _PROBED_CELLS = 3
 _MOST_UNNAMED_RUNS = 300  # a longer table that does not call its rows models is of examples
@@ -109,7 +109,7 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
 
 def id_column(rows: Sequence[Mapping[str, object]]) -> str:
     """Return the column in which each row has a run's name or id of its own. Such rows are no points."""
-    column = column_of(rows[0], _ID_COLUMNS) if len(rows) > 1 else ""
+    column = column_of(rows[0], ID_COLUMNS) if len(rows) > 1 else ""
     ids = [row.get(column) for row in rows] if column else []
     return column if all(own and isinstance(own, str) for own in ids) and len(set(ids)) == len(ids) else ""
 

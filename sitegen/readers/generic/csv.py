@@ -19,6 +19,7 @@ from sitegen.parsing.tables.columns import (
     why_not_metrics,
 )
 from sitegen.parsing.tables.delimited import TableParser, read_table
+from sitegen.parsing.tables.design import ID_COLUMNS
 from sitegen.parsing.tables.header import TableHeader, find_header, has_number, settled_layout
 from sitegen.parsing.tables.runs import read_table_runs, with_table_runs
 from sitegen.parsing.tables.subjects import why_not_over_time
@@ -93,7 +94,9 @@ def _subject_of_rows(layout: TableHeader) -> str:
     if roles.unit != "row" or (roles.clock and any("loss" in name.lower() for name in layout.names)):
         return ""
     for name, cells in layout.examples.items():
-        if (name in roles.text or names_a_setting(name)) and name not in roles.labels and len(set(cells)) > 1:
+        is_an_id = plain(name) in ID_COLUMNS and len(set(cells)) == len(cells)
+        is_a_subject = is_an_id or name in roles.text or names_a_setting(name)
+        if is_a_subject and name not in roles.labels and len(set(cells)) > 1:
             return f"'{name}'"
     return ""
 

@@ -244,7 +244,12 @@ def _is_result(records: Records, is_of_results: bool) -> bool:
         for name in filter(words.strength, records.values)
     )
     is_training = any(words.kind_of(name) is Kind.OPTIMISER for name in records.values)
-    return len(records) == 1 and is_said and is_measured and not (is_training or _is_configuration(records))
+    # Two in a row are most often of the training data and then of the test. The later counts, with a warning.
+    is_a_pair = (
+        np.diff(records.line).tolist() == [1] and _has_only_qualities(records) and not records.form.repeat
+    )
+    is_few = len(records) == 1 or is_a_pair
+    return is_few and is_said and is_measured and not (is_training or _is_configuration(records))
 
 
 def sums_up(records: Records) -> bool:

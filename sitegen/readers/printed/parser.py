@@ -14,6 +14,7 @@ from sitegen.model.metrics import scores_of_episodes, words_of
 from sitegen.parsing.contract import ParseResult, Rows, Settings
 from sitegen.parsing.endings import EndingFinder, planned_length
 from sitegen.readers.printed import settings, words
+from sitegen.readers.printed.bests import announced_directions
 from sitegen.readers.printed.collect import Collector, Drawings
 from sitegen.readers.printed.curves import Measurements, measurements
 from sitegen.readers.printed.histories import evaluated, printed_histories
@@ -78,7 +79,8 @@ class PrintedParser:
         ]
         parsed.facts["samples"] = samples = sample_lines(curves)
         by_episode = (name for name, sample in samples.items() if "episode" in sample.text.lower())
-        parsed.facts["directions"] = scores_of_episodes(by_episode)
+        announced = announced_directions(parsed.rows, self._collector.remarks)
+        parsed.facts["directions"] = scores_of_episodes(by_episode) | announced
         self._add_starts(parsed, pauses)
         parsed.extend(self._so_far)
         parsed.events.sort(key=lambda event: event.source.line)
