@@ -160,7 +160,8 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     varied = [name for name in varying.shown if not is_seed(name)]
     is_tuning = varied and all(map(_NO_EFFECT_ON_SPEED.search, varied))
     is_training = _are_whole_trainings(group, metrics) and not any(map(_FOR_SPEED.search, varied))
-    if is_tuning or is_training or any(map(_OF_A_STUDY.fullmatch, varied)):
+    are_launches = not varied and all("#" in run.name for run in group.runs)  # of one script, again and again
+    if is_tuning or is_training or are_launches or any(map(_OF_A_STUDY.fullmatch, varied)):
         return held_out + other + losses
     if all(_BENCHMARK.search(run.name) for run in group.runs) and not any(
         each.metric.kind is Kind.QUALITY for each in held_out

@@ -58,7 +58,10 @@ def assemble_run(
     logged = {curve.metric for curve in series}
     series += {curve.metric: curve for curve in checkpoint_curves if curve.metric not in logged}.values()
     series.sort(key=lambda curve: metrics[curve.metric].order)
-    params, param_problems = run_params(key.run, whole.settings + [logged for _, logged in timeline.settings])
+    own_name = key.run.removesuffix(f"-{run_id[:8]}")  # which tells it from a namesake
+    params, param_problems = run_params(
+        own_name, whole.settings + [logged for _, logged in timeline.settings]
+    )
     scores, score_problems = run_scores(key.run, parsed_files, series)
     run = Run(
         key,

@@ -309,3 +309,30 @@ def test_a_table_by_the_ids_of_experiments_is_no_curve(tmp_path):
 def test_a_placeholder_is_no_result(tmp_path):
     text = summary(tmp_path, {f"{run}/m.csv": table(hp_metric=[-1], epoch=[0]) for run in "ab"})
     assert "No result was found" in text and "hp_metric" not in text
+
+
+def test_a_training_goes_on_when_its_clock_passes_a_day(tmp_path):
+    clocks = ["22:10:00", "23:10:00", "1 day, 0:10:00", "1 day, 1:10:00", "2 days, 0:10:00"]
+    log = "".join(
+        f"INFO - {clock} - epoch -> {at}.000000\nINFO - {clock} - test_acc -> {60 + at}.5\n"
+        for at, clock in enumerate(clocks)
+    )
+    report = report_of(write_tree(tmp_path, {"a/train.log": log}))
+    assert report["runs"][0]["metrics"]["test_acc"]["last"] == 64.5 and not report["runs"][0]["scores"]
+
+
+def test_two_decimals_are_enough_in_a_folder_of_results(tmp_path):
+    files = {
+        f"results/{run}.txt": f"Accuracy: {value}   F1-score: 0.71\n"
+        for run, value in (("cnn", 0.67), ("rnn", 0.74))
+    }
+    assert verdict(tmp_path, files).startswith("rnn leads on accuracy with 0.74")
+
+
+def test_launches_of_one_script_are_not_ranked_by_speed(tmp_path):
+    launches = (
+        f"step {step} loss {(1 + at / 7) / step:.4f} tokens_per_sec {900 + 100 * at}\n"
+        for at in range(3)
+        for step in range(1, 30)
+    )
+    assert "tokens_per_sec" not in summary(tmp_path, {"log/net.log": "".join(launches)})

@@ -123,3 +123,13 @@ def test_curves_for_each_class_rank_by_their_mean(tmp_path, parts, ranked_by):
     for run, value in ("a", 0.6), ("b", 0.7):
         files |= tracked(run, {f"test_acc_{part}": [(1, 0.1), (2, value)] for part in parts.split()})
     assert verdict(tmp_path, files).startswith(f"b leads on {ranked_by} with 0.7")
+
+
+def test_the_id_that_tells_namesakes_apart_is_no_part_of_a_setting(tmp_path):
+    files = {}
+    for folder in "ab":
+        files |= {
+            name: text.replace(f"run_name: {folder}", "run_name: lr=0.1")
+            for name, text in tracked(folder, {"acc": 0.5}).items()
+        }
+    assert [run.params for run in tree_of(tmp_path, files).runs] == [{"lr": 0.1}] * 2

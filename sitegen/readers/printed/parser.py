@@ -58,7 +58,8 @@ class PrintedParser:
         return without_noise(records_of(self._collector.tables()))
 
     def _measured(self, found: list[Records]) -> Measurements:
-        return measurements(counted_through(found), bool(_RESULTS_NAME.search(self._file.name)))
+        is_of_results = _RESULTS_NAME.search(self._file.name) or self._file.folders[0] == "results"
+        return measurements(counted_through(found), bool(is_of_results))
 
     def close(self) -> ParseResult:
         parsed, curves, end = ParseResult(), [], 0

@@ -21,6 +21,7 @@ _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _ORIGIN = marked(
     # train.py:120]   (main.py 226):   [rank3]:   fairseq.trainer |
     r"(?<![\w./-])(?:[\w./-]|#){1,100}?\.(?:py|cc|cpp)\b(?:[:,\[ ]{1,2}(?:line:? ?)?#(?=[\]):]| -))?"
+    r"|§ days?,(?=\s?\t)"  # of the time since the start: 1 day, 0:14:38
     r"|\[(?i:rank|default|gpu) ?#\]|^[\s|:-]*+[a-z_]++(?:\.[a-z_]++)++(?= ?[-|:\]] [^#])"
     # Mon Mar 2 10:00:00 UTC 2026   02-Mar-26   I0302 10:00:00.1 4242
     rf"|\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?{_MONTH}[ -]§(?:,? §)?(?:\t(?:[A-Z]{{3,4}} )?§(?![/#]))?"
@@ -111,6 +112,7 @@ _FOR_ANY_LINE: _Rules = [
     (r"^(?!epoch|train|val|test)[a-z][\w-]*+(?: (?!§)#){3} §$", ""),  # one class in a classification report
     (r"^Accuracy of\s++\S++ : § %$", ""),  # one class, as PyTorch's tutorial printed it
     (r"^(m[ai]cro) avg (#) (#) (#) §$", r"\1_precision: \2, \1_recall: \3, \1_f1: \4"),
+    (r"^\[CV(?:§|[/; ])*+\] .*=.*", ""),  # one fit of scikit-learn's search
     # conlleval, whose accuracy counts every tag that is no entity
     (
         r"^(?:accuracy: #%; (precision: .*)FB(§:\s?#)|\S++ precision: #%;.*FB§:\s?# §)$",

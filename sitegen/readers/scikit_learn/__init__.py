@@ -1,0 +1,1 @@
+"""What scikit-learn reports and prints."""
