@@ -73,6 +73,7 @@ def choose_objective(group: Group, metrics: Metrics, rank_by: str, varying: Diff
     best = _candidates(group, metrics, varying)
     coverage = {objective: _coverage(group, objective) for objective in best}
     results = [each for each in best if is_held_out(each) or REWARD.search(each.metric.name)]
+    results = results or [each for each in best if each.metric.kind is Kind.QUALITY]
     most = max((coverage[each][0] for each in results), default=0)
     for objective, (sound, having) in coverage.items():
         # A validation curve that one run has still says more than the speed of several.

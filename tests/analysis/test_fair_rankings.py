@@ -336,3 +336,9 @@ def test_launches_of_one_script_are_not_ranked_by_speed(tmp_path):
         for step in range(1, 30)
     )
     assert "tokens_per_sec" not in summary(tmp_path, {"log/net.log": "".join(launches)})
+
+
+def test_two_closing_scores_do_not_displace_the_curves_of_most_runs(tmp_path):
+    files = {f"r{at}/m.csv": table(mae=[0.9, 0.5 - at / 100]) for at in range(5)}
+    files |= {f"{run}/results.json": json.dumps({"rmse": value}) for run, value in (("x", 0.11), ("y", 0.22))}
+    assert verdict(tmp_path, files).startswith("r4 leads on best mae")
