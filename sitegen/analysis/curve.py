@@ -10,7 +10,7 @@ import numpy as np
 
 from sitegen.analysis.objective import metric_phrase
 from sitegen.model import Finding, FindingKind, Floats, Run, wording
-from sitegen.model.metrics import Kind, Metric, Metrics
+from sitegen.model.metrics import TRADED_OFF, Kind, Metric, Metrics
 
 _MOST_CITED = 50
 _MAD_TO_DEVIATION = 1.4826
@@ -64,7 +64,10 @@ def leading_validation(run: Run, metrics: Metrics) -> list[Metric]:
     known = [metric for metric in known if metric.direction and not metric.is_speed]
     split = "valid" if any(metric.split == "valid" for metric in known) else "test"
     found = [metric for metric in known if metric.split == split]
-    return [metric for metric in found[:2] if metric.kind is found[0].kind]
+    second = [
+        metric for metric in found[1:2] if metric.kind is found[0].kind and not TRADED_OFF.search(metric.name)
+    ]
+    return found[:1] + second
 
 
 def median(values: Floats) -> Any:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from heapq import nlargest
@@ -15,14 +14,13 @@ from sitegen.analysis.param_diff import BATCH
 from sitegen.analysis.ranking import RankedEntry, Ranking
 from sitegen.analysis.significance import NO_SPREAD, Sample, measure_lead
 from sitegen.model import Finding, Group, wording
-from sitegen.model.metrics import PERPLEXITY, Kind, Metrics, words_of
+from sitegen.model.metrics import PERPLEXITY, TRADED_OFF, Kind, Metrics, words_of
 
 _MAIN_METRICS = 4
 _OTHER_RESULTS = 2
 _OTHER_LOSS = 3  # times as high, and it is more likely another formula than a worse model
 # With no test, how many tolerances make an order clear. A loss moves more than a score does.
 _TOLERANCES = {Kind.LOSS: 20, Kind.QUALITY: 4, Kind.THROUGHPUT: 5, Kind.TIME: 5}
-_TRADED_OFF = re.compile("precision|recall|sensitivity|specificity", re.IGNORECASE)
 
 
 def disagreement(group: Group, ranking: Ranking, metrics: Metrics) -> Finding | None:
@@ -73,7 +71,7 @@ def _clear_lead(first: RankedEntry, second: RankedEntry, other: Objective, ranki
 def tie_breaker(ranking: Ranking, others: Sequence[Objective]) -> str:
     """Return a sentence if another main result puts one leader of a tie clearly ahead of all the others."""
     for other in others if len(ranking.leaders) > 1 else ():
-        if _TRADED_OFF.search(other.metric.name):
+        if TRADED_OFF.search(other.metric.name):
             continue
         samples = {entry: other.sample_of(entry.counted_runs) for entry in ranking.leaders}
         merit = {entry: sample.mean * other.metric.direction for entry, sample in samples.items() if sample}
@@ -97,7 +95,7 @@ def other_results(group: Group, ranking: Ranking, metrics: Metrics) -> list[Obje
             and other.metric.importance[:1] not in by_sort
             and "class" not in words_of(other.metric.name)
             # An untrained model that always says yes has the best recall.
-            and not (other.statistic == "best" and _TRADED_OFF.search(other.metric.name))
+            and not (other.statistic == "best" and TRADED_OFF.search(other.metric.name))
         ):
             having = sum(other.value_of(entry.first_run) is not None for entry in ranking.ranked)
             if 2 * having > len(ranking.ranked):
@@ -143,7 +141,7 @@ def _main_objectives(
         for each in others
         if each.metric.kind in (Kind.QUALITY, Kind.LOSS)
         and (each.metric.split in ("valid", "test") or (each.datasets and not each.metric.split))
-        and not _TRADED_OFF.search(each.metric.name)
+        and not TRADED_OFF.search(each.metric.name)
         # A validation set steers the training, so it cannot overrule a test set. Nor can one task a suite.
         and 2 * len(each.datasets) >= len(objective.datasets)
     ]

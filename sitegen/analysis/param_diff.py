@@ -128,9 +128,8 @@ def _varying(runs: list[Run]) -> Iterator[tuple[str, list[Run]]]:
 
 def _statement(name: str, runs: list[Run]) -> object:
     """Return what is equal for a setting that a config states twice: lr, and cfg.learning_rate."""
-    return name.rpartition(".")[2].replace("learning_rate", "lr"), repr(
-        [run.params.get(name) for run in runs]
-    )
+    leaf = name.rpartition(".")[2].lower().replace(" ", "_").replace("learning_rate", "lr")
+    return leaf, repr([run.params.get(name) for run in runs])
 
 
 def _order(name: str, having: list[Run], runs: list[Run]) -> tuple[bool, ...]:

@@ -301,7 +301,9 @@ def _is_unkept_plan(setting: str, run: Run, other: Run) -> bool:
 def _is_named_after(entry: RankedEntry, setting: str) -> bool:
     """Return whether an entry's name shows a setting: lr=0.1, or Llama-2-7b for meta-llama/Llama-2-7b."""
     value = entry.first_run.params.get(setting)
-    if re.search(rf"(?:=|{re.escape(setting)}-){re.escape(wording.setting(value))}(?![^,/_-])", entry.name):
+    if re.search(
+        rf"(?:=|{re.escape(setting)}[-_]){re.escape(wording.setting(value))}(?![^,/_-])", entry.name
+    ):
         return True
     return isinstance(value, str) and entry.name.lower() in re.split(r"[/ <>]", value.lower())
 

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
+from more_itertools import unique_everseen
+
 from sitegen.layout.file_names import file_name, numberless_name, subject_of
 from sitegen.layout.placement import PlacedRun, path_id
 from sitegen.layout.recognise import RecognisedFile
@@ -66,11 +68,16 @@ def _places(file: RecognisedFile) -> Iterable[tuple[tuple[Folder, Folder], str]]
 
 
 def unused_results(files: Iterable[RecognisedFile]) -> list[Problem]:
-    """Return a notice for each of these files of no run that has results, since no page shows those."""
+    """Return a notice for each of these files of no run that has results, since no page shows those.
+
+    Where a tracker keeps each metric in a file of its own, one stands for the run.
+    """
+    having = (file for file in files if file.match.role in ("curves", "scores"))
     reasons = {
         file.file: _UNRATED if file.match.is_unrated else _SECOND_HAND
-        for file in files
-        if file.match.role in ("curves", "scores")
+        for file in unique_everseen(
+            having, lambda file: (file.run and file.run.folder_depth and file.run.id) or file.file
+        )
     }
     return [
         Problem(

@@ -80,6 +80,7 @@ BITS_PER_UNIT = re.compile(r"bp[bcd]|bits_per_(?:byte|char|dim)")
 PERPLEXITY = re.compile("ppl|perplexity", re.IGNORECASE)
 # Logged from 0 to 1, or to 100.
 SHARE = re.compile("acc(?!um)|f1|iou|auc|dice|top|precision|recall", re.IGNORECASE)
+TRADED_OFF = re.compile("precision|recall|sensitivity|specificity", re.IGNORECASE)  # against each other
 REWARD = re.compile("reward|return", re.IGNORECASE)
 # Patterns match whole words of a name, joined by "_". The first that matches decides, and within a
 # kind the earlier is the more important.

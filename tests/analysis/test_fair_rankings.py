@@ -342,3 +342,32 @@ def test_two_closing_scores_do_not_displace_the_curves_of_most_runs(tmp_path):
     files = {f"r{at}/m.csv": table(mae=[0.9, 0.5 - at / 100]) for at in range(5)}
     files |= {f"{run}/results.json": json.dumps({"rmse": value}) for run, value in (("x", 0.11), ("y", 0.22))}
     assert verdict(tmp_path, files).startswith("r4 leads on best mae")
+
+
+def test_a_log_may_hold_nothing_but_a_classification_report(tmp_path):
+    report = """\
+              precision    recall  f1-score   support
+
+           0       0.74      0.96      0.83       221
+           1       0.79      0.51      0.62        70
+
+    accuracy                           {0}       291
+   macro avg       0.81      0.68      0.72       291
+weighted avg       0.79      {0}      0.76       291
+""".format
+    files = {"log/forest.log": report(0.77), "log/tree.log": report(0.74)}
+    assert verdict(tmp_path, files).startswith("forest leads on accuracy with 0.77")
+
+
+def test_precision_that_gives_way_to_recall_is_not_past_its_best(tmp_path):
+    curves = table(dev_f1=[0.3, 0.5, 0.6, 0.7, 0.75, 0.75], dev_precision=[0.5, 0.9, 0.8, 0.75, 0.7, 0.65])
+    assert "past its best" not in summary(tmp_path, {"a/m.csv": curves})
+
+
+def test_a_setting_that_the_names_give_is_not_said_again(tmp_path):
+    files = {}
+    for rate, value in (0.1, 0.5), (0.01, 0.7):
+        files[f"rate_{rate}/m.csv"] = table(val_acc=[0.1, value, value])
+        files[f"rate_{rate}/config.json"] = json.dumps({"rate": rate, "Rate": rate})
+    text = summary(tmp_path, files)
+    assert "Against" not in text and text.lower().count("`rate`") == 1

@@ -133,3 +133,11 @@ def test_the_id_that_tells_namesakes_apart_is_no_part_of_a_setting(tmp_path):
             for name, text in tracked(folder, {"acc": 0.5}).items()
         }
     assert [run.params for run in tree_of(tmp_path, files).runs] == [{"lr": 0.1}] * 2
+
+
+def test_a_parent_that_is_left_out_gets_one_notice(tmp_path):
+    files = tracked("search", {"best_cv_score": 0.9, "training_score": 1})
+    parent = next(name.split("/")[2] for name in files if "metrics" in name)
+    for name in "ab":
+        files |= tracked(name, {"mean_test_score": 0.8}, {"mlflow.parentRunId": parent})
+    assert [problem.code for problem in tree_of(tmp_path, files).problems] == ["no-run"]

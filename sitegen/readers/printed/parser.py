@@ -27,6 +27,8 @@ from sitegen.storage.file import InputFile
 
 _SPLIT_PREFIX = re.compile(rf"(?i)(?<![^_])(?:final_|(?:{'|'.join(words.SPLITS)})[_/ -])")
 _RESULTS_NAME = re.compile(r"result|score|metric|eval|test|_summary")
+_REPORT_HEADER = b"f1-score   support"
+_LINES_OF_A_REPORT = 200  # at most, with what is printed around it
 _LONGEST_PAUSE_S = 25 * 86_400  # a longer one shows that the day and the month of 03/02/2026 were swapped
 _LIVE_GROWTH = 1.002
 _Lines = list[tuple[int, str]]  # with their numbers
@@ -58,8 +60,14 @@ class PrintedParser:
         return without_noise(records_of(self._collector.tables()))
 
     def _measured(self, found: list[Records]) -> Measurements:
-        is_of_results = _RESULTS_NAME.search(self._file.name) or self._file.folders[0] == "results"
-        return measurements(counted_through(found), bool(is_of_results))
+        return measurements(counted_through(found), self._is_of_results())
+
+    def _is_of_results(self) -> bool:
+        """Return whether the file is named for results, or holds one classification report."""
+        if _RESULTS_NAME.search(self._file.name) or self._file.folders[0] == "results":
+            return True
+        lines = self._collector.remarks
+        return len(lines) < _LINES_OF_A_REPORT and sum(_REPORT_HEADER in text for _, text in lines) == 1
 
     def close(self) -> ParseResult:
         parsed, curves, end = ParseResult(), [], 0
