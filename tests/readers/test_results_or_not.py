@@ -1,0 +1,126 @@
+"""Which lines and tables of a synthetic folder are results, and which only look so."""
+
+
+import pytest
+
+from tests.analysis.trees import report_of, statuses, table, verdict
+from tests.support import write_tree
+
+
+def test_a_list_below_keras_last_bar_is_the_evaluation(tmp_path):
+    def log(trained, tested):
+        bar = f"90/90 [{'=' * 30}] - 2s 8ms/step"
+        epochs = (
+            f"Epoch {n}/3\n{bar} - loss: {1 / n:.4f} - acc: {trained - 0.1 / n:.4f}\n" for n in (1, 2, 3)
+        )
+        return f"{''.join(epochs)}{bar}\n[0.35004, {tested}]\n"
+
+    files = {"logs/big.txt": log(0.99, 0.71), "logs/small.txt": log(0.9, 0.85)}
+    assert verdict(tmp_path, files).startswith("small leads on eval acc with 0.85")
+
+
+def test_results_in_a_nameless_folder_are_those_of_the_log_that_has_them(tmp_path):
+    results = "eval_accuracy = {}\neval_loss = {}\nglobal_step = 6485\n".format
+    files = {"log/old.log": results(0.7983411, 0.6129471), "log/newer.log": results(0.8712715, 0.5119877)}
+    files["output/eval_results.txt"] = files["log/newer.log"]
+    assert verdict(tmp_path, files).startswith(
+        "newer leads on eval accuracy with 0.8713, 0.0729 ahead of old"
+    )
+
+
+def test_rows_that_all_end_at_one_epoch_are_runs(tmp_path):
+    rows = (f"{net},{net / 10 + rate},{rate},14" for net in (5, 7) for rate in (0.1, 0.01))
+    files = {"all.csv": "\n".join(["Name,Test Accuracy,lr,Epoch", *(f"net{row}" for row in rows), ""])}
+    assert verdict(tmp_path, files).startswith("net7_lr-0.1 leads on Test Accuracy with 0.8")
+
+
+def test_logs_of_the_same_well_known_test_sets_are_rivals(tmp_path):
+    log = "Evaluating Set5\nPSNR: {:.2f}\nEvaluating Urban100\nPSNR: {:.2f}\n".format
+    files = {"logs/wide.log": log(32.11, 26.11), "logs/deep.log": log(32.01, 27.21)}
+    assert verdict(tmp_path, files).startswith("deep leads on mean psnr over 2 test sets with 29.61")
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "[ church ] accuracy: 91.1234%\n[ pond ] accuracy: 12.3456%\n[ Global ] accuracy: {}.1234%\n",
+        "EPOCH:0 -> <ACC>=10.5\nEPOCH:1 -> <ACC>=20.5\nEPOCH:2 -> <ACC>={}.1234\n",
+    ],
+)
+def test_names_in_brackets_are_read(tmp_path, log):
+    text = verdict(tmp_path, {"logs/wide.log": log.format(50), "logs/deep.log": log.format(60)})
+    assert text.startswith("deep leads on") and "with 60.12" in text
+
+
+def test_a_line_of_prose_within_a_cell_is_no_header(tmp_path):
+    row = 'a.txt,"We are not liable.\nUSE, AT YOUR RISK, OR LOSS OF DATA\n",{}\nb.txt,Some words,{}\n'
+    prose = "source,text,match\n" + "".join(row.format(at, 100 - at) for at in range(9))
+    files = {"data/matches.csv": prose, "a/m.csv": table(val_acc=[0.1, 0.5])}
+    assert [*statuses(tmp_path, files)] == ["a"]
+
+
+def test_a_path_gives_no_curve(tmp_path):
+    log = "".join(f"Epoch {n} loss: {1 / n:.3f}\nLaunching: /home/me/dcg/3rdparty/x\n" for n in range(1, 9))
+    assert [*report_of(write_tree(tmp_path, {"a/train.log": log}))["runs"][0]["metrics"]] == ["loss"]
+
+
+def test_prose_on_several_subjects_gives_no_test_sets(tmp_path):
+    prose = "Effects on land\nCrop losses: 25% by then\nEffects on oceans\nError 12% of the time\n"
+    files = {"texts/report.txt": prose, "a/m.csv": table(val_acc=[0.1, 0.5])}
+    assert [*statuses(tmp_path, files)] == ["a"]
+
+
+@pytest.mark.parametrize("log", ["main.log", "cout.txt"])
+def test_a_log_that_a_tool_always_makes_may_be_empty(tmp_path, log):
+    files = {"a/.hydra/config.yaml": "lr: 0.1\n", "a/m.csv": table(loss=[2, 1]), f"a/{log}": ""}
+    assert not report_of(write_tree(tmp_path, files))["problems"]
+
+
+def test_of_two_results_in_a_row_the_later_counts_with_a_warning(tmp_path):
+    files = {
+        "logs/mlp.txt": "MSE : 0.01032\nMSE : 0.01058\n",
+        "logs/svr.txt": "MSE : 0.00981\nMSE : 0.01172\n",
+    }
+    assert verdict(tmp_path, files).startswith("mlp leads on MSE with 0.01058")
+    assert {each["code"] for each in report_of(tmp_path)["problems"]} == {"scores-differ"}
+
+
+def test_a_table_by_the_ids_of_experiments_is_no_curve(tmp_path):
+    rows = "".join(f"{at % 20},{70 + at / 7:.2f},{60 + at / 9:.2f}\n" for at in range(30))
+    report = report_of(
+        write_tree(tmp_path, {"all.csv": f"exp_id,val_acc,test_acc\n{rows}", "a/m.csv": table(loss=[2, 1])})
+    )
+    assert not any("val_acc" in run["metrics"] for run in report["runs"])
+
+
+def test_a_training_goes_on_when_its_clock_passes_a_day(tmp_path):
+    clocks = ["22:10:00", "23:10:00", "1 day, 0:10:00", "1 day, 1:10:00", "2 days, 0:10:00"]
+    log = "".join(
+        f"INFO - {clock} - epoch -> {at}.000000\nINFO - {clock} - test_acc -> {60 + at}.5\n"
+        for at, clock in enumerate(clocks)
+    )
+    report = report_of(write_tree(tmp_path, {"a/train.log": log}))
+    assert report["runs"][0]["metrics"]["test_acc"]["last"] == 64.5 and not report["runs"][0]["scores"]
+
+
+def test_two_decimals_are_enough_in_a_folder_of_results(tmp_path):
+    files = {
+        f"results/{run}.txt": f"Accuracy: {value}   F1-score: 0.71\n"
+        for run, value in (("cnn", 0.67), ("rnn", 0.74))
+    }
+    assert verdict(tmp_path, files).startswith("rnn leads on accuracy with 0.74")
+
+
+def test_a_log_may_hold_nothing_but_a_classification_report(tmp_path):
+    report = """\
+              precision    recall  f1-score   support
+
+           0       0.74      0.96      0.83       221
+           1       0.79      0.51      0.62        70
+
+    accuracy                           {0}       291
+   macro avg       0.81      0.68      0.72       291
+weighted avg       0.79      {0}      0.76       291
+""".format
+    files = {"log/forest.log": report(0.77), "log/tree.log": report(0.74)}
+    assert verdict(tmp_path, files).startswith("forest leads on accuracy with 0.77")
