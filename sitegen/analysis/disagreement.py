@@ -71,7 +71,7 @@ def _clear_lead(first: RankedEntry, second: RankedEntry, other: Objective, ranki
 def tie_breaker(ranking: Ranking, others: Sequence[Objective]) -> str:
     """Return a sentence if another main result puts one leader of a tie clearly ahead of all the others."""
     for other in others if len(ranking.leaders) > 1 else ():
-        if TRADED_OFF.search(other.metric.name):
+        if TRADED_OFF.search(other.metric.name) or _is_its_complement(other, ranking.ranked[0]):
             continue
         samples = {entry: other.sample_of(entry.counted_runs) for entry in ranking.leaders}
         merit = {entry: sample.mean * other.metric.direction for entry, sample in samples.items() if sample}
@@ -80,6 +80,13 @@ def tie_breaker(ranking: Ranking, others: Sequence[Objective]) -> str:
             if lead := _clear_lead(first, second, other, ranking):
                 return f"On {other.phrase}, one of the leaders stands out: {lead}."
     return ""
+
+
+def _is_its_complement(other: Objective, entry: RankedEntry) -> bool:
+    """Return whether a result only turns the ranking's round, as an error rate does an accuracy."""
+    sample = other.sample_of(entry.counted_runs)
+    total = (entry.value or 0) + (sample.mean if sample else math.nan)
+    return other.metric.direction < 0 and any(math.isclose(total, whole, rel_tol=1e-4) for whole in (1, 100))
 
 
 def other_results(group: Group, ranking: Ranking, metrics: Metrics) -> list[Objective]:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import math
 import re
+import struct
 import tomllib
+from base64 import b64decode
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping
@@ -28,6 +30,7 @@ _WHOLE_ITEMS = re.compile(
     r'\A(?:(?:[^",]++|"(?:[^"\\]|\\.)*+")*+,)*+'
 )  # up to the last comma outside of quotes
 _CLOSERS = {"[": "]", "{": "}"}
+_NUMPY_TYPES = {"f8": "<d", "f4": "<f", "i8": "<q", "i4": "<i", "b1": "?"}
 _LONGEST_WORD = len("-Infinity")
 
 
@@ -216,6 +219,9 @@ class _YamlLoader(Composer, yaml.CBaseLoader):
         items = super().construct_sequence(node, deep)
         if node.tag.endswith(".OrderedDict") and len(items) == 1 and isinstance(items[0], list):
             return {str(pair[0]): pair[1] for pair in items[0] if isinstance(pair, list) and len(pair) == 2}
+        if node.tag.endswith("multiarray.scalar"):  # a number of numpy's: its type, and its bytes
+            with suppress(LookupError, TypeError, ValueError, struct.error):
+                return struct.unpack(_NUMPY_TYPES[items[0]["args"][0]], b64decode(items[1]))[0]
         return items
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:

@@ -251,3 +251,13 @@ def test_a_setting_that_the_names_give_is_not_said_again(tmp_path):
         files[f"rate_{rate}/config.json"] = json.dumps({"rate": rate, "Rate": rate})
     text = summary(tmp_path, files)
     assert "Against" not in text and text.lower().count("`rate`") == 1
+
+
+def test_an_error_rate_does_not_break_the_tie_of_its_accuracy(tmp_path):
+    results = {"a": (0.9860, 0.0140), "b": (0.9850, 0.0150)}
+    files = {
+        f"{run}/results.json": json.dumps({"test_acc": acc, "test_class_error": error})
+        for run, (acc, error) in results.items()
+    }
+    text = verdict(tmp_path, files)
+    assert "too close to call" in text and "stands out" not in text

@@ -1,6 +1,5 @@
 """Which lines and tables of a synthetic folder are results, and which only look so."""
 
-
 import pytest
 
 from tests.analysis.trees import report_of, statuses, table, verdict
@@ -124,3 +123,27 @@ weighted avg       0.79      {0}      0.76       291
 """.format
     files = {"log/forest.log": report(0.77), "log/tree.log": report(0.74)}
     assert verdict(tmp_path, files).startswith("forest leads on accuracy with 0.77")
+
+
+def test_a_uuid_gives_no_curve(tmp_path):
+    log = "".join(
+        f"Epoch {n} loss: {1 / n:.3f} job aeb73b99-8ab9-61f1-e{n}01-0000000a2{n}00\n" for n in range(1, 9)
+    )
+    assert [*report_of(write_tree(tmp_path, {"a/train.log": log}))["runs"][0]["metrics"]] == ["loss"]
+
+
+def test_a_study_of_one_trial_is_read_as_its_training(tmp_path):
+    log = "[I 2026-03-02 10:00:00,000] A new study created in memory with name: no-name-1\n"
+    log += "".join(f"Epoch {n} loss: {1 / n:.3f}\n" for n in range(1, 9))
+    log += "[I 2026-03-02 11:00:00,000] Trial 0 finished with value: 0.13 and parameters: {'dim': 512}.\n"
+    assert "loss" in report_of(write_tree(tmp_path, {"a/train.log": log}))["runs"][0]["metrics"]
+
+
+def test_settings_are_numbers_though_numpy_saved_them_or_they_end_a_sentence(tmp_path):
+    saved = "weight: !!python/object/apply:numpy._core.multiarray.scalar\n"
+    saved += "- !!python/object/apply:numpy.dtype\n  args: [f8, false, true]\n- !!binary |\n  AAAAAAAA6D8=\n"
+    log = "Learning rate: 0.01.\nBatch size: 64\n" + "".join(
+        f"Epoch {n} loss: {1 / n:.3f}\n" for n in range(1, 9)
+    )
+    [run] = report_of(write_tree(tmp_path, {"a/hparams.yaml": saved, "a/train.log": log}))["runs"]
+    assert run["params"] == {"weight": 0.75, "learning_rate": 0.01, "batch_size": 64}

@@ -30,7 +30,8 @@ def _recognise(file: InputFile) -> Match | Skip | None:
     if not _NEW_STUDY.search(file.head):
         return None
     trials = list(_trials(file))
-    return declared(file, trials) if any(trial.values for trial in trials) else None
+    is_a_search = len(trials) > 1 and any(trial.values for trial in trials)  # of one, the log says more
+    return declared(file, trials) if is_a_search else None
 
 
 def _read_runs(file: InputFile, wanted: Sequence[DeclaredRun]) -> list[ParseResult]:

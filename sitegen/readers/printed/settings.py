@@ -346,4 +346,4 @@ def _typed(text: str) -> Param:
         return text[1:-1]
     if text[0] + text[-1] in ("[]", "()") and not re.search(r"[\[(]", text[1:]):
         return [_typed(item.strip()) for item in text[1:-1].split(",") if item.strip()]
-    return parse_scalar(text)
+    return parse_scalar(re.sub(r"^(\d++\.\d++)\.$", r"\1", text))  # which may end a sentence
