@@ -8,8 +8,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, islice
+from operator import attrgetter
 
 import numpy as np
+from more_itertools import map_reduce
 
 from sitegen.analysis import translation
 from sitegen.analysis.curve import main_loss
@@ -118,7 +120,10 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     curves.sort(key=lambda each: (-min(logged[each.name], enough[each.kind, each.split]), each.order))
     scores = [each for each in _score_objectives(group, metrics) if each.metric.split != "train"]
     scores = [each for each in scores if not _is_constant(group, each)] or scores
-    scores = list(dict.fromkeys(as_a_whole(group, each) for each in scores))
+    scored = map_reduce(
+        chain(*(run.scores for run in group.runs)), attrgetter("dataset"), attrgetter("metric"), set
+    )
+    scores = list(dict.fromkeys(as_a_whole(group, each, scored.get(each.datasets[0], ())) for each in scores))
     # A tracker's summary repeats the last point of each training curve, and that is no test score.
     final = [each for each in scores if is_held_out(each) or not _repeats_a_curve(group, each)]
 
@@ -130,7 +135,7 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
         return [each for each in having if having[each] >= enough][:1]
 
     def widest_curve(chosen: Iterable[Metric]) -> list[Objective]:
-        return widest(as_a_whole(group, _on_curve(group, metric)) for metric in chosen)
+        return widest(as_a_whole(group, _on_curve(group, metric), logged) for metric in chosen)
 
     validated = _held_out_curves(group, _without_side_measures(group, curves, logged), metrics)
     held_out = [

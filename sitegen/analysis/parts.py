@@ -19,16 +19,14 @@ _COUNTED = re.compile(
 _FROM_ZERO = re.compile(r"(?i)(?:rmse|mse|mae|auc|acc|accuracy|f1_|iou|dice|score)_?(0)$")  # unlike a cutoff
 
 
-def as_a_whole(group: Group, objective: Objective) -> Objective:
-    """Return the mean of a result and its like, if it is that of one part: recall/cat, fold_0_auc."""
+def as_a_whole(group: Group, objective: Objective, names: Collection[str]) -> Objective:
+    """Return the mean of a result and its like, if it is that of one part: recall/cat, fold_0_auc.
+
+    `names` are those of the group's curves, or of its scores on the same test set.
+    """
     own = objective.metric
     if len(objective.datasets) > 1 or own.is_speed:
         return objective
-    if objective.datasets:
-        scores = (score for run in group.runs for score in run.scores)
-        names = {score.metric for score in scores if score.dataset in objective.datasets}
-    else:
-        names = {name for run in group.runs for name in run.summaries}
     families = [*_numbered(own.name, names)]
     if own.kind is Kind.QUALITY or objective.datasets:  # curves such as loss/box are terms of one sum
         families += _named(own.name, names, "/", _FEWEST)

@@ -1,13 +1,13 @@
 """MLflow's two stores. Each experiment is a group."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from sitegen.model import Event, Source, Status
-from sitegen.model.metrics import HIGHER, LOWER, words_of
-from sitegen.parsing.contract import ParseResult, Rows
+from sitegen.model import Status
+from sitegen.model.metrics import words_of
+from sitegen.parsing.contract import Rows
 from sitegen.parsing.conventions import Conventions
 
 # In the order in which the file store numbers them, from 1.
@@ -20,9 +20,6 @@ STATUSES: dict[str, Status] = {
 }
 PARENT_TAG = "mlflow.parentRunId"
 NAME_TAG = "mlflow.runName"
-OPTUNA_TAG = "datetime_complete"  # Optuna's MLflowCallback gives it to each trial, with the next four
-_OPTUNA_TAGS = (OPTUNA_TAG, "datetime_start", "number", "state", "direction")
-_OPTUNA_DIRECTIONS = {"MAXIMIZE": HIGHER, "MINIMIZE": LOWER}
 CONVENTIONS = Conventions(housekeeping=("mlflow",))
 
 
@@ -43,19 +40,3 @@ def numbered_if_stepless(rows: Rows) -> Rows:
     if len(rows.step) < 2 or rows.step.any():
         return rows
     return replace(rows, step=np.arange(1.0, len(rows.step) + 1), unit="row")
-
-
-def is_optunas(tag: str) -> bool:
-    """Return whether a tag of a trial is Optuna's bookkeeping, and no setting."""
-    return tag in _OPTUNA_TAGS or tag.endswith("_distribution")
-
-
-def optuna_trial(tags: Mapping[str, str], metrics: Collection[str], source: Source) -> ParseResult:
-    """Return what Optuna's tags add to a run: that it was pruned, and which way its objective is better."""
-    # Early versions write TrialState.PRUNED.
-    state, direction = (tags.get(name, "").rpartition(".")[2] for name in ("state", "direction"))
-    parsed = ParseResult(events=[Event("status", source, state, "pruned")] if state == "PRUNED" else [])
-    objective = next((name for name in metrics if name == "value" or len(metrics) == 1), "")
-    if objective and direction in _OPTUNA_DIRECTIONS:
-        parsed.facts = {"directions": {objective: _OPTUNA_DIRECTIONS[direction]}, "selects_by": objective}
-    return parsed

@@ -16,15 +16,13 @@ from sitegen.parsing.documents import parse_scalar
 from sitegen.parsing.stores import GpuSamples, fingerprint, require_few_runs
 from sitegen.readers.mlflow import (
     NAME_TAG,
-    OPTUNA_TAG,
     PARENT_TAG,
     STATUSES,
     is_only_a_parent,
-    is_optunas,
     numbered_if_stepless,
-    optuna_trial,
     tuned_metric,
 )
+from sitegen.readers.mlflow.optuna_tags import OPTUNA_TAG, is_optunas, optuna_trial
 from sitegen.storage.database import columns_of, count_of, read_database, tables_of
 from sitegen.storage.file import InputFile
 

@@ -20,15 +20,13 @@ from sitegen.parsing.documents import load_yaml, parse_scalar
 from sitegen.parsing.points import Points
 from sitegen.readers.mlflow import (
     NAME_TAG,
-    OPTUNA_TAG,
     PARENT_TAG,
     STATUSES,
     is_only_a_parent,
-    is_optunas,
     numbered_if_stepless,
-    optuna_trial,
     tuned_metric,
 )
+from sitegen.readers.mlflow.optuna_tags import OPTUNA_TAG, is_optunas, optuna_trial
 from sitegen.storage.file import InputFile
 
 _META = "meta.yaml"
