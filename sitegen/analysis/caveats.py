@@ -23,7 +23,7 @@ from sitegen.model.metrics import REWARD, Kind, metric_named, words_of
 _MUCH_SHORTER = 0.8
 _FAR_FROM_PEAK = 0.1
 _COMPARED = 50  # entries, with the first two
-_TELLING_SETTINGS = 4  # with fewer on file, those that differ are likely not among them
+TELLING_SETTINGS = 4  # with fewer on file, those that differ are likely not among them
 _OTHER_LOSS = 2  # times as high
 _STARTS_FROM = re.compile(
     r"(?!.*teacher)(?:.*\.)?(?:model|weights|model_name_or_path|(?:pretrain|resume|init|load|finetune)\w*)",
@@ -197,7 +197,7 @@ def _same_settings(ranking: Ranking) -> Iterator[str]:
         for entry in ranking.ranked[1:_COMPARED]:
             runs, apart = (first.first_run, entry.first_run), abs((first.value or 0) - (entry.value or 0))
             is_rerun = entry is not first and without_counters(first.name) == without_counters(entry.name)
-            is_known = min(len(run.params) for run in runs) >= _TELLING_SETTINGS
+            is_known = min(len(run.params) for run in runs) >= TELLING_SETTINGS
             if is_rerun and is_known and apart >= gap and not differ(runs) and _are_as_long(*runs):
                 names, size = wording.names([first.name, entry.name]), wording.number(apart)
                 yield f"{names} record the same settings and are {size} apart, so the gap may be chance."

@@ -8,11 +8,11 @@ from heapq import nlargest
 from itertools import pairwise
 
 from sitegen.analysis import translation
-from sitegen.analysis.caveats import caveats
+from sitegen.analysis.caveats import TELLING_SETTINGS, caveats
 from sitegen.analysis.disagreement import reversal
 from sitegen.analysis.lengths import lengths
 from sitegen.analysis.objective import Objective
-from sitegen.analysis.param_diff import differences, is_seed, shorten_pair
+from sitegen.analysis.param_diff import differ, differences, is_seed, shorten_pair
 from sitegen.analysis.ranking import RankedEntry, Ranking
 from sitegen.analysis.settings_table import value_text
 from sitegen.analysis.significance import Lead
@@ -158,6 +158,9 @@ def _tie(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
         reason = f"given {_noise(lead, ranking)}, {whose} is {_interval(lead, second, objective)}"
     elif math.isclose(best.value or 0, last.value or 0, rel_tol=_FLOAT32):
         reason = f"{'their' if last is leaders[-1] else 'the first two'} logged values are equal"
+        runs = [entry.first_run for entry in (leaders if last is leaders[-1] else leaders[:2])]
+        if all(len(run.params) >= TELLING_SETTINGS for run in runs) and not differ(runs):
+            reason += ", as are their recorded settings, so they may be one experiment run again"
     else:
         gap, metric = _gap(best, last, objective), objective.metric
         allowed = tolerance(metric, lead)

@@ -261,3 +261,12 @@ def test_an_error_rate_does_not_break_the_tie_of_its_accuracy(tmp_path):
     }
     text = verdict(tmp_path, files)
     assert "too close to call" in text and "stands out" not in text
+
+
+@pytest.mark.parametrize(("depth", "is_said"), [(4, True), (5, False)])
+def test_equal_results_of_equal_settings_may_be_a_rerun(tmp_path, depth, is_said):
+    files = {}
+    for run, own in ("train4", 4), ("train5", depth):
+        files[f"{run}/m.csv"] = table(val_acc=[0.1, 0.8111])
+        files[f"{run}/config.json"] = json.dumps({"depth": own, "lr": 0.1, "width": 64, "dropout": 0.2})
+    assert ("may be one experiment run again" in verdict(tmp_path, files)) == is_said
