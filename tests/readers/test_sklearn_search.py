@@ -47,3 +47,8 @@ def test_logs_that_close_with_a_test_are_compared_by_it(tmp_path):
     }
     assert verdict(tmp_path, files).startswith("svm leads on test accuracy with 0.912")
     assert not any(run.series for run in tree_of(tmp_path, {}).runs)
+
+
+def test_candidates_that_differ_in_many_settings_are_numbered(tmp_path):
+    fits = (f"[CV 1/2] END a={n}, b={n}, c={n};, score=0.{n}00 total time=   0.0s\n" for n in (7, 7, 8, 8))
+    assert verdict(tmp_path, {"search.log": OPENING + "".join(fits)}).startswith("candidate_2 leads")

@@ -30,6 +30,7 @@ _RESULT = re.compile(rf"(?<!\w)(\w++)(?:=|: )(?:\((?:train=[^,]++, )?test=)?{_NU
 # A value may have commas within brackets: class_weight={0: 1, 1: 2}
 _SETTING = re.compile(r"(\w++)=((?:[(\[{][^)\]}]*+|[^,])*+)")
 _CLOSING_BYTES = 4000
+_MOST_IN_A_NAME = 2
 
 
 @dataclass
@@ -63,16 +64,17 @@ def _read_runs(file: InputFile, wanted: Sequence[DeclaredRun]) -> list[ParseResu
 
 
 def _runs(file: InputFile) -> dict[str, tuple[DeclaredRun, ParseResult]]:
-    """Return each run by its key. It is named by the settings that its search varied."""
+    """Return each run by its key. It is named by the settings that its search varied, if those are few."""
     runs = {}
     for number, search in enumerate(_searches(file), 1):
         tried = [candidate.settings for candidate in search.candidates.values()]
         varied = {name for own in tried for name in own | tried[0] if own.get(name) != tried[0].get(name)}
-        for text, candidate in search.candidates.items():
-            name = "_".join(f"{name}-{value}" for name, value in candidate.settings.items() if name in varied)
+        group = file.stem + f"#{number}" * (number > 1)
+        for place, (text, candidate) in enumerate(search.candidates.items(), 1):
+            pairs = [f"{name}-{value}" for name, value in candidate.settings.items() if name in varied]
+            name = "_".join(pairs) if pairs and len(varied) <= _MOST_IN_A_NAME else f"candidate_{place}"
             key, parsed = f"{number}/{text}", _parsed(candidate, search.folds)
-            group = file.stem + f"#{number}" * (number > 1)
-            runs[key] = DeclaredRun(name or "only", key=key, group=group, version=digest(parsed)), parsed
+            runs[key] = DeclaredRun(name, key=key, group=group, version=digest(parsed)), parsed
     require_few_runs(len(runs))
     return runs
 
