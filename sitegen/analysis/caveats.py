@@ -175,7 +175,7 @@ def _warm_start(ranking: Ranking) -> Iterator[str]:
     paths = [path for path in settings_named(best.first_run, _STARTS_FROM).values() if isinstance(path, str)]
     paths = [path.replace("\\", "/") for path in paths if _WEIGHTS.search(path)]
     for entry in ranking.ranked[1:] if paths else ():
-        for run in entry.runs:
+        for run in (run for run in entry.runs if run.files):  # one may have only outputs
             *above, name = posixpath.commonpath([posixpath.dirname(file) for file in run.files]).split("/")
             is_own = any(f"/{name}/" in f"/{file}" for file in best.first_run.files)
             if (

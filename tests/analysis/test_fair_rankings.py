@@ -270,3 +270,16 @@ def test_equal_results_of_equal_settings_may_be_a_rerun(tmp_path, depth, is_said
         files[f"{run}/m.csv"] = table(val_acc=[0.1, 0.8111])
         files[f"{run}/config.json"] = json.dumps({"depth": own, "lr": 0.1, "width": 64, "dropout": 0.2})
     assert ("may be one experiment run again" in verdict(tmp_path, files)) == is_said
+
+
+def test_a_rival_with_only_outputs_has_no_checkpoint_to_start_from(tmp_path):
+    reference = "".join(f"the cat number {n} sat on the mat all day\n" for n in range(30))
+    files = {
+        "sitegen.toml": '[[examples]]\ndataset = "test"\noutput = "test.hyp"\nreference = "test.ref"\n',
+        "test.ref": reference,
+        "runs/good/test.hyp": reference,
+        "runs/good/config.json": json.dumps({"model": "hub/net.pt", "lr": 0.1}),
+        "runs/good/m.csv": table(loss=[2, 1]),
+        "runs/poor/test.hyp": reference.replace("cat", "dog"),
+    }
+    assert verdict(tmp_path, files).startswith("good wins")
