@@ -169,7 +169,7 @@ def _is_folded(name: str, runs: list[Run]) -> bool:
     kind = _kind(name)
     if len({setting_text(run, name) for run in runs}) == 1 < len({str(run.params[name]) for run in runs}):
         return True  # one value, spelt in several ways
-    if _INSIDE_AN_OBJECT.search(name) or all(_is_reference(run.params[name]) for run in runs):
+    if _INSIDE_AN_OBJECT.search(name) or all(_is_a_pointer(run.params[name]) for run in runs):
         return True
     if kind == "input":
         return False
@@ -180,9 +180,9 @@ def _is_folded(name: str, runs: list[Run]) -> bool:
     return kind != "data" and len(runs) > 1 and len(paths) == 1 and "/" in paths.pop()
 
 
-def _is_reference(value: Param) -> bool:
-    """Return whether a value only points to another setting, as ${model.lr} does."""
-    return isinstance(value, str) and value.startswith("${")
+def _is_a_pointer(value: Param) -> bool:
+    """Return whether a value only points to another setting, as ${model.lr} does, or to a log."""
+    return isinstance(value, str) and (value.startswith("${") or value.endswith((".log", "/log.txt")))
 
 
 def _without_name(value: Param, run: Run) -> str:

@@ -31,6 +31,7 @@ _WHOLE_ITEMS = re.compile(
 )  # up to the last comma outside of quotes
 _CLOSERS = {"[": "]", "{": "}"}
 _NUMPY_TYPES = {"f8": "<d", "f4": "<f", "i8": "<q", "i4": "<i", "b1": "?"}
+_MODULE_STATE = re.compile(r"_\w*(?:hooks?|_set)\w*|training")
 _LONGEST_WORD = len("-Infinity")
 
 
@@ -232,6 +233,9 @@ class _YamlLoader(Composer, yaml.CBaseLoader):
                     table = inherited | table if isinstance(inherited, dict) else table
             else:
                 table["?" if isinstance(key, list | dict) else str(key)] = value
+        if "python/object:" in node.tag and "_modules" in table:  # a PyTorch module, with all its state
+            own = {key: value for key, value in table.items() if not _MODULE_STATE.fullmatch(key)}
+            return {"class": node.tag.rpartition(".")[2], **own}
         return table
 
 
