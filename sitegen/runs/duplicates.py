@@ -285,7 +285,7 @@ def _give_way(log: Log, known: dict[str, Log]) -> None:
                 continue
             if agree_by_step(rows, metric, tables[name], name):
                 repeated[name] = np.isin(rows.step, tables[name].step)
-            elif not (_agree_in_order(ours, theirs) or (name == metric and _is_thinned(theirs, ours))):
+            elif not (agree_in_order(ours, theirs) or (name == metric and _is_thinned(theirs, ours))):
                 continue
             elif len(ours) > len(theirs) and not is_console:  # on two scales, the longer stands alone
                 known[name].add_repeated({name: np.ones(len(theirs), bool)})
@@ -322,7 +322,7 @@ def agree_by_step(rows: Rows, metric: str, other: Rows, other_metric: str) -> bo
     return _agree(rows.values[metric][::-1][here], other.values[other_metric][::-1][there])
 
 
-def _agree_in_order(ours: Floats, theirs: Floats) -> bool:
+def agree_in_order(ours: Floats, theirs: Floats) -> bool:
     """Return whether two curves are one, though one counts from 0 and one from 1, or by epoch and by step."""
     length = min(len(ours), len(theirs))
     is_telling = len(np.unique(theirs[:length])) > 1 or len(ours) == len(theirs)

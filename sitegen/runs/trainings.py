@@ -14,7 +14,7 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, starmap
 from string import digits
 
 import numpy as np
@@ -25,7 +25,7 @@ from sitegen.model import FAILED
 from sitegen.model.metrics import Kind, Metrics, metric_named, plain_words
 from sitegen.model.names import natural_key
 from sitegen.parsing.contract import ParseResult, Rows
-from sitegen.runs.duplicates import agree_by_step
+from sitegen.runs.duplicates import agree_by_step, agree_in_order
 from sitegen.runs.read import ParsedFiles
 from sitegen.runs.resumes import have_other_data
 from sitegen.runs.stretches import REPEATS, Stretch, counters_going_on, stretches_of
@@ -72,7 +72,8 @@ def split_trainings(
     if is_one or not by_log or (len(by_log[0]) + len(apart) == 1 and not _has_other_jobs(placed)):
         return [(placed, _rejoined(stretches))]
     trainings, *others = by_log
-    for other in others:
+    # eval/ beside train/ comes first, as a printed log may repeat only that.
+    for other in sorted(others, key=lambda log: log[0].first.file.reader != trainings[0].first.file.reader):
         if unmatched := _join_by_values(other, trainings):
             _share_out(unmatched, trainings)
     if not apart and _are_stale_launches(trainings):
@@ -307,22 +308,26 @@ def _join_by_values(others: list[_Training], trainings: list[_Training]) -> list
     }
     if not any(len(found) == 1 for found in twins.values()):
         return others
-    unmatched = []
+    unmatched: list[_Training] = []
+    new: list[_Training] = []
     for other, found in twins.items():
         if len(found) == 1:
             found[0].others += [*other.starts, *other.others]
+            at = trainings.index(found[0])
+            trainings[at:at], new = new, []  # in the side log's order
         elif found or 0 not in counts[other].values():
             unmatched.append(other)
         else:
-            trainings.append(other)
+            new.append(other)
+    trainings += new
     return unmatched
 
 
 def _curves(training: _Training) -> _Curves:
     """Return its longest losses and qualities, by what `loss` and `train/loss` have in common."""
     return {
-        (metric.split or "train", *plain_words(name)): (rows, name)
-        for stretch in sorted(training.starts, key=lambda stretch: len(stretch.steps))
+        (metric.split or metric_named(stretch.file.prefix).split or "train", *plain_words(name)): (rows, name)
+        for stretch in (*training.others, *sorted(training.starts, key=lambda stretch: len(stretch.steps)))
         for rows in stretch.parsed.rows
         for name in rows.values
         if (metric := metric_named(name)).kind in (Kind.LOSS, Kind.QUALITY)
@@ -332,8 +337,14 @@ def _curves(training: _Training) -> _Curves:
 def _same_points(ours: _Curves, theirs: _Curves) -> int | None:
     """Return how many points two logs have on the curves in which they agree, or None if they share none."""
     shared = [(*ours[key], *theirs[key]) for key in ours.keys() & theirs.keys()]
-    same = (np.isin(pair[0].step, pair[2].step).sum() for pair in shared if agree_by_step(*pair))
-    return int(sum(same)) if shared else None
+    return sum(starmap(_points_in_common, shared)) if shared else None
+
+
+def _points_in_common(rows: Rows, name: str, other: Rows, other_name: str) -> int:
+    if agree_by_step(rows, name, other, other_name):
+        return int(np.isin(rows.step, other.step).sum())
+    ours, theirs = rows.values[name], other.values[other_name]
+    return len(ours) if len(ours) == len(theirs) > 2 and agree_in_order(ours, theirs) else 0
 
 
 def _share_out(others: list[_Training], trainings: list[_Training]) -> None:
