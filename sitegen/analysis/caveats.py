@@ -281,9 +281,11 @@ def _shorter_runs(ranking: Ranking, objective: Objective) -> Iterator[str]:
             theirs.last_step < ours.best_step and not _was_ahead(best, theirs, objective)
         )
         if unit == other_unit != "row" and has_fewer_epochs and is_earlier:
+            ended, peaked = wording.step(theirs.last_step), wording.step(ours.best_step)
+            what = "was measured" if ours.count == 1 else "had its best"
             yield (
-                f"{wording.code(second.name)} was last measured at {unit} {wording.step(theirs.last_step)};"
-                f" {wording.code(best.name)} had its best at {wording.step(ours.best_step)}."
+                f"{wording.code(second.name)} was last measured at {unit} {ended};"
+                f" {wording.code(best.name)} {what} at {peaked}."
             )
             short = [name for name in short if name != rival.name]
     if short:

@@ -308,7 +308,9 @@ def _is_named_after(entry: RankedEntry, setting: str) -> bool:
         rf"(?:=|{re.escape(setting)}[-_]){re.escape(wording.setting(value))}(?![^,/_-])", entry.name
     ):
         return True
-    return isinstance(value, str) and entry.name.lower() in re.split(r"[/ <>]", value.lower())
+    if not isinstance(value, str):
+        return False
+    return entry.name.endswith(f"#{value}") or entry.name.lower() in re.split(r"[/ <>]", value.lower())
 
 
 def effect_size(effect: Effect, objective: Objective) -> str:

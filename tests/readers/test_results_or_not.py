@@ -147,3 +147,10 @@ def test_settings_are_numbers_though_numpy_saved_them_or_they_end_a_sentence(tmp
     )
     [run] = report_of(write_tree(tmp_path, {"a/hparams.yaml": saved, "a/train.log": log}))["runs"]
     assert run["params"] == {"weight": 0.75, "learning_rate": 0.01, "batch_size": 64}
+
+
+def test_a_lexicon_and_a_folder_of_configs_hold_no_results(tmp_path):
+    words = [f"aa{number}" for number in range(20)] + ["accuracy"] + [f"b{number}" for number in range(3000)]
+    files = {"data/affect.txt": "".join(f"{word}\t0.208\t-0.038\t0.604\n" for word in words)}
+    files["config/small.json"] = '{"loss": {"ignore_index": 0}, "schedule": {"steps": [0.5, 1.0]}}'
+    assert [*statuses(tmp_path, files | {"a/m.csv": table(val_acc=[0.1, 0.5])})] == ["a"]

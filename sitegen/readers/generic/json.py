@@ -76,6 +76,7 @@ _LIST_KEY = re.compile(rb'"([^"\n]{1,200}+)"\s*+:\s*+\[')
 _OPENING = re.compile(rb"(?:\s|//.*+)*+(?:\[\s*+)?\{")
 _OWN_REPORT = re.compile(rb'\s*+\{\s*+"schema"\s*+:')
 _TRAINER_PARTS = ("train_results.json", "eval_results.json", "test_results.json", "predict_results.json")
+_CONFIG_FOLDERS = ("config", "configs", "conf", "cfg", "cfgs")
 _EXAMPLE_RECORDS = 40
 _NAMED_KEYS = 5
 _WORDS_OF_A_VOCABULARY = 100
@@ -94,6 +95,8 @@ def _recognise(file: InputFile) -> Match | Skip | None:
         return _declared(_runs(file, _document(file))) if is_ours else None
     is_json, is_cut = file.name.endswith(".json"), len(file.raw_head) == HEAD_BYTES
     is_likely = bool(_LIKELY_NAME.search(file.name) or "histor" in file.name)
+    if file.folders[0] in _CONFIG_FOLDERS and not is_likely:
+        return None
     opening = _shaped(opening_of(file.sample if is_likely else file.head, is_json, is_cut), file)
     if opening is None:  # a console log may only open with some JSON
         return None

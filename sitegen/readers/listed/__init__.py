@@ -24,7 +24,7 @@ from sitegen.readers.printed.names import may_be_a_log
 from sitegen.readers.printed.words import shows_training
 from sitegen.storage.file import InputFile
 
-_MAX_BYTES = 500_000
+_MAX_BYTES = 1_000_000
 _MAX_LINE = 1000
 _OF_RESULTS = re.compile(r"result|score|metric|eval|bench|leaderboard|comparison|summary|ablation")
 _CLUE = re.compile(

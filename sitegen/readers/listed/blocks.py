@@ -10,8 +10,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from sitegen.model import Params
 from sitegen.model.metrics import words_of
 from sitegen.model.well_known import plain, task_in
 from sitegen.readers.listed.entries import (
@@ -28,7 +28,12 @@ from sitegen.readers.listed.entries import (
 )
 from sitegen.readers.listed.forecasts import NAME as FORECAST
 from sitegen.readers.printed import words
-from sitegen.readers.printed.settings import settings_in, without_prefix
+from sitegen.readers.printed.settings import (
+    all_settings_in,
+    settings_printed_below,
+    spaced_settings,
+    without_prefix,
+)
 
 _SCORE = re.compile(
     rf"(?<![\w@.])(?P<label>[A-Za-z][\w@ ()%-]{{0,80}}?)['\"]?(?: ?[:=,] *+|\s++)(?:np\.float\d\d\()?"
@@ -80,7 +85,7 @@ def entries_in_blocks(lines: list[str]) -> list[Entry]:
     """Return the models of a list. Where a name comes again, another section has begun."""
     entries: list[Entry] = []
     data, section, names, parts = "", "", set[str](), 0
-    for block in _blocks(lines):
+    for block in _under_own_settings(list(_blocks(lines))):
         texts = [(number, text) for number, text in block.above if not _stated(text, DATA_WORD)]
         said_data = next((name for _, text in block.above[::-1] if (name := _stated(text, DATA_WORD))), "")
         if not (entry := _entry(texts, block)):
@@ -96,6 +101,18 @@ def entries_in_blocks(lines: list[str]) -> list[Entry]:
         entries.append(entry)
     is_a_list = are_models(named_apart(entries)) and _is_regular(entries)
     return entries if is_a_list and not entries_by_test_set(lines) else []
+
+
+def _under_own_settings(blocks: list[_Block]) -> list[_Block]:
+    """Return the results, each with the lines below it if those are where a log prints the settings."""
+    *scored, last = [block for block in blocks if block.values] + blocks[-1:]
+    if not (
+        scored
+        and last.above
+        and settings_printed_below([all_settings_in(one.above) for one in (*scored, last)])
+    ):
+        return blocks
+    return [_Block(below.above, block.values) for block, below in pairwise([*scored, last])]
 
 
 def _is_regular(entries: list[Entry]) -> bool:
@@ -160,6 +177,7 @@ def _blocks(lines: list[str]) -> Iterator[_Block]:
         for name, value in scores.items():
             block.values[name].append(value)
     yield block
+    yield _Block(texts)
 
 
 def _statements(lines: list[str]) -> Iterator[tuple[int, str]]:
@@ -177,6 +195,8 @@ def _statements(lines: list[str]) -> Iterator[tuple[int, str]]:
 
 def _scores_in(line: str) -> tuple[str, dict[str, float]]:
     """Return the text before a line's scores, or all of it if it has none, and those scores."""
+    if "%|" in line:  # a progress bar, which tells the best so far
+        return "", {}
     if row := _REPORT.fullmatch(line):
         return "", {f"{row['kind']}_f1" if row["kind"] else "accuracy": float(row["value"])}
     scores: dict[str, float] = {}
@@ -204,7 +224,7 @@ def _entry(texts: list[tuple[int, str]], block: _Block) -> Entry | None:
     """Return a result under the name that is said to be its model's, or its settings, or the line above."""
     if not (texts and (scores := block.scores)):
         return None
-    settings: Params = {key: some[key] for _, some in settings_in(texts) for key in some}
+    settings = all_settings_in(texts) or spaced_settings(texts[-1][1])
     named = [(number, name) for number, text in texts if (name := _stated(text, MODEL_WORD))]
     named += [
         (texts[-1][0], str(value))

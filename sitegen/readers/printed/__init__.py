@@ -38,6 +38,7 @@ _CLUES = (
 _NUMBER_NEAR = re.compile(rb"[^\n]{0,80}?\d\.|[^\n]{0,200}\n[\s|&:+=\[-]{0,400}\d")
 _WINDOWS = 4
 _LEAD_BYTES = 4000
+_LONG_TABLE_BYTES = 50_000
 _MAX_TRIES = 2000  # for each clue
 
 
@@ -64,7 +65,13 @@ def _recognise(file: InputFile) -> Match | None:
         parser, tail = PrintedParser(file), file.sample[-_LEAD_BYTES:]
         parser.feed(tail.partition(b"\n")[2], 1)
         has_scores = bool(parser.measurements().scores)
-    return Match("scores") if has_scores else None
+    return Match("scores") if has_scores and not _is_a_long_table(file) else None
+
+
+def _is_a_long_table(file: InputFile) -> bool:
+    """Return whether a file is a list with tabs, such as a lexicon, in which `accuracy` is just a word."""
+    tabs = {line.count(b"\t") for line in file.head.splitlines()[:-1]}
+    return file.size > _LONG_TABLE_BYTES and len(tabs) == 1 and tabs != {0}
 
 
 def _next_clue(text: bytes, start: int) -> int:

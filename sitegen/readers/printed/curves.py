@@ -50,7 +50,9 @@ def measurements(found: list[Records], is_of_results: bool) -> Measurements:
         closing = [one for one in closing if "valid" not in map(words.split_of, one.values)]
     if all(records in closing for records in proofs):
         results = _results([*map(_told_once, (*measured, *recalled))], is_of_results)
-        return Measurements(scores=under_labels(closing or results))
+        return Measurements(
+            scores=under_labels(closing or results or _means_over_repeats(measured, headings))
+        )
     others = [records for records in (*measured, *headings) if records not in proofs]
     training = [records for records in proofs if records not in closing]
     kept = [*proofs, *(records for records in others if _belongs(records, training))]
@@ -228,6 +230,30 @@ def _results(found: list[Records], is_of_results: bool) -> list[Records]:
     ]
 
 
+def _means_over_repeats(found: list[Records], headings: list[Records]) -> list[Records]:
+    """Return the mean of each result that a log gives for one fold or seed after another, and not in sum."""
+    numbering = [one for one in headings if one.form.repeat and one.form.repeat.name != "trial"]
+    orders = np.sort(np.concatenate([[], *(one.order for one in numbering)]))
+    means = []
+    for records in found:
+        form = records.form
+        is_headed = np.array_equal(np.searchsorted(orders, records.order), np.arange(len(orders)) + 1)
+        if (
+            (form.repeat or is_headed)
+            and len(records) > 1
+            and not (form.epoch or form.step or records.present)
+        ):
+            names = [name for name in records.values if words.strength(name) is Strength.STRONG]
+            values = {
+                name: records.values[name].mean(keepdims=True)
+                for name in names
+                if _has_fractions(records, name)
+            }
+            mean = replace(records.take(np.array([len(records) - 1])), values=values)
+            means += [mean.renamed({name: f"mean_{name}" for name in values})] * bool(values)
+    return means
+
+
 def _has_only_qualities(records: Records) -> bool:
     form = records.form
     is_bare = not (form.label or form.step or form.epoch)
@@ -277,7 +303,8 @@ def _words_in(records: Records) -> set[str]:
 
 
 def _is_configuration(records: Records) -> bool:
-    return sum(bool(words.SETTING.search(name)) for name in records.values) > 1
+    is_tested = records.is_held_out and records.strength is Strength.STRONG and len(records.values) < 6
+    return sum(bool(words.SETTING.search(name)) for name in records.values) > 1 and not is_tested
 
 
 def _belongs(records: Records, proofs: list[Records]) -> bool:

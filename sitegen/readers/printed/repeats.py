@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,12 +12,13 @@ from itertools import pairwise
 import numpy as np
 
 from sitegen.model import Flags, Floats, Ints, Params
+from sitegen.parsing.documents import parse_scalar
 from sitegen.readers.printed import words
 from sitegen.readers.printed.axes import Clock, epochs_of
 from sitegen.readers.printed.collect import Table
 from sitegen.readers.printed.curves import sums_up
 from sitegen.readers.printed.records import Records
-from sitegen.readers.printed.settings import without_prefix
+from sitegen.readers.printed.settings import all_settings_in, is_tuned, settings_printed_below, without_prefix
 
 _MOST_REPEATS = 300
 _MOST_MARKS = 3  # different numbers between two trainings: a result's, a heading's and one skipped
@@ -43,7 +45,7 @@ def repeats_of(found: list[Records], tables: list[Table], remarks: list[tuple[in
     counter = _counter(found) if marks else None
     numbers = {name: own for name in marks if counter and (own := _numbers(marks[name], counter)) is not None}
     if not (counter and numbers):
-        return _by_model(found) or [Repeat(found)]
+        return _by_model(found) or _by_settings(found, remarks) or [Repeat(found)]
     firsts = np.unique(np.concatenate([_changes(own) for own in numbers.values()]))
     values = [{name: int(own[at]) for name, own in numbers.items()} for at in firsts]
     edges = [_opening(marks, own, counter, at) for own, at in zip(values, firsts, strict=True)]
@@ -83,6 +85,57 @@ def _by_model(found: list[Records]) -> list[Repeat]:
         Repeat([_without_word(one, model) for one in part if len(one)], {"label": model}, is_first=False)
         for model, part in zip(spans, parts, strict=True)
     ]
+
+
+def _by_settings(found: list[Records], remarks: list[tuple[int, bytes]]) -> list[Repeat]:
+    """Return the trainings of a search that prints the settings on each line, or below each training."""
+    counted = [one for one in found if one.strength and len(one) > 1]
+    counter = _counter(found) if counted else None
+    if counter is None or not 0 < len(returns := np.flatnonzero(np.diff(counter.value) < 0)) < _MOST_REPEATS:
+        return []
+    main, edges = max(counted, key=len), counter.order[returns + 1]
+    spans = list(pairwise([0, *np.searchsorted(main.order, edges).tolist(), len(main)]))
+    if (counter.value[returns + 1] > counter.value[0]).any() or any(end - start < 2 for start, end in spans):
+        return []
+    if not (settings := _on_each_line(main, spans) or _below_each(main, spans, remarks)):
+        return []
+    curves = {name for one in found if len(one) > 2 * len(spans) for name in one.values} - set(main.values)
+    if not curves.isdisjoint(settings[0]):  # the last epoch's own lines
+        return []
+    parts = zip(
+        *(_shared_out(one, edges.tolist(), np.zeros(len(spans), bool), True) for one in found), strict=True
+    )
+    return [Repeat([one for one in part if len(one)], own) for own, part in zip(settings, parts, strict=True)]
+
+
+def _on_each_line(main: Records, spans: list[tuple[int, int]]) -> list[Params]:
+    """Return the settings that stay the same within each training, if no two trainings have the same."""
+    constant = {
+        name: column
+        for name, column in main.values.items()
+        if is_tuned(name) and main.has(name).all()
+        if all((column[start:end] == column[start]).all() for start, end in spans)
+    }
+    found: list[Params] = [
+        {name: parse_scalar(f"{column[start]:g}") for name, column in constant.items()} for start, _ in spans
+    ]
+    return found if len(set(map(str, found))) == len(found) else []
+
+
+def _below_each(
+    main: Records, spans: list[tuple[int, int]], remarks: list[tuple[int, bytes]]
+) -> list[Params]:
+    numbers = [number for number, _ in remarks]
+    lasts = [bisect_right(numbers, main.line[end - 1]) for _, end in spans]
+    firsts = [bisect_left(numbers, main.line[start]) for start, _ in spans]
+
+    def printed(start: int, end: int) -> Params:
+        lines = [(number, text.decode(errors="replace")) for number, text in remarks[start:end]]
+        return all_settings_in(lines)
+
+    if not printed(lasts[-1], len(remarks)):
+        return []
+    return settings_printed_below(list(map(printed, [0, *lasts], [*firsts, len(remarks)])))
 
 
 def _without_word(records: Records, word: str) -> Records:

@@ -36,7 +36,7 @@ _SUBJECT = re.compile(
     r"(?i)(?:data_?set|model|env(?:ironment)?|backbone|architecture|algo(?:rithm)?|method)(?:_(?:name|id|type))?"
 )
 _TUNED = re.compile(
-    r"(?i)alpha|beta|gamma|lambda|kernel|(?:max_)?depth|n_(?:estimators|neighbors|components)"
+    r"(?i)alpha|beta|gamma|lambda|reg|(?-i:C)|kernel|(?:max_)?depth|n_(?:estimators|neighbors|components)"
     r"|(?:n_|num_)?(?:labell?ed|shots)"
 )
 _A_NAME = re.compile(r"[A-Za-z][\w./+-]*+(?: [\w.+-]++){0,2}")
@@ -51,7 +51,9 @@ _DATA_SET_SAID = re.compile(
 _VALUE = (
     r"""'[^']*+'|"[^"]*+"|\[[^\[\]]*+\]|\([^()]*+\)|\{[^{}]*+\}|<[^<>]*+>|[\w.]++\([^()]*+\)|[^\s,;|()]++"""
 )
-_PAIR = re.compile(rf"(?<![\w.-])([A-Za-z_][\w.-]{{0,60}}+)(?: ?= ?|: )({_VALUE})")
+_PAIR = re.compile(rf"(?<![\w.-])([A-Za-z_][\w.-]{{0,60}}+)(?: ?= ?|: (?![A-Za-z_]\w*+=))({_VALUE})")
+_SPACED_PAIR = re.compile(r"([A-Za-z_]\w*+) ([-+]?\d[\d.]*+(?:e[-+]?\d++)?),?(?: |$)")  # lr 1e-07 reg 2.5
+_BEFORE_A_KEY = re.compile(r"(?i)^(?:(?:\w+ing|run|model|experiment) )*(?:with|using|for) (?=\w)")
 # lr: 0.1   batch_size = 32   Learning rate : 0.1   hidden_size ........ 768   Overriding: lr = 0.1
 _ONE = re.compile(
     r"(?:Overriding: )?(?P<indent>\s*+)(?:--|[-*•] )?"
@@ -78,7 +80,7 @@ _RESUME = re.compile(
 _TITLE_LINES = 8
 _TITLE_WORD = re.compile(r"\w(?:[\w+/-]|\.(?=\w))*+")
 _COUNT = re.compile(r"[(\[]\d++/\d++[)\]]|(?i:(?<=experiment)|(?<=model)|(?<=config))[ :#]++\d++\b(?![.])")
-_LABEL = re.compile(r"[A-Za-z][\w+-]{0,30}+(?: [\w+-]{1,30}+){0,3}")
+_LABEL = re.compile(r"[A-Za-z](?:[\w+-]|(?<=\d)\.(?=\d)){0,30}+(?: [\w+-]{1,30}+){0,3}")
 _DEVICE = re.compile(r"(?i)cuda|[cgt]pu|mps")
 _NOT_RESUMED = re.compile(r"(?i)\b(?:no|not|none|false|scratch|best|cannot|ignor\w++|download\w*+)\b")
 
@@ -115,6 +117,25 @@ def settings_in(lines: list[tuple[int, str]]) -> Iterator[tuple[int, Params]]:
             yield block[0][0], subjects
     uses = Counter(key for _, values in described for key in values)  # of two models, neither is the run's
     yield from ((number, values) for number, values in described if all(uses[key] == 1 for key in values))
+
+
+def all_settings_in(lines: list[tuple[int, str]]) -> Params:
+    return {key: some[key] for _, some in settings_in(lines) for key in some}
+
+
+def spaced_settings(text: str) -> Params:
+    """Return the settings of a text that has nothing but words with numbers: `lr 1e-07 reg 2.5`."""
+    values = {key: _typed(value) for key, value in _SPACED_PAIR.findall(text)}
+    is_a_repeat = len(values) == 1 and "seed" in text.lower()
+    return values if not (_SPACED_PAIR.sub("", text) or is_a_repeat) and _are_settings(values) else {}
+
+
+def settings_printed_below(gaps: list[Params]) -> list[Params]:
+    """Return each result's settings if they follow it, from those above, between and below the results."""
+    above, *below = gaps
+    keys = set.intersection(*map(set, below)) - set(above) if len(below) > 1 else set()
+    found = [{key: value for key, value in own.items() if key in keys} for own in below]
+    return found if _are_settings(dict.fromkeys(keys)) and any(own != found[0] for own in found) else []
 
 
 def closing_settings(lines: list[tuple[int, bytes]]) -> Params:
@@ -207,7 +228,12 @@ def command_in(lines: list[tuple[int, str]]) -> str:
 
 
 def _are_settings(values: Params) -> bool:
-    return any(words.SETTING.search(key) or _TUNED.fullmatch(key) for key in values)
+    return any(map(is_tuned, values))
+
+
+def is_tuned(name: str) -> bool:
+    """Return whether a name is that of a well-known setting."""
+    return bool(words.SETTING.search(name) or _TUNED.fullmatch(name))
 
 
 def _subjects(values: Params) -> Params:
@@ -265,14 +291,20 @@ def _literal(texts: list[str]) -> tuple[Params, int]:
     for length, text in enumerate(texts, 1):
         depth += text.count("{") - text.count("}")
         if depth <= 0:
-            whole = "\n".join(texts[:length])
-            try:  # Python's and JSON's dictionaries are both YAML, once calls and tuples are quoted
-                table = load_yaml(_OBJECT.sub(_quoted, whole[: whole.rfind("}") + 1]))
-                values = flatten(table) if isinstance(table, dict) else {}
-            except ReadError:
-                break
+            values = dictionary("\n".join(texts[:length]))
             return (values, length) if _are_settings(values) else ({}, 0)
     return {}, 0
+
+
+def dictionary(text: str) -> Params:
+    """Return the values of the dictionary that a text opens with, if it does."""
+    if not text.startswith("{"):
+        return {}
+    try:  # Python's and JSON's dictionaries are both YAML, once calls and tuples are quoted
+        table = load_yaml(_OBJECT.sub(_quoted, text[: text.rfind("}") + 1]))
+        return flatten(table) if isinstance(table, dict) else {}
+    except ReadError:
+        return {}
 
 
 _ITEM = re.compile(rf"\('(\w++)',\s++({_VALUE})\)")
@@ -329,7 +361,8 @@ def _nested(block: list[re.Match[str]]) -> Params:
                 key: _typed(text) for key, _, text in (pair.partition(":") for pair in found[0].split())
             }
         elif value:
-            values[".".join([*(name for _, name in parents), key])] = _typed(value)
+            name = ".".join([*(name for _, name in parents), key])
+            values |= flatten({name: dictionary(value) or _typed(value)})
         elif not re.search(r"(?i)config|args|arguments|param|option|setting", key) or parents:
             parents.append((indent, key))
     return values
@@ -337,6 +370,7 @@ def _nested(block: list[re.Match[str]]) -> Params:
 
 def _key(printed: str) -> str:
     """Return `batch_size` for `Batch size`. A name from the code, such as `T` or `nLayers`, stays."""
+    printed = _BEFORE_A_KEY.sub("", printed)  # Training with lr
     is_prose = " " in printed or (printed.istitle() and len(printed) > 1)
     return printed.lower().replace(" ", "_") if is_prose else printed
 
@@ -346,4 +380,4 @@ def _typed(text: str) -> Param:
         return text[1:-1]
     if text[0] + text[-1] in ("[]", "()") and not re.search(r"[\[(]", text[1:]):
         return [_typed(item.strip()) for item in text[1:-1].split(",") if item.strip()]
-    return parse_scalar(re.sub(r"^(\d++\.\d++)\.$", r"\1", text))  # which may end a sentence
+    return parse_scalar(re.sub(r"^(\d++\.\d++|\d++(?=:))[.:]$", r"\1", text))  # which may end a clause

@@ -1,4 +1,4 @@
-"""The lines that GridSearchCV and RandomizedSearchCV print for each fit. Each candidate is a run."""
+"""What GridSearchCV and its like print for each fit, or a script for each candidate, which is a run."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from sitegen.parsing.contract import LOG_NAMES, DeclaredRun, Match, ParseResult,
 from sitegen.parsing.documents import parse_scalar
 from sitegen.parsing.stores import require_few_runs
 from sitegen.readers.printed.parser import PrintedParser
+from sitegen.readers.printed.settings import dictionary
 from sitegen.storage.file import InputFile
 
 _OPENING = re.compile(rb"Fitting (\d{1,6}) folds for each of \d++ candidates")
@@ -24,6 +25,8 @@ _OPENING = re.compile(rb"Fitting (\d{1,6}) folds for each of \d++ candidates")
 _FIT = re.compile(
     r"\[CV[\d/; ]*+\] (?:END )?[. ]*+(\w++=.{0,5000}?)(?:;,? |, (?=score=))(.{0,2000}) total(?: time)?="
 )
+# 0.973 (+/-0.007) for {'C': 1}       0.665 (0.020) with: {'epochs': 10}      as two tutorials print them
+_MEAN = re.compile(rb"^ *+(-?\d++\.\d++) \((?:\+/-)?\d++\.\d++\) (?:for|with:) (\{.{1,5000}\})", re.MULTILINE)
 _NUMBER = r"(-?\d++(?:\.\d++)?(?:e[-+]?\d++)?|nan)"
 # score=0.96   score=(train=0.99, test=0.96)   f1: (test=0.96)
 _RESULT = re.compile(rf"(?<!\w)(\w++)(?:=|: )(?:\((?:train=[^,]++, )?test=)?{_NUMBER}")
@@ -47,7 +50,8 @@ class _Search:
 
 
 def _recognise(file: InputFile) -> Match | None:
-    runs = _runs(file) if _OPENING.search(file.head) and not _closes_with_a_result(file) else {}
+    is_a_search = _OPENING.search(file.head) or (b" {'" in file.head and _MEAN.search(file.head))
+    runs = _runs(file) if is_a_search and not _closes_with_a_result(file) else {}
     return Match("scores", runs=tuple(run for run, _ in runs.values())) if len(runs) > 1 else None
 
 
@@ -66,7 +70,7 @@ def _read_runs(file: InputFile, wanted: Sequence[DeclaredRun]) -> list[ParseResu
 def _runs(file: InputFile) -> dict[str, tuple[DeclaredRun, ParseResult]]:
     """Return each run by its key. It is named by the settings that its search varied, if those are few."""
     runs = {}
-    for number, search in enumerate(_searches(file), 1):
+    for number, search in enumerate([*_searches(file)] or _summed_up(file), 1):
         tried = [candidate.settings for candidate in search.candidates.values()]
         varied = {name for own in tried for name in own | tried[0] if own.get(name) != tried[0].get(name)}
         group = file.stem + f"#{number}" * (number > 1)
@@ -94,6 +98,22 @@ def _searches(file: InputFile) -> Iterator[_Search]:
                     )
                     candidate.results[name].append(float(value))
     yield from [search] if search else ()
+
+
+def _summed_up(file: InputFile) -> list[_Search]:
+    """Return the searches of which only each candidate's mean is printed, in lines that follow each other."""
+    searches, last = [], -1
+    for block, first_line in file.blocks():
+        for number, line in enumerate(block.split(b"\n"), first_line):
+            if (found := _MEAN.match(line)) and (
+                settings := dictionary(text := found[2].decode(errors="replace"))
+            ):
+                searches += [_Search(1)] * (number > last + 1)
+                last = number
+                searches[-1].candidates[text] = _Candidate(
+                    settings, file.source(number), {"score": [float(found[1])]}
+                )
+    return searches
 
 
 def _parsed(candidate: _Candidate, folds: int) -> ParseResult:

@@ -1,0 +1,81 @@
+"""Synthetic logs of searches that a script makes in a loop of its own, and of its folds."""
+
+import pytest
+
+from tests.analysis.trees import verdict
+from tests.report.builders import events_of, tree_of
+
+GRID = [(0.1, 32, 0.6125), (0.1, 64, 0.6625), (0.01, 32, 0.7125), (0.01, 64, 0.8725), (0.001, 32, 0.5125)]
+EPOCHS = "".join(f"Epoch {n} loss: {1 / n:.3f} val acc: {{acc{n}}}\n" for n in (1, 2, 3))
+
+
+def search(template):
+    return "".join(
+        template.format(lr=lr, hidden=hidden, acc1=acc - 0.25, acc2=acc - 0.125, acc3=acc)
+        for lr, hidden, acc in GRID
+    )
+
+
+def results(tree):
+    def result(run):
+        return run.scores[-1].value if run.scores else run.summaries["val_acc"].best
+
+    return sorted((*sorted(run.params.values()), result(run)) for run in tree.runs)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "lr {lr:e} reg {hidden:e} train accuracy: 0.9125 val accuracy: {acc3}\n",
+        "Params: lr={lr}, hidden={hidden} -> F1: {acc3}\n",
+        "Accuracy: {acc3}\nParams: lr={lr}, hidden={hidden}\n\n",
+        "{acc3} (+/-0.012) for {{'C': {lr}, 'gamma': {hidden}}}\n",
+        "{acc3} (0.012345) with: {{'lr': {lr}, 'batch_size': {hidden}}}\n",
+        EPOCHS + "lr={lr}, hidden={hidden}: test accuracy {acc3}\n",
+        EPOCHS + "Finished run with params {{'lr': {lr}, 'hidden': {hidden}}}\n",
+        EPOCHS.replace("Epoch", "lr={lr} hidden={hidden} epoch"),
+    ],
+)
+def test_each_result_has_its_own_settings_wherever_they_are_printed(tmp_path, template):
+    assert results(tree_of(tmp_path, {"search.log": search(template)})) == sorted(GRID)
+
+
+def test_the_words_before_a_setting_are_not_its_name(tmp_path):
+    tree = tree_of(tmp_path, {"search.log": search("Training with lr={lr}, hidden={hidden}\n" + EPOCHS)})
+    assert tree.runs[0].params == {"lr": 0.1, "hidden": 32}
+
+
+def test_a_label_may_hold_a_decimal_and_is_not_told_again(tmp_path):
+    text = verdict(tmp_path, {"all/log.txt": search("Running experiment lr{lr}_h{hidden}\n" + EPOCHS)})
+    assert text.startswith("all#lr0.01_h64 leads") and "label" not in text
+
+
+def test_the_best_so_far_in_a_progress_bar_is_no_trials_result(tmp_path):
+    log = search("lr={lr}, hidden={hidden}\n 20%|##  | 1/5 [00:01<00:02, best loss: 0.8125]\nAUC: {acc3}\n")
+    assert results(tree_of(tmp_path, {"search.log": log})) == sorted(GRID)
+
+
+@pytest.mark.parametrize("line", ["Seed {}: test accuracy {}\n", "Fold {}\nTest accuracy: {}\n"])
+def test_results_of_folds_or_seeds_alone_give_their_mean(tmp_path, line):
+    def log(*values):
+        return "".join(line.format(number, value) for number, value in enumerate(values))
+
+    files = {"logs/lucky.log": log(0.925, 0.615, 0.605), "logs/steady.log": log(0.805, 0.815, 0.825)}
+    assert verdict(tmp_path, files).startswith("steady leads on test mean_accuracy with 0.815")
+
+
+def test_a_log_by_epoch_joins_event_files_by_step_that_lack_its_first_training(tmp_path):
+    trainings = [(0.215, 0.325, 0.435), (0.515, 0.625, 0.735), (0.545, 0.655, 0.865)]
+    lines = (f"Epoch {n} val acc: {acc}\n" for accs in trainings for n, acc in enumerate(accs, 1))
+    files = {"net/train.log": "".join(lines), "net/params.json": '{"lr": 0.1}'}
+    for number, accs in enumerate(trainings[1:]):
+        points = [(100 * n, "val_acc", acc) for n, acc in enumerate(accs, 1)]
+        points += [(step, "loss", 9 / step) for step in range(10, 301, 10)]
+        start = 1_700_000_000 + number * 9000
+        files[f"net/events.out.tfevents.{start}.host"] = events_of(sorted(points), start)
+    runs = tree_of(tmp_path, files).runs
+    assert sorted((round(run.summaries["val_acc"].best, 3), bool(run.params)) for run in runs) == [
+        (0.435, False),
+        (0.735, False),
+        (0.865, True),
+    ]
