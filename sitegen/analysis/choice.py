@@ -46,7 +46,7 @@ _RISES_OF_NOISE = 0.3  # of the changes from one point to the next
 _STEPS_OF_A_BENCHMARK, _EPOCHS_OF_A_BENCHMARK = 999, 3  # at most
 _TELLING_CHARACTERS = 4
 _RARE = 0.8  # F1, as a share of the accuracy
-_WHOLE_F1 = re.compile(r"(?:macro_)?f1(?:_score)?(?:_macro)?")
+_OF_RARE_CLASSES = re.compile(r"(?:macro_)?f1(?:_score)?(?:_macro)?|au_?prc?|pr_?auc|auc_prc?")
 _ROUNDING = 2e-3  # relative
 # early_stopping_metric: ppl, checkpoint.monitor: val/acc, best_checkpoint_metric: bleu
 _SELECTION_SETTING = re.compile(r"(?:.*\.)?(?:monitor|(?:early_stopping|(?:best_)?checkpoint|best)_metric)")
@@ -86,13 +86,12 @@ def choose_objective(group: Group, metrics: Metrics, rank_by: str, varying: Diff
 
 
 def _for_rare_classes(group: Group, objective: Objective, metrics: Metrics) -> Objective:
-    """Return F1 in place of an accuracy that is far above it, since guessing the usual class scores well."""
+    """Return F1 or AUPRC in place of an accuracy far above it, since guessing the usual class scores well."""
     if "acc" not in objective.metric.name.lower() or objective.metric.direction < 0:
         return objective
     for other in objectives_of(group, metrics):
-        if _WHOLE_F1.fullmatch("_".join(plain_words(other.metric.name))) and objective.is_measured_like(
-            other
-        ):
+        name = "_".join(plain_words(other.metric.name))
+        if _OF_RARE_CLASSES.fullmatch(name) and objective.is_measured_like(other):
             pairs = [(objective.value_of(run), other.value_of(run)) for run in group.runs]
             known = [(accuracy, f1) for accuracy, f1 in pairs if accuracy is not None]
             if all(f1 is not None and f1 <= _RARE * accuracy for accuracy, f1 in known):

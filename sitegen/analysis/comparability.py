@@ -54,6 +54,11 @@ _CLASSIFIER = re.compile(r"For\w+Classification")
 _REWARD_SETTING = re.compile(r"env\w*\..*(?:reward|penalty).*", re.IGNORECASE)
 # data, data_dir, data.root, dataset_path: where both the training and the validation data may lie
 _DATA_FOLDER = re.compile(r"(?:\w+\.)?(?:data|data(?:set)?[_.]?(?:dir|path|root|folder|yaml))")
+# Which part of the world or of a benchmark a model is fitted to
+_DATA_PART = re.compile(
+    r"(?:\w+\.)?(?:continent|country|city|region|station|ticker|symbol|stock|subject|patient|scene|category"
+    r"|(?:source|target)_domain)(?:_(?:name|id))?"
+)
 _DATA_NAME = re.compile(r"(?:\w+\.)?data(?:set)?(?:[_.](?:name|type))?")
 _ANY_DATA = re.compile(r"(?:data(?:set)?|config|train)(?:\.\w+)?", re.IGNORECASE)
 # train_file, data.train_path, data_dir
@@ -198,6 +203,7 @@ def data_of(run: Run) -> Basis:
     ends = {name: re.split(r"[/\\]", path.rstrip("/\\"))[-2:] for name, path in paths.items()}
     # Each export of a data set has a data.yaml.
     shown = {name: "/".join(end if _ANY_DATA.fullmatch(end[-1]) else end[-1:]) for name, end in ends.items()}
+    shown |= {name: str(part) for name, part in settings_named(run, _DATA_PART).items() if part is not None}
     return tuple(Condition("task", name, text, text) for name, text in shown.items() if text)
 
 

@@ -128,7 +128,7 @@ def _varying(runs: list[Run]) -> Iterator[tuple[str, list[Run]]]:
 
 def _statement(name: str, runs: list[Run]) -> object:
     """Return what is equal for a setting that a config states twice: lr, and cfg.learning_rate."""
-    leaf = name.rpartition(".")[2].lower().replace(" ", "_").replace("learning_rate", "lr")
+    leaf = re.split("[./]", name)[-1].lower().replace(" ", "_").replace("learning_rate", "lr")
     return leaf, repr([run.params.get(name) for run in runs])
 
 

@@ -30,6 +30,7 @@ _REPEAT = re.compile(
 _CLOSING_NUMBER = re.compile(r"_\d{1,2}$")  # cnn_cv_3
 _BARE_SEED = re.compile(r"[-_/]s?(\d{1,5})$")  # cnn-42, cnn_s1
 _FAVOURITE_SEEDS = frozenset({"42", "123", "1234", "1337", "3407"})
+_MOST_TRIES_OF_A_SEED = 3
 _AFTER_A_SIZE = re.compile(
     r"([A-Za-z]{3}[1-9]\d*)_[1-9]$"
 )  # resnet50_2; but lr0_1 and v1_2 have lost a point
@@ -72,7 +73,9 @@ def seed_families(
             for run in family
         }
         name = _BARE_SEED.sub("", family[0].name) if family[0] in bare else _family_name(family)
-        named += [(name, family)] if len(distinct) > 1 else [(r.name, [r]) for r in family]
+        # Where each seed comes again and again, something changed that no setting records.
+        are_seeds = len(distinct) > max(1, len(family) / _MOST_TRIES_OF_A_SEED)
+        named += [(name, family)] if are_seeds else [(run.name, [run]) for run in family]
     taken = Counter(name for name, _ in named)  # lr=1 may be a run and the family of lr=1,seed=2 as well
     return [(name if taken[name] == 1 else _joined_name(family), family) for name, family in named]
 

@@ -110,7 +110,8 @@ def _gap(best: RankedEntry, other: RankedEntry, objective: Objective) -> str:
     if objective.metric.is_speed and other.value:
         return wording.percent(gap / abs(other.value))
     shown = min(_decimals(best if best.value else other), _decimals(other if other.value else best) + 1)
-    return wording.number(gap, max(shown, wording.decimals_for(round(gap, 12), 1)))
+    decimals = max(shown, wording.decimals_for(round(gap, 12), 1))
+    return wording.number(round(gap, decimals) or gap, decimals)
 
 
 def _ahead_of(best: RankedEntry, other: RankedEntry, objective: Objective) -> str:

@@ -197,6 +197,7 @@ _RULES: list[tuple[str, Kind, int]] = [
         r"mcc|matthews|kappa|qwk|pearsonr?|spearmanr?|plcc|sro?cc|(?:ms)?ssim|pesq|stoi|si_?s[dn]ri?|nmi|ari"
         r"|silhouette|mota|idf1|sharpe|sortino|rank_ic|faithfulness|answer_(?:relevanc[ey]|correctness)"
         r"|g_?mean|hmean|panoptic_quality|utmos|estoi|vmaf|inception_score|clip_?score|kendall|cindex|v_measure|npmi"
+        r"|^(?:topic_)?coherence(?:_(?:score|cv|c_v))?$"
         rf"|lwlrap|aupro|jga|{_HELD_OUT}(?:pq|nds|oa|spl|mos|sdr|ccc|nse|kge|corr|correlation|success)$",
         Kind.QUALITY,
         HIGHER,

@@ -467,6 +467,9 @@ def _repeats(trainings: list[_Training]) -> list[str]:
     """Return what numbers each of the trainings of printed logs, such as /fold2."""
     own = [one.first.settings if one.first.file.reader == "printed" else {} for one in trainings]
     keys = [key for key in sorted(REPEATS) if len({repr(some[key]) for some in own if key in some}) > 1]
+    tried = {repr({**some, "repetition": 0}) for some in own}
+    if keys == ["repetition"] and len(tried) == len(own):  # Run 2/24 of a search
+        return [""] * len(own)
     if not any(own) and _are_folds(trainings):
         return [f"/fold{number}" for number in range(1, len(trainings) + 1)]
     return ["".join(f"/{key}{some[key]}" for key in keys if key in some) for some in own]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.analysis.trees import summary, table, verdict
+from tests.analysis.trees import configs, runs, summary, table, verdict
 
 
 def test_any_test_score_comes_before_the_validation_that_was_watched(tmp_path):
@@ -283,3 +283,21 @@ def test_a_rival_with_only_outputs_has_no_checkpoint_to_start_from(tmp_path):
         "runs/poor/test.hyp": reference.replace("cat", "dog"),
     }
     assert verdict(tmp_path, files).startswith("good wins")
+
+
+def test_launches_that_take_two_seeds_in_turn_are_no_seeds_of_one_entry(tmp_path):
+    files = runs(**{f"version_{at}": [0.1, 0.1 * at + 0.15] for at in range(8)})
+    files |= configs("seed", **{f"version_{at}": (42, 123)[at % 2] for at in range(8)})
+    assert verdict(tmp_path, files).startswith("version_7 leads")
+
+
+def test_models_of_different_cities_are_ranked_apart(tmp_path):
+    files = runs(a=[0.1, 0.6], b=[0.1, 0.5], c=[0.1, 0.4], d=[0.1, 0.9], e=[0.1, 0.8])
+    files |= configs("city", a="Oslo", b="Oslo", c="Oslo", d="Lima", e="Lima")
+    assert verdict(tmp_path, files).startswith("With city Oslo, a leads")
+
+
+def test_auprc_ranks_where_accuracy_is_that_of_the_usual_class(tmp_path):
+    files = {"guess/m.csv": table(val_acc=[0.9, 0.99], val_auprc=[0.01, 0.02])}
+    files["model/m.csv"] = table(val_acc=[0.9, 0.97], val_auprc=[0.1, 0.3])
+    assert verdict(tmp_path, files).startswith("model leads on best val_auprc")

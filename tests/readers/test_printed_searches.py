@@ -79,3 +79,20 @@ def test_a_log_by_epoch_joins_event_files_by_step_that_lack_its_first_training(t
         (0.735, False),
         (0.865, True),
     ]
+
+
+def test_numbered_runs_with_settings_of_their_own_are_no_repetitions(tmp_path):
+    trials = search("Run N/5\nHyperparameters: {{'lr': {lr}, 'hidden': {hidden}}}\n" + EPOCHS).split("N/")
+    log = trials[0] + "".join(f"{number}/{trial}" for number, trial in enumerate(trials[1:], 1))
+    assert verdict(tmp_path, {"grid/log.txt": log}).startswith("grid#4 leads")
+
+
+def test_tasks_that_are_counted_to_a_total_are_steps(tmp_path):
+    log = "".join(f"Task [{n}000/9000], Train Loss: {1 / n:.4f}\n" for n in range(1, 10))
+    assert tree_of(tmp_path, {"a/log.txt": log}).runs[0].last_step == 9000
+
+
+def test_results_under_names_made_of_settings_are_no_curve(tmp_path):
+    log = "".join(f"Result for n{n}_d0.{n % 3}: topics={n}, coherence=0.{n}15\n" for n in range(10, 30))
+    files = {"grid.log": log, "a/log.txt": EPOCHS.format(acc1=0.1, acc2=0.2, acc3=0.3)}
+    assert [run.name for run in tree_of(tmp_path, files).runs if run.curves] == ["a"]

@@ -154,3 +154,31 @@ def test_a_lexicon_and_a_folder_of_configs_hold_no_results(tmp_path):
     files = {"data/affect.txt": "".join(f"{word}\t0.208\t-0.038\t0.604\n" for word in words)}
     files["config/small.json"] = '{"loss": {"ignore_index": 0}, "schedule": {"steps": [0.5, 1.0]}}'
     assert [*statuses(tmp_path, files | {"a/m.csv": table(val_acc=[0.1, 0.5])})] == ["a"]
+
+
+def test_a_search_in_a_text_file_is_read_though_it_tried_one_setting_twice(tmp_path):
+    tried = [(depth, alpha) for depth in (2, 4, 8) for alpha in (0.1, 0.01)] + [(2, 0.1)]
+    rows = (
+        f"forest, {depth}, {alpha}, {0.5 + depth / 100 + alpha + at / 1e4:.4f}"
+        for at, (depth, alpha) in enumerate(tried)
+    )
+    files = {"results.txt": "\n".join(["classifier,depth,alpha,accuracy", *rows, ""])}
+    assert verdict(tmp_path, files).startswith("forest_depth-8_alpha-0.1 leads on accuracy with 0.6804")
+
+
+def test_rows_of_settings_that_cannot_be_told_apart_are_no_curve(tmp_path):
+    rows = (f"svm,{alpha},0.{at}{alpha}5" for at in range(1, 9) for alpha in (1, 2, 4))
+    files = {"results.csv": "\n".join(["classifier,alpha,accuracy", *rows, ""])}
+    assert [*statuses(tmp_path, files | {"a/m.csv": table(val_acc=[0.1, 0.5])})] == ["a"]
+
+
+def test_a_grid_of_topic_models_is_ranked_by_coherence(tmp_path):
+    rows = (
+        f"n{n}_s{size},{n},{size},{n / 101 + size / 1001:.5f}"
+        for n in range(10, 18)
+        for size in (5, 9, 25, 50)
+    )
+    files = {
+        "grid_search_results.csv": "\n".join(["identifier,n_neighbors,min_samples,coherence", *rows, ""])
+    }
+    assert verdict(tmp_path, files).startswith("n17_s50 leads on coherence")

@@ -59,7 +59,7 @@ _OF_A_CLASS = re.compile(r"(?i)precision|recall|f1|iou|dice|hd95|hausdorff|sensi
 _HYPERPARAMETER = re.compile(
     r"(?:^|_)(?:lr|learning_rate|batch|bs|weight_decay|wd|dropout|momentum|optimi[sz]er|scheduler|activation"
     r"|hidden|layers|depth|heads|dim|estimators|warmup|seed|epochs|kernel|alpha|beta|gamma|lambda|eta|temperature"
-    r")(?:_|$)|^params?_"
+    r"|neighbou?rs|min_samples)(?:_|$)|^params?_"
 )
 
 
@@ -170,7 +170,8 @@ def run_names(
         ):
             telling.append(column)
     uses = Counter(tuple(row.get(column) for column in (task, *telling)) for row in rows)
-    has_reruns = (name and may_repeat) or (seed in telling and len(uses) > 0.9 * len(rows))
+    is_a_search = seed in telling or sum(map(names_a_hyperparameter, telling)) > 1
+    has_reruns = (name and may_repeat) or (is_a_search and len(uses) > 0.8 * len(rows))
     if len(uses) < 2 or not telling or max(uses.values()) > (_MOST_RERUNS if has_reruns else 1):
         return []
 

@@ -34,7 +34,9 @@ from sitegen.parsing.values import MISSING, SPREAD
 from sitegen.readers.generic.reshaped import with_a_row_for_each_run
 from sitegen.storage.file import HEAD_BYTES, InputFile
 
-_OF_RESULTS = re.compile(r"result|score|ablation|comparison")  # so its metrics need not be known
+_OF_RESULTS = re.compile(
+    r"result|score|ablation|comparison|search|sweep|tuning"
+)  # so its metrics need not be known
 _OPENS_WITH_AXIS = re.compile(rb"(?i)(?:epoch|step)[,;\t]")  # as most tables do, which need no closer look
 _MOST_UNANNOUNCED_BYTES = 200_000  # a larger table with no column of models or settings is not read to see
 
@@ -96,7 +98,9 @@ def _fits(table: Table) -> bool:
     has_axis = any(axis and not (name and plain(axis).endswith("s")) for axis in (roles.step, roles.epoch))
     has_axis = has_axis and not _has_a_row_for_each_run(table, roles.step or roles.epoch)
     is_scored = any(metric_named(table.names[own]).direction for own in table.numeric)
-    is_scored |= bool(column_of(table.names, NAME_COLUMNS) and _OF_RESULTS.search(table.file.name))
+    has_settings = any(map(names_a_hyperparameter, table.names))
+    has_subjects = column_of(table.names, NAME_COLUMNS) or (has_settings and name)
+    is_scored |= bool(has_subjects and _OF_RESULTS.search(table.file.name))
     if has_axis or not is_scored:
         return False
     others = {
@@ -106,7 +110,7 @@ def _fits(table: Table) -> bool:
     }
     if why_not_metrics(replace(roles, unit="row"), others, "metrics"):
         return False
-    is_announced = name or table.has(FOLD) or any(map(names_a_hyperparameter, table.names))
+    is_announced = name or table.has(FOLD) or has_settings
     return bool(is_announced or len(table.file.sample) < _MOST_UNANNOUNCED_BYTES) and bool(
         _plan(table.file).runs
     )
@@ -126,13 +130,20 @@ def _trial(row: Row) -> TrialRow:
     )
 
 
+def _has_commas(file: InputFile) -> bool:
+    """Return whether a text file is a CSV table, below a title at most."""
+    commas = [line.count(b",") for line in file.head.splitlines()[:-1] if line.strip()]
+    return len(commas) > 2 and commas[-1] > 0 and set(commas[1:]) == {commas[-1]} and b": " not in file.head
+
+
 def _reader() -> Reader:
     table = trial_table_reader(
         "comparison-table", "", "results", [b""], _fits, _trial, table_of=with_a_row_for_each_run
     )
 
     def recognise(file: InputFile) -> Match | None:
-        answer = None if _OPENS_WITH_AXIS.match(file.head) else table.recognise(file)
+        is_other = _OPENS_WITH_AXIS.match(file.head) or (file.name.endswith(".txt") and not _has_commas(file))
+        answer = None if is_other else table.recognise(file)
         if not isinstance(answer, Match):
             return None
         design = _plan(file).design
@@ -151,7 +162,8 @@ def _reader() -> Reader:
             whole.problems += parsed.problems
         return whole
 
-    return replace(table, recognise=recognise, read=read, tier=Tier.GENERAL)
+    names = (*table.file_names, "*.txt")
+    return replace(table, file_names=names, recognise=recognise, read=read, tier=Tier.GENERAL)
 
 
 READER = _reader()

@@ -22,7 +22,7 @@ from sitegen.parsing.tables.delimited import TableParser, read_table
 from sitegen.parsing.tables.design import ID_COLUMNS
 from sitegen.parsing.tables.header import TableHeader, find_header, has_number, settled_layout
 from sitegen.parsing.tables.runs import read_table_runs, with_table_runs
-from sitegen.parsing.tables.subjects import why_not_over_time
+from sitegen.parsing.tables.subjects import names_a_hyperparameter, why_not_over_time
 from sitegen.readers.generic.own_setting import without_own_setting
 from sitegen.storage.file import InputFile
 
@@ -91,11 +91,13 @@ def _subject_of_rows(layout: TableHeader) -> str:
     roles = layout.roles
     if not (roles.clock or layout.names[0] or any(has_number(row[:1]) for row in layout.rows)):
         return "name in its first column"
-    if roles.unit != "row" or (roles.clock and any("loss" in name.lower() for name in layout.names)):
+    has_loss = any("loss" in name.lower() for name in layout.names)
+    if roles.unit != "row" or (roles.clock and has_loss):
         return ""
     for name, cells in layout.examples.items():
         is_an_id = plain(name) in ID_COLUMNS and len(set(cells)) == len(cells)
         is_a_subject = is_an_id or name in roles.text or names_a_setting(name)
+        is_a_subject |= bool(roles.text) and not has_loss and names_a_hyperparameter(name)
         if is_a_subject and name not in roles.labels and len(set(cells)) > 1:
             return f"'{name}'"
     return ""

@@ -18,6 +18,8 @@ from sitegen.readers.printed.words import Strength
 
 # Nobody types the zeros of 0.910 or 66.00%
 _FORMATTED = re.compile(rb"[:=]\s*+\d++\.(?:\d{3}|\d++ ?%)|^%[WCS]ER")
+# n15_d0.1, but not the checkpoint epoch3_step500
+_NAME_OF_SETTINGS = re.compile(rb"(?i)\b(?:(?!ep|step|it)[a-z]{1,20}+\d[\d.]*+_?){2,}+")
 _MOST_FOLDS = 10
 _NEAR = 3  # lines
 _FINAL = frozenset({"final", "overall"})
@@ -105,8 +107,11 @@ def _is_speed(records: Records) -> bool:
 def _is_of_trials(records: Records) -> bool:
     """Return whether each line gives another trial's result: `Trial 3 accuracy: 0.9`. Those are no curve."""
     form = records.form
-    is_named = form.repeat and form.repeat.name == "trial" and not (form.epoch or form.step)
-    return bool(is_named and records.strength) and len(records) > 1
+    if form.epoch or form.step or not records.strength or len(records) < 2:
+        return False
+    texts = next(iter(records.origins.values())).texts.values()
+    names = {found[0] for text in texts if (found := _NAME_OF_SETTINGS.search(text))}
+    return bool(form.repeat and form.repeat.name == "trial") or len(names) == len(texts) > 2
 
 
 def _is_of_folds(records: Records) -> bool:

@@ -321,7 +321,7 @@ class _Reading:
         elif last in words.REPEATS:
             self._take_label(parts[:-1])
             self.repeat = self.repeat or Field(last, count.number)
-        elif last in words.PARTS and not self.fields:
+        elif last in words.PARTS and not (self.fields or (count.total is not None and "[" in gap)):
             self._take_label(parts[:-1])
             self.part = [last, chr(_FIRST_HIDDEN + count.number)]
         elif last in words.RANKS and not is_stated:
