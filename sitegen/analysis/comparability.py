@@ -56,7 +56,7 @@ _REWARD_SETTING = re.compile(r"env\w*\..*(?:reward|penalty).*", re.IGNORECASE)
 _DATA_FOLDER = re.compile(r"(?:\w+\.)?(?:data|data(?:set)?[_.]?(?:dir|path|root|folder|yaml))")
 # Which part of the world or of a benchmark a model is fitted to
 _DATA_PART = re.compile(
-    r"(?:\w+\.)?(?:continent|country|city|region|station|ticker|symbol|stock|subject|patient|scene|category"
+    r"(?:\w+\.)?(?:continent|country|city|region|station|ticker|symbol|stock|subject|patient|scene"
     r"|(?:source|target)_domain)(?:_(?:name|id))?"
 )
 _DATA_NAME = re.compile(r"(?:\w+\.)?data(?:set)?(?:[_.](?:name|type))?")
