@@ -11,6 +11,7 @@ FOLDER_DEPTH = 64
 CONFIG_BYTES = 4 * MIB
 CONFIG_NESTING = 32
 CONFIG_VALUES = 100_000  # counted after YAML aliases are expanded
+SAVED_BYTES = 2 * MIB  # of a history or of results that pickle or numpy saved
 PICKLE_OPCODES = 50_000  # the Trainer's arguments take about 600
 DOCUMENT_BYTES = 256 * MIB  # a JSON file that has to be parsed whole
 DECOMPRESSED_BYTES = 16_384 * MIB

@@ -101,7 +101,7 @@ def unread_logs_problem(logs: list[str], runs: list[PlacedRun]) -> list[Problem]
     message = (
         f"{wording.count(len(logs), 'file')} {what}, but gave no metrics: {wording.listing(logs, 3)}."
         " To read lines of text, describe one under [[patterns]] in sitegen.toml."
-        " Save arrays and pickles as CSV."
+        " Save other kinds of file as CSV."
     )
     return [Problem(UNREAD_LOGS, "warning", Source(logs[0]), message)]
 

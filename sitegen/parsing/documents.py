@@ -22,7 +22,7 @@ from sitegen import limits
 from sitegen.errors import ReadError
 from sitegen.model import Param, Params
 from sitegen.parsing.contract import ParseResult, Settings
-from sitegen.storage.file import InputFile
+from sitegen.storage.file import InputFile, is_saved
 
 _STRING = re.compile(r'"((?:[^"\\\n]|\\.)*+)"?(\s*+:)?')
 _YAML_KEY = re.compile(r"""^[\s-]*+["']?([^"':]++)["']?(:)""")
@@ -75,7 +75,8 @@ class KeyLines:
         self._places: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)  # line, and place in it
         self._place = (1, -1)
         keys = _YAML_KEY if is_yaml(file) else _STRING
-        for number, line in enumerate(file.text(limits.DOCUMENT_BYTES).split("\n"), 1):
+        text = "" if is_saved(file.name) else file.text(limits.DOCUMENT_BYTES)
+        for number, line in enumerate(text.split("\n"), 1):
             for index, (key, colon) in enumerate(keys.findall(line)):
                 if colon:
                     self._places[key].append((number, index))
@@ -185,6 +186,7 @@ def flatten(table: Mapping[Any, Any]) -> Params:
             return [plain(item, depth + 1) for item in value]
         if isinstance(value, Mapping):
             return [[str(key), plain(item, depth + 1)] for key, item in value.items()]
+        value = None if isinstance(value, bytes) else value  # a pickled tensor's
         return value if value is None or isinstance(value, bool | int | float | str) else str(value)
 
     def visit(name: str, value: object, depth: int) -> None:

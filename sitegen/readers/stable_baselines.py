@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import io
 import re
-import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -17,6 +15,7 @@ from sitegen.config import Config
 from sitegen.errors import ReadError
 from sitegen.parsing.contract import Match, ParseResult, Reader, Rows, Settings, Skip
 from sitegen.parsing.conventions import Conventions, Place
+from sitegen.parsing.pickles import DAMAGE
 from sitegen.parsing.tables.delimited import read_table
 from sitegen.parsing.tables.header import required_header
 from sitegen.storage.file import InputFile
@@ -81,7 +80,7 @@ def _read_evaluations(file: InputFile) -> ParseResult:
                 for key, name in _EVALUATED.items()
                 if key in arrays
             }
-    except (ValueError, KeyError, EOFError, MemoryError, BadZipFile, zlib.error) as error:
+    except DAMAGE as error:
         raise ReadError("syntax", f"holds no arrays of numbers that can be read: {error}") from error
     rows = Rows(np.arange(1, len(steps) + 1), steps, values)
     return ParseResult(rows=[rows], facts={"tool": "Stable-Baselines3"})

@@ -326,12 +326,16 @@ def _join_by_values(others: list[_Training], trainings: list[_Training]) -> list
 def _curves(training: _Training) -> _Curves:
     """Return its longest losses and qualities, by what `loss` and `train/loss` have in common."""
     return {
-        (metric.split or metric_named(stretch.file.prefix).split or "train", *plain_words(name)): (rows, name)
+        (metric.split or metric_named(stretch.file.prefix).split or "train", *_measure(name)): (rows, name)
         for stretch in (*training.others, *sorted(training.starts, key=lambda stretch: len(stretch.steps)))
         for rows in stretch.parsed.rows
         for name in rows.values
         if (metric := metric_named(name)).kind in (Kind.LOSS, Kind.QUALITY)
     }
+
+
+def _measure(name: str) -> list[str]:
+    return plain_words(name.lower().replace("accuracy", "acc"))
 
 
 def _same_points(ours: _Curves, theirs: _Curves) -> int | None:
@@ -341,10 +345,12 @@ def _same_points(ours: _Curves, theirs: _Curves) -> int | None:
 
 
 def _points_in_common(rows: Rows, name: str, other: Rows, other_name: str) -> int:
-    if agree_by_step(rows, name, other, other_name):
+    # Either may be the one that was printed with few digits.
+    if agree_by_step(rows, name, other, other_name) or agree_by_step(other, other_name, rows, name):
         return int(np.isin(rows.step, other.step).sum())
     ours, theirs = rows.values[name], other.values[other_name]
-    return len(ours) if len(ours) == len(theirs) > 2 and agree_in_order(ours, theirs) else 0
+    are_one = len(ours) == len(theirs) > 2 and (agree_in_order(ours, theirs) or agree_in_order(theirs, ours))
+    return len(ours) * are_one
 
 
 def _share_out(others: list[_Training], trainings: list[_Training]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import fnmatch
 import gzip
 import posixpath
 import re
@@ -33,6 +34,13 @@ _CHECKPOINT = re.compile(
     r"|(?<!evaluations)\.npz|(?<!training_args)\.bin|\.data-\d{5}-of-\d{5})$",
     re.IGNORECASE,
 )
+# history.pkl, val_loss.npy
+SAVED_NAMES = tuple(
+    f"*{word}*.{suffix}"
+    for word in ("hist", "loss", "acc", "reward", "metric", "result", "curve")
+    for suffix in ("pkl", "pickle", "npy", "npz")
+)
+_SAVED = re.compile("|".join(map(fnmatch.translate, SAVED_NAMES)), re.IGNORECASE)
 _TEXT_BYTES = bytes(range(32, 256)) + b"\0\b\t\n\f\r\x1b"
 
 
@@ -214,7 +222,12 @@ def most_decompressed(size: int) -> int:
 
 def is_checkpoint(path: str) -> bool:
     """Return whether a file's name says that it holds weights or an optimiser's state."""
-    return bool(_CHECKPOINT.search(plain_name(path)))
+    return bool(_CHECKPOINT.search(plain_name(path))) and not is_saved(plain_name(path))
+
+
+def is_saved(name: str) -> bool:
+    """Return whether a file is named as results that pickle or numpy saved."""
+    return name.endswith((".pkl", ".pickle", ".npy", ".npz")) and bool(_SAVED.match(name))
 
 
 def _beside(file: str, path: str) -> str:

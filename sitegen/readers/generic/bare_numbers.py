@@ -2,6 +2,7 @@
 
 test_acc.txt       0.9312                         a score
 val_loss.txt       0.91 0.72 0.55, or [0.91, …]   a curve, on one line or on many
+val_loss.npy       the same as an array, or pickled
 reward.csv         1,1000,12.5                    the same, after an epoch or a step, or both
 """
 
@@ -16,7 +17,8 @@ from sitegen.errors import ReadError
 from sitegen.model import Floats, Score, StepUnit
 from sitegen.model.metrics import SPLITS, Kind, metric_named, names_a_metric, words_of
 from sitegen.parsing.contract import Match, ParseResult, Reader, Rows, Tier
-from sitegen.storage.file import InputFile
+from sitegen.parsing.saved import load_saved
+from sitegen.storage.file import SAVED_NAMES, InputFile, is_saved
 
 _NUMBER = rb"-?\d{1,15}+(?:\.\d{0,30}+)?(?:[eE][-+]?\d{1,3}+)?|nan"
 _LONE = re.compile(rb"\s*+(-?\d{1,15}\.\d{1,30}(?:[eE][-+]?\d{1,3})?) ?%?\s*+")
@@ -46,13 +48,15 @@ def _metric_in(stem: str) -> str:
     ]
     measures = [word for word in words if names_a_metric(word) and metric_named(word).direction]
     kept = (word for word in words if word in SPLITS or word in measures or _QUALIFIER.fullmatch(word))
-    return "_".join(kept) if len(measures) == 1 else ""
+    cutoff = "".join(re.findall(r"@\d+", stem)[:1])
+    return "_".join(kept) + cutoff if len(measures) == 1 else ""
 
 
 def _recognise_curve(file: InputFile) -> Match | None:
     """Return a match if the values are of a training. A score for each fold or example does not improve."""
     name = _metric_in(file.stem)
-    if not (name and _ONLY_VALUES.fullmatch(file.head.rstrip(b"-+.eEna")) and (rows := _rows(file, name))):
+    may_fit = name and (is_saved(file.name) or _ONLY_VALUES.fullmatch(file.head.rstrip(b"-+.eEna")))
+    if not (may_fit and (rows := _rows(file, name))):
         return None
     metric, values = metric_named(name), rows.values[name]
     ranks = values.argsort(kind="stable").argsort()
@@ -64,8 +68,17 @@ def _recognise_curve(file: InputFile) -> Match | None:
     return Match("curves", frozenset({name})) if is_a_curve else None
 
 
+def _text(file: InputFile) -> str:
+    if not is_saved(file.name):
+        return file.text(limits.DOCUMENT_BYTES)
+    try:
+        return str(load_saved(file))
+    except ReadError:  # it may be anything, and the reader of histories says why it is skipped
+        return ""
+
+
 def _rows(file: InputFile, name: str) -> Rows | None:
-    text = file.text(limits.DOCUMENT_BYTES).encode()
+    text = _text(file).encode()
     lines = [(line, own) for line, row in enumerate(text.split(b"\n"), 1) if (own := _VALUE.findall(row))]
     if len(lines) == 1 or text.lstrip().startswith(b"["):
         lines = [(line, [value]) for line, own in lines for value in own]
@@ -95,4 +108,6 @@ def _read_curve(file: InputFile) -> ParseResult:
 
 
 SCORE_READER = Reader("lone-number", ("*.txt",), _recognise_score, read=_read_score, tier=Tier.GENERAL)
-CURVE_READER = Reader("bare-curve", ("*.txt", "*.csv"), _recognise_curve, read=_read_curve, tier=Tier.GENERAL)
+CURVE_READER = Reader(
+    "bare-curve", ("*.txt", "*.csv", *SAVED_NAMES), _recognise_curve, read=_read_curve, tier=Tier.GENERAL
+)

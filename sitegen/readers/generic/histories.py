@@ -178,7 +178,7 @@ def _lists(document: Record) -> dict[str, list[Any]]:
             len(own) for key, own in document.items() if isinstance(own, list) and _CLASSES.search(key)
         }
     curves = {name: values for name, values in named.items() if len(values) in lengths}
-    key, first = next(iter(document.items()), ("", None))
+    key, first = next((item for item in document.items() if item[1] != []), ("", None))
     opens_with_list = (key,) in lists or (isinstance(first, dict) and (key, next(iter(first), "")) in lists)
     if not curves or not (opens_with_list or _runs_over_time(list(curves), max(lengths))):
         return {}

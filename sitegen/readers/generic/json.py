@@ -1,4 +1,4 @@
-"""A JSON or YAML document with the histories and results of one run or of several."""
+"""A document with the histories and results of one run or of several: JSON, YAML, a pickle or arrays."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ from sitegen.parsing.contract import (
 )
 from sitegen.parsing.documents import KeyLines, is_yaml, load_document, opening_of
 from sitegen.parsing.results import are_unrated, is_result, known_results, read_results
+from sitegen.parsing.saved import load_saved
 from sitegen.parsing.stores import fingerprint, numbers_in, require_few_runs
 from sitegen.parsing.tables.columns import (
     DATASET_NAMES,
@@ -65,7 +66,7 @@ from sitegen.readers.generic.json_runs import (
     settings_in,
     with_test_sets,
 )
-from sitegen.storage.file import HEAD_BYTES, InputFile
+from sitegen.storage.file import HEAD_BYTES, SAVED_NAMES, InputFile, is_saved
 
 _LIKELY_NAME = re.compile(r"result|metric|score|eval|summary")
 _YAML_RESULTS = re.compile(r"result|metrics|scores|history")
@@ -84,8 +85,12 @@ _WORDS_OF_A_VOCABULARY = 100
 
 @lru_cache(maxsize=1)  # both readers ask
 def _recognise(file: InputFile) -> Match | Skip | None:
-    if is_yaml(file):
-        return _recognise_yaml(file)
+    if is_saved(file.name):
+        return _recognise_saved(file)
+    return _recognise_yaml(file) if is_yaml(file) else _recognise_json(file)
+
+
+def _recognise_json(file: InputFile) -> Match | Skip | None:
     # losses.json may be a list of numbers
     is_bare = file.name.endswith(".json") and names_a_metric(file.stem)
     if not (is_bare or _OPENING.match(file.head)) or is_config_name(file.name) or other_kind(file.name):
@@ -129,6 +134,23 @@ def _recognise_yaml(file: InputFile) -> Match | Skip | None:
     is_measured = any(value != round(value, 2) for _, value in results) or histories_in(document)
     answer = _recognise_one_run(file, document) if is_measured else None
     return replace(answer, results=_some_results(document)) if isinstance(answer, Match) else answer
+
+
+def _recognise_saved(file: InputFile) -> Match | Skip:
+    """Return a match only for known metrics. Files of such names also hold predictions and whole models."""
+    try:
+        document = _document(file)
+    except ReadError as error:
+        return Skip(f"the file {error}")
+    runs, results = _runs(file, document), _some_results(document)
+    if runs and not (match := _declared(runs)).is_unrated:
+        return match
+    if histories_in(document) and isinstance(answer := _recognise_one_run(file, document), Match):
+        return answer
+    is_scored = results and not runs
+    return (
+        Match("scores", results=results) if is_scored else Skip("it holds no known metric in a known shape")
+    )
 
 
 def _some_results(document: Any) -> tuple[tuple[str, float], ...]:
@@ -221,6 +243,10 @@ def _shaped(document: object, file: InputFile) -> Any:
 
 
 def _document(file: InputFile) -> Any:
+    if is_saved(file.name):
+        saved = load_saved(file)
+        is_bare = isinstance(saved, list) and not all(isinstance(item, dict) for item in saved)
+        return {} if is_bare else _shaped(saved, file)  # a value for each example, if it was no curve
     if has_record_per_line(file):
         return all_records(file)
     return _shaped(load_document(file, limits.DOCUMENT_BYTES), file)
@@ -339,7 +365,7 @@ def _reader(name: str, role: str) -> Reader:
 
     return Reader(
         name,
-        ("*.json", "*.jsonl", "*.yaml", "*.yml", *LOG_NAMES),
+        ("*.json", "*.jsonl", "*.yaml", "*.yml", *LOG_NAMES, *SAVED_NAMES),
         recognise,
         read=_read,
         read_runs=_read_runs,
