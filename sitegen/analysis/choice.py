@@ -47,6 +47,7 @@ _STEPS_OF_A_BENCHMARK, _EPOCHS_OF_A_BENCHMARK = 999, 3  # at most
 _TELLING_CHARACTERS = 4
 _RARE = 0.8  # F1, as a share of the accuracy
 _OF_RARE_CLASSES = re.compile(r"(?:macro_)?f1(?:_score)?(?:_macro)?|au_?prc?|pr_?auc|auc_prc?")
+_OF_REGRESSION = re.compile("mse|mae", re.IGNORECASE)  # beside F1, it is of the labels
 _ROUNDING = 2e-3  # relative
 # early_stopping_metric: ppl, checkpoint.monitor: val/acc, best_checkpoint_metric: bleu
 _SELECTION_SETTING = re.compile(r"(?:.*\.)?(?:monitor|(?:early_stopping|(?:best_)?checkpoint|best)_metric)")
@@ -332,6 +333,7 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
     own = {run.facts.selects_by for run in group.runs}
     logged = {score.metric for run in group.runs for score in run.scores if not score.is_computed}
     watched = _watched({*scored, *(metrics[name] for run in group.runs for name in run.summaries)})
+    are_classifiers = any(_OF_RARE_CLASSES.fullmatch("_".join(plain_words(each.name))) for each in scored)
     directed = sorted(
         (metric for metric in scored if metric.direction),
         # A metric that is known by name says more than one of which a tool only gave the direction.
@@ -340,6 +342,7 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
             each.kind,
             each.name not in own,
             meaning_of(each.name) not in watched,
+            are_classifiers and bool(_OF_REGRESSION.search(each.name)),
             not metric_named(each.name).direction,
             each.order,
         ),

@@ -278,7 +278,10 @@ _OF_A_DISCRIMINATOR = re.compile(r"(?:^|_)(?:(?:d|disc?|discriminator)_loss|loss
 _SECOND_CHOICE = re.compile(
     r"(?:(?:top|acc|accuracy|prec)_?(?:[2-9]|\d\d)|bleu_?[123]|ndcg_(?:at_|cut_)?(?!10(?:_|$))\d+|^valid(?:ation)?_0)(?:_|$)"
 )
-_UNIT = re.compile(r"(.+?) [(\[]([^()\[\]]{1,20})[)\]]")  # Throughput (samples/s)
+# Throughput (samples/s); but (Max) or (test) says which value it is
+_UNIT = re.compile(
+    r"(.+?) [(\[](?!(?i:max|min|mean|avg|best|last|macro|weighted|test|val|train)\b)([^()\[\]]{1,20})[)\]]"
+)
 
 # valAcc, BinaryAUROC, F1Score, valloss; but not chrF or mAP
 _WORD_JOINT = re.compile(

@@ -101,7 +101,8 @@ def _leaf(key: str) -> str:
 
 
 def _is_long_form(key: str, short: str) -> bool:
-    return key.endswith(f".{short}") or _leaf(key) in (short, *_LONG_FORMS.get(short, ()))
+    is_respelt = _leaf(key).replace("_", "") == short.lower() and len(short) > 1  # max_depth, MaxDepth
+    return is_respelt or key.endswith(f".{short}") or _leaf(key) in (short, *_LONG_FORMS.get(short, ()))
 
 
 def _equal(configured: Param, named: Param) -> bool:

@@ -147,7 +147,7 @@ class InputFile:
     @property
     def is_binary(self) -> bool:
         start = self.head[:4096]
-        return len(start.translate(None, _TEXT_BYTES)) * 50 > len(start)
+        return is_saved(self.name) or len(start.translate(None, _TEXT_BYTES)) * 50 > len(start)
 
     def chunks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         """The bytes of the file, decompressed."""

@@ -301,3 +301,13 @@ def test_auprc_ranks_where_accuracy_is_that_of_the_usual_class(tmp_path):
     files = {"guess/m.csv": table(val_acc=[0.9, 0.99], val_auprc=[0.01, 0.02])}
     files["model/m.csv"] = table(val_acc=[0.9, 0.97], val_auprc=[0.1, 0.3])
     assert verdict(tmp_path, files).startswith("model leads on best val_auprc")
+
+
+def test_classifiers_are_not_ranked_by_the_error_of_their_labels(tmp_path):
+    files = {"results.csv": "model,rmse,accuracy,f1\nsvm,0.41,0.84,0.88\nknn,0.38,0.76,0.82\n"}
+    assert verdict(tmp_path, files).startswith("svm leads on accuracy")
+
+
+def test_max_in_brackets_is_no_unit(tmp_path):
+    files = {"results.csv": "model,val_accuracy (Max)\nsvm,0.84\nknn,0.76\n"}
+    assert verdict(tmp_path, files).startswith("svm leads on val_accuracy (Max) with 0.84, ")

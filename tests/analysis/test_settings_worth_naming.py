@@ -33,3 +33,16 @@ def test_a_dictionary_on_a_line_of_settings_is_taken_apart(tmp_path):
 
     text = summary(tmp_path, log("a", "warm", 0.4) | log("b", "cold", 0.3))
     assert "`a` has `info.start` `warm` (not `cold`)." in text
+
+
+def test_a_setting_that_a_name_spells_otherwise_is_one_setting(tmp_path):
+    files = {"results.csv": "model,max_depth,accuracy\nMaxDepth=4,4,0.84\nBaseline,6,0.76\n"}
+    assert "`MaxDepth`" not in summary(tmp_path, files)
+
+
+def test_the_last_lines_of_a_training_are_no_settings_of_the_next(tmp_path):
+    epoch = (
+        "Epoch {0} val acc: 0.{1}{0}\nEarlyStopping counter: {0} out of 9\nlr: 0.00{0}\nseed_time: 4.{0}s\n"
+    )
+    log = "".join(epoch.format(n, tenth) for tenth in (4, 5, 6) for n in range(1, 6))
+    assert "earlystopping" not in summary(tmp_path, {"a/log.txt": log})

@@ -13,6 +13,7 @@ HEADER = json.dumps({f"layer.{number}": {"dtype": "F32"} for number in range(300
 UNTOUCHED = {
     "model.safetensors": len(HEADER).to_bytes(8, "little") + HEADER + b"\0\r\n\xff" * 100,
     "zeros.npy": b"\x93NUMPY\x01\0v\0{'descr': '<f4'}".ljust(128) + bytes(4000),
+    "loss.npy": b"\x93NUMPY\x01\0v\0{'descr': '<f4'}".ljust(128) + bytes(4000),
     "lex.s2t": b"words " * 8000 + bytes(100),
     "vocab.txt": "caf\xe9\r\n".encode("cp1252"),
 }

@@ -9,7 +9,7 @@ from itertools import compress, islice
 
 import numpy as np
 
-from sitegen.model import Event, Floats, Params, Score
+from sitegen.model import Event, Floats, Ints, Params, Score
 from sitegen.model.metrics import scores_of_episodes, words_of
 from sitegen.parsing.contract import ParseResult, Rows, Settings
 from sitegen.parsing.endings import EndingFinder, planned_length
@@ -76,7 +76,7 @@ class PrintedParser:
             found = self._measured(repeat.records)
             curves += found.curves
             parsed.scores += sorted(self._scores(found), key=lambda score: score.source.line)
-            own = enumerate(self._pauses(found, end))
+            own = enumerate(self._pauses(found, repeat.records, end))
             pauses += [(lines, is_anew, None if index else repeat) for index, (lines, is_anew) in own]
             end = max((int(one.line[-1]) + 1 for one in (*found.curves, *found.scores)), default=end)
         parsed.rows = [rows for records in curves for rows in _rows(records)] or self.histories()
@@ -122,7 +122,9 @@ class PrintedParser:
             if command := settings.command_in(lines):
                 parsed.facts["command"] = command
 
-    def _pauses(self, found: Measurements, begins: int) -> Iterator[tuple[_Lines, bool]]:
+    def _pauses(
+        self, found: Measurements, kinds: list[Records], begins: int
+    ) -> Iterator[tuple[_Lines, bool]]:
         """Yield the lines before the first point, and those between two where the script may have started."""
         source = echoed_source(self._collector.tables())
         remarks = self._collector.remarks
@@ -140,6 +142,8 @@ class PrintedParser:
         if found.curves:
             main = max(found.curves, key=len)
             anew = np.flatnonzero(np.diff(main.epoch if main.unit == "batch" else main.step) < 0)
+            if len(anew):
+                lines = np.union1d(lines, _printed_while_training(kinds, main, anew))
             resumes = [number for number, text in remarks if settings.may_resume(text)]
             resumed = np.searchsorted(main.line, resumes) - 1
             for at in sorted({*anew.tolist(), *resumed[(resumed >= 0) & (resumed < len(main) - 1)].tolist()}):
@@ -184,6 +188,15 @@ class LiveParser(PrintedParser):
             new.rows += rows.split_sparse({name: rows.line > self._told.get(name, 0) for name in rows.values})
             self._told |= dict.fromkeys(rows.values, int(rows.line[-1]))
         return new if self._told else ParseResult()
+
+
+def _printed_while_training(kinds: list[Records], main: Records, anew: Ints) -> Ints:
+    """Return the lines whose like mostly stand within a training. The last of them are not the next one's."""
+    pauses = [-1, *anew.tolist(), len(main) - 1]
+    within = (
+        one.line for one in kinds if np.isin(np.searchsorted(main.line, one.line) - 1, pauses).mean() < 0.5
+    )
+    return np.concatenate([main.line, *within])
 
 
 def _rows(records: Records) -> list[Rows]:
