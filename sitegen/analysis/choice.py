@@ -47,7 +47,7 @@ _STEPS_OF_A_BENCHMARK, _EPOCHS_OF_A_BENCHMARK = 999, 3  # at most
 _TELLING_CHARACTERS = 4
 _RARE = 0.8  # F1, as a share of the accuracy
 _OF_RARE_CLASSES = re.compile(r"(?:macro_)?f1(?:_score)?(?:_macro)?|au_?prc?|pr_?auc|auc_prc?")
-_OF_REGRESSION = re.compile("mse|mae", re.IGNORECASE)  # beside F1, it is of the labels
+_OF_REGRESSION = re.compile("mse", re.IGNORECASE)  # beside F1, it is of the labels
 _ROUNDING = 2e-3  # relative
 # early_stopping_metric: ppl, checkpoint.monitor: val/acc, best_checkpoint_metric: bleu
 _SELECTION_SETTING = re.compile(r"(?:.*\.)?(?:monitor|(?:early_stopping|(?:best_)?checkpoint|best)_metric)")

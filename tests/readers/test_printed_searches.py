@@ -96,3 +96,10 @@ def test_results_under_names_made_of_settings_are_no_curve(tmp_path):
     log = "".join(f"Result for n{n}_d0.{n % 3}: topics={n}, coherence=0.{n}15\n" for n in range(10, 30))
     files = {"grid.log": log, "a/log.txt": EPOCHS.format(acc1=0.1, acc2=0.2, acc3=0.3)}
     assert [run.name for run in tree_of(tmp_path, files).runs if run.curves] == ["a"]
+
+
+def test_a_launch_that_crashes_at_its_start_does_not_fail_the_one_before(tmp_path):
+    training = ">>>start training : a>>>\n" + EPOCHS.format(acc1=0.1, acc2=0.2, acc3=0.3)
+    crash = ">>>start training : b>>>\nTraceback (most recent call last):\n  File x\nKeyError: 3\n"
+    runs = tree_of(tmp_path, {"a/log.txt": training + crash + training.replace("0.", "0.5")}).runs
+    assert runs[0].status == "unknown"

@@ -79,6 +79,11 @@ def test_other_pickles_of_such_a_name_give_no_run(tmp_path, content):
     assert [*statuses(tmp_path, OTHER_RUN | {"b/test_losses.pkl": content})] == ["a"]
 
 
+def test_pickled_scores_of_folds_are_no_curves(tmp_path):
+    results = {name: {"accuracies": ACCURACY * 5} for name in ("svm", "knn")}
+    assert [*statuses(tmp_path, OTHER_RUN | {"results.pkl": pickle.dumps(results)})] == ["a"]
+
+
 def test_nothing_in_a_pickle_is_run(tmp_path):
     class Touch:
         def __reduce__(self):

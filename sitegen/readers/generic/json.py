@@ -70,6 +70,7 @@ from sitegen.storage.file import HEAD_BYTES, SAVED_NAMES, InputFile, is_saved
 
 _LIKELY_NAME = re.compile(r"result|metric|score|eval|summary")
 _YAML_RESULTS = re.compile(r"result|metrics|scores|history")
+_OF_A_TRAINING = re.compile(r"(?i)hist|curve|loss|reward|epoch|step")
 _MEASURED_IN_YAML = re.compile(rb"[:-] \d++\.\d{3}")
 # "eval_accuracy": 0.91
 _NUMBER_KEY = re.compile(rb'"([^"\n]{1,200}+)"\s*+:\s*+"?(?:-?\d|NaN|-?Infinity)')
@@ -143,9 +144,15 @@ def _recognise_saved(file: InputFile) -> Match | Skip:
     except ReadError as error:
         return Skip(f"the file {error}")
     runs, results = _runs(file, document), _some_results(document)
+    histories = [
+        own for part in [each.part for each in runs.values()] or [document] for own in histories_in(part)
+    ]
+    names = " ".join([file.stem, *(name for own in histories for name in own.records[0])])
+    if histories and not _OF_A_TRAINING.search(names):
+        return Skip("its lists may be of folds or examples: it has no loss, and is not named as a history")
     if runs and not (match := _declared(runs)).is_unrated:
         return match
-    if histories_in(document) and isinstance(answer := _recognise_one_run(file, document), Match):
+    if histories and isinstance(answer := _recognise_one_run(file, document), Match):
         return answer
     is_scored = results and not runs
     return (

@@ -117,6 +117,8 @@ class PrintedParser:
             if numbers:
                 parsed.settings.append(Settings(self._file.source(numbers[0]), values))
                 parsed.events.append(Event("start", self._file.source(min(numbers[0], resume or numbers[0]))))
+            elif is_anew and (start := settings.announced_start(lines)):
+                parsed.events.append(Event("start", self._file.source(min(start, resume or start))))
             if resume and (numbers or is_anew):
                 parsed.events.append(Event("resume", self._file.source(resume)))
             if command := settings.command_in(lines):

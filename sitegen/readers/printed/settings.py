@@ -77,6 +77,8 @@ _RESUME = re.compile(
     r"|restor(?:ing|ed) .{0,40}(?:checkpoint|states?)"
     r"|loaded checkpoint .{0,200}\(epoch|continu(?:e|ing) (?:training )?from)"
 )
+# >>>>>>>start training : ETTh1_96_96>>>>>>>
+_STARTS = re.compile(r"(?i)\W*+(?:start(?:ing)?|begin(?:ning)?) training\b(?!.*epoch).*")
 _TITLE_LINES = 8
 _TITLE_WORD = re.compile(r"\w(?:[\w+/-]|\.(?=\w))*+")
 _COUNT = re.compile(r"[(\[]\d++/\d++[)\]]|(?i:(?<=experiment)|(?<=model)|(?<=config))[ :#]++\d++\b(?![.])")
@@ -213,6 +215,11 @@ def _data_set_among(title: list[str], shared: set[str]) -> Params:
 def without_prefix(text: str) -> str:
     """Return a line without what its logger adds."""
     return _PREFIX.sub("", text, 1)
+
+
+def announced_start(lines: list[tuple[int, str]]) -> int:
+    """Return the number of the first line that says that a training starts, or 0."""
+    return next((number for number, text in lines if _STARTS.fullmatch(without_prefix(text))), 0)
 
 
 def may_resume(line: bytes) -> bool:
