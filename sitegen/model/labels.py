@@ -49,7 +49,10 @@ def short_labels(names: Iterable[str]) -> dict[str, str]:
         if (2 * len(own) >= most and len(own) > 2) or (len(own) > 1 and len(name) > _SHORT_ENOUGH)
     }
     if len(patterned) > 1:
-        labels = _if_distinct(labels, _differences(patterned))
+        shared = _shared(patterned.values())
+        # Shorter names that open as the long ones do lose the same words, so that all read alike.
+        alike = {name: own for name, own in parts.items() if len(own) > 1 and own[0][0] in shared} | patterned
+        labels = _if_distinct(labels, {name: _without(shared, own) for name, own in alike.items() if shared})
     untimed = {name: without_time(label) for name, label in labels.items()}
     labels = _if_distinct(labels, untimed) if len(set(untimed.values())) == len(labels) > 1 else labels
     having: dict[str, set[str]] = defaultdict(set)
@@ -74,12 +77,12 @@ def short_id(name: str) -> str:
     return found[1] if (found := _HASH.fullmatch(name)) else name
 
 
-def _differences(parts: dict[str, list[re.Match[str]]]) -> dict[str, str]:
-    texts = [[part[0] for part in own] for own in parts.values()]
+def _shared(names: Iterable[list[re.Match[str]]]) -> set[str]:
+    texts = [[part[0] for part in own] for own in names]
     shared = set(texts[0]).intersection(*texts)
     if bare := next((own for own in texts if shared.issuperset(own)), None):
         shared.remove(bare[-1])  # bert_base and bert_base_aug become base and base aug
-    return {name: _without(shared, own) for name, own in parts.items()} if shared else {}
+    return shared
 
 
 def _rarest(parts: list[re.Match[str]], having: dict[str, set[str]]) -> str:

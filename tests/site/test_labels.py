@@ -48,3 +48,13 @@ def test_a_part_stays_if_a_long_name_of_fewer_parts_lacks_it():
         ["Linear_electricity_336_96", "Linear_electricity_96_96", "Autoformer_electricity_96"]
     )
     assert all(label.startswith(name.partition("_")[0]) for name, label in labels.items())
+
+
+def test_short_names_lose_the_opening_that_long_ones_lose():
+    names = ["history_custom_label_smoothed", "history_resnet_fine_tuned", "history_plain", "baseline"]
+    assert [*short_labels(names).values()] == [
+        "custom label smoothed",
+        "resnet fine tuned",
+        "plain",
+        "baseline",
+    ]
