@@ -47,6 +47,7 @@ _HOME = re.compile(
 )  # which differs from one person to the next
 # A model or scaler that was dumped with the settings: model._modules.fc.bias, scaler.norm_._mgr
 _INSIDE_AN_OBJECT = re.compile(r"\._(?:modules|parameters|buffers|mgr)\b|[a-z]_\.\w|\.state\.\d")
+_SHORT_FORMS = {"lr0": "lr", "batch": "bs", "batch_size": "bs"}
 _NAME_PART = re.compile(r"[a-z]+|\d+(?:\.\d+)?")
 _ADDRESS = re.compile(r" at 0x[\da-fA-F]+(?=>)")  # <function relu at 0x7fb37b395048>
 _SEED = re.compile(
@@ -129,7 +130,7 @@ def _varying(runs: list[Run]) -> Iterator[tuple[str, list[Run]]]:
 def _statement(name: str, runs: list[Run]) -> object:
     """Return what is equal for a setting that a config states twice: lr, and cfg.learning_rate."""
     leaf = re.split("[./]", name)[-1].lower().replace(" ", "_").replace("learning_rate", "lr")
-    return leaf, repr([run.params.get(name) for run in runs])
+    return _SHORT_FORMS.get(leaf, leaf), repr([run.params.get(name) for run in runs])
 
 
 def _order(name: str, having: list[Run], runs: list[Run]) -> tuple[bool, ...]:

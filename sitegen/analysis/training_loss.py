@@ -179,7 +179,7 @@ def _spikes(curve: Curve, finite: Ints) -> Finding | None:
         return None
     top, level = max(peaks, key=lambda peak: loss[peak[0]] - peak[1])
     points = [int(finite[at]) for at, _ in peaks]
-    if loss[top] - level < _VISIBLE * (loss[0] - level) or _close_epochs(curve, points):
+    if loss[top] - level < _VISIBLE * (loss[0] - level) or _are_at_epochs_edges(curve, points):
         return None
     how = f"at {curve.place(points[0])},"  # not "once": lesser spikes may have passed for noise
     if len(points) > 1:
@@ -190,12 +190,13 @@ def _spikes(curve: Curve, finite: Ints) -> Finding | None:
     return curve.finding("spike", f"{_subject(curve)} spiked {how} {rise}.", points)
 
 
-def _close_epochs(curve: Curve, points: list[int]) -> bool:
-    """Return whether several peaks are each the last of an epoch's batches, which is often a short one."""
+def _are_at_epochs_edges(curve: Curve, points: list[int]) -> bool:
+    """Return whether several peaks each close an epoch with a short batch, or each open its running mean."""
     if curve.axis.epoch is None or len(points) < 2:
         return False
     is_last = np.diff(np.floor(curve.axis.epoch[curve.index]), append=np.inf) > 0
-    return bool(is_last[points].all() and is_last.sum() * _POINTS_PER_EPOCH <= len(is_last))
+    is_at_edge = is_last[points].all() or np.roll(is_last, 1)[points].all()
+    return bool(is_at_edge and is_last.sum() * _POINTS_PER_EPOCH <= len(is_last))
 
 
 def _peaks(loss: Floats) -> list[tuple[int, float]]:

@@ -17,6 +17,7 @@ from sitegen.parsing.contract import DeclaredRun, ParseResult, Settings, is_log_
 from sitegen.privacy.secrets import mask_params, mask_text, secret_values, secrets_in_log, secrets_in_text
 from sitegen.readers import EMPTY, readers
 from sitegen.runs.directions import directions_of_splits
+from sitegen.runs.placeholders import drop_placeholders
 from sitegen.storage.file import InputFile
 from sitegen.storage.store import Dependencies
 
@@ -87,6 +88,7 @@ def read_files(
     _fill_in_from_consoles(parsed_files, reader, dependencies)
     secrets = _secrets(parsed_files, reader.config)
     for file, parsed in parsed_files:
+        drop_placeholders(parsed, file.file)
         _mask(parsed, known.union(*secrets.values()), reader.config.redact.keep)
         if file.entry.is_outside:
             parsed.attachments.clear()  # no reader understood it, so it may be any file of this machine

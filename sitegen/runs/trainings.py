@@ -430,11 +430,16 @@ def _as_runs(placed: PlacedRun, trainings: list[_Training]) -> list[tuple[Placed
     stems = [
         file_name(file).stem if file.match.signature or file.match.role != "curves" else "" for file in files
     ]
-    prefix = "" if placed.is_alone or placed.key.run in stems else f"{placed.key.run}/"
+    # In a folder of its own, big/big_2.log may be named like the run in big_2/.
+    is_loose = placed.key.run in stems and files[0].real_folder[-1:] != (placed.key.run,)
+    prefix = "" if placed.is_alone or is_loose else f"{placed.key.run}/"
     whole_names = [stem and plain_name(file.file) for stem, file in zip(stems, files, strict=True)]
     stems = whole_names if len(set(whole_names)) > len(set(stems)) else stems  # big.log, big.log2
     are_telling = len(set(stems)) > 1
-    names = [prefix + stem if stem and are_telling else placed.key.run for stem in stems]
+    names = [
+        prefix + stem if are_telling and stem not in ("", placed.key.run) else placed.key.run
+        for stem in stems
+    ]
     names = _told_apart(names, trainings)
     runs: dict[str, tuple[PlacedRun, ParsedFiles]] = {}
     for training, name, file in zip(trainings, names, files, strict=True):

@@ -182,3 +182,35 @@ def test_a_grid_of_topic_models_is_ranked_by_coherence(tmp_path):
         "grid_search_results.csv": "\n".join(["identifier,n_neighbors,min_samples,coherence", *rows, ""])
     }
     assert verdict(tmp_path, files).startswith("n17_s50 leads on coherence")
+
+
+@pytest.mark.parametrize("unmeasured", [[-1, -1, -1], [0, 0, 0], [-1, 0.9, -1], [0, 0.9, 0]])
+def test_a_placeholder_is_no_best_loss(tmp_path, unmeasured):
+    losses = {"a": unmeasured, "b": [0.9, 0.6, 0.5], "c": [0.9, 0.8, 0.7]}
+    files = {f"{run}/m.csv": table(loss=[3, 2, 1], val_loss=own) for run, own in losses.items()}
+    assert verdict(tmp_path, files).startswith("b leads on best val_loss with 0.5")
+    assert [problem["code"] for problem in report_of(tmp_path)["problems"]] == ["not-measured"]
+
+
+def test_a_loss_that_falls_through_zero_keeps_its_points(tmp_path):
+    files = {"a/m.csv": table(val_loss=[0, -0.5, -1]), "b/m.csv": table(val_loss=[0.5, 0.25, 0])}
+    assert verdict(tmp_path, files).startswith("a leads on best val_loss with \u22121, 1 ahead")
+
+
+def test_a_value_on_the_line_below_its_name_is_read(tmp_path):
+    log = "Fitting the tree\nAverage Accuracy (%):\n{} %\nerrors:\n0.125\n0.25\n".format
+    files = {"logs/pruned.log": log(76.31), "logs/whole.log": log(70.69)}
+    assert verdict(tmp_path, files).startswith("pruned leads on accuracy with 76.31")
+
+
+def test_a_notebook_without_a_suffix_is_no_log(tmp_path):
+    lines = "".join(f'    "Epoch {n} loss: {1 / n:.4f}\\n",\n' for n in range(1, 20))
+    files = {"vae/draft": f'{{\n "cells": [\n{lines}]}}', "a/m.csv": table(val_acc=[0.1, 0.5])}
+    assert [*statuses(tmp_path, files)] == ["a"]
+
+
+def test_a_log_in_one_folder_does_not_take_the_name_of_another_folder(tmp_path):
+    paths = ("logs/big/big.out", "logs/big/big_2.out", "logs/big_2/big_2.out", "logs/small/small.out")
+    log = "Epoch 1 loss {0}.95\nEpoch 2 loss {0}.55\nEpoch 3 loss {0}.35\n".format
+    runs = report_of(write_tree(tmp_path, {path: log(at) for at, path in enumerate(paths)}))["runs"]
+    assert len({run["run"] for run in runs}) == 4

@@ -16,6 +16,7 @@ _ANY_NAME = re.compile(
     r"(?![\da-f-]{32,}$|.*file$)[^.]++(?:\.\d[^.]*+)*+|.*\.(?:(?:log|out)[._](?:bak|old)|output|res|results?)"
 )
 _MEASURED = re.compile(rb"(?i)^[^|\n]{0,200}loss[:=] ?\d")  # but no row of a table
+_SCRIPT_OR_NOTEBOOK = re.compile(rb'#!|\{\s*+"(?:cells|nbformat)"')
 _LEAST_LINES = 20
 _LEAST_BYTES = 200  # trackers keep each setting in a smaller file
 
@@ -30,4 +31,4 @@ def may_be_a_log(file: InputFile) -> bool:
         lines = [line for line in file.head.splitlines() if line.strip()]
         return sum(map(bool, map(_MEASURED.search, lines))) > max(_LEAST_LINES, len(lines) / 4)
     is_unnamed = _ANY_NAME.fullmatch(file.name) and file.size >= _LEAST_BYTES
-    return bool(is_unnamed) and not (file.is_binary or file.head.startswith(b"#!"))
+    return bool(is_unnamed) and not (file.is_binary or _SCRIPT_OR_NOTEBOOK.match(file.head))

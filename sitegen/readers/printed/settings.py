@@ -78,7 +78,7 @@ _RESUME = re.compile(
     r"|loaded checkpoint .{0,200}\(epoch|continu(?:e|ing) (?:training )?from)"
 )
 # >>>>>>>start training : ETTh1_96_96>>>>>>>
-_STARTS = re.compile(r"(?i)\W*+(?:start(?:ing)?|begin(?:ning)?) training\b(?!.*epoch).*")
+_STARTS = re.compile(r"(?i)\W*+(?:start(?:ing)?|begin(?:ning)?) training\b(?!.*(?:epoch|step|iter|from)).*")
 _TITLE_LINES = 8
 _TITLE_WORD = re.compile(r"\w(?:[\w+/-]|\.(?=\w))*+")
 _COUNT = re.compile(r"[(\[]\d++/\d++[)\]]|(?i:(?<=experiment)|(?<=model)|(?<=config))[ :#]++\d++\b(?![.])")

@@ -1,0 +1,51 @@
+"""Leaves out the -1 or 0 that a script logs for a result that it did not measure."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from sitegen.model import Flags, Floats, Problem, Source
+from sitegen.model.metrics import REWARD, Kind, metric_named, plain_words
+from sitegen.parsing.contract import ParseResult
+
+_FAR_FROM_ZERO = 0.01  # a loss that stays above this was not rounded to 0
+
+
+def drop_placeholders(parsed: ParseResult, file: str) -> None:
+    """Take such points out of a file's curves, with a notice."""
+    tables, first_lines = [], dict[str, int]()
+    for rows in parsed.rows:
+        found = {name: _unmeasured(name, own) for name, own in rows.values.items() if _is_a_result(name)}
+        if found := {name: flags for name, flags in found.items() if flags.any()}:
+            first_lines = {name: int(rows.line[flags][0]) for name, flags in found.items()} | first_lines
+            whole = rows.line > 0
+            tables += rows.split_sparse(
+                {name: ~found[name] if name in found else whole for name in rows.values}
+            )
+        else:
+            tables.append(rows)
+    parsed.rows = tables
+    for name, line in first_lines.items():
+        message = f"{name} is -1 or 0 where it seems not to have been measured, and those points are left out"
+        parsed.problems.append(Problem("not-measured", "notice", Source(file, line), message))
+
+
+@lru_cache(maxsize=4096)
+def _is_a_result(name: str) -> bool:
+    """Return whether a metric is a quality or a held-out loss. A reward or a training loss may well be -1."""
+    metric = metric_named(name)
+    is_held_out_loss = metric.kind is Kind.LOSS and metric.split in ("valid", "test")
+    return is_held_out_loss or (metric.kind is Kind.QUALITY and not REWARD.search(name))
+
+
+def _unmeasured(name: str, values: Floats) -> Flags:
+    is_unset: Flags = values == -1
+    if not is_unset.any() and values.all():
+        return is_unset
+    others = values[~is_unset & (values != 0)]
+    if (others < 0).any():  # so it is a measure that goes below zero
+        return is_unset & False
+    # One term of a loss may be 0 by design, and a whole loss may fall to 0 and stay there.
+    comes_back = not len(others) or ((values[:-1] == 0) & (values[1:] > 0)).any()
+    has_zeros = plain_words(name) == ["loss"] and comes_back and (others > _FAR_FROM_ZERO).all()
+    return is_unset | (values == 0) if has_zeros else is_unset
