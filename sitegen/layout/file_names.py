@@ -274,4 +274,6 @@ def _are_apart(log: RecognisedFile, other: RecognisedFile) -> bool:
 def _own_words(log: RecognisedFile) -> tuple[str, ...]:
     """Return a log's subject, unless that is only "loss" or "scores", or repeats the name of its folder."""
     subject = file_name(log).subject
-    return () if subject in (("loss",), ("scores",), subject_of("".join(log.folder[-1:]))) else subject
+    # resnet/lr0.1/resnet.out is named after the job's script
+    folders = log.folder[-2:] if suffix_of(log) == "out" else log.folder[-1:]
+    return () if subject in (("loss",), ("scores",), *map(subject_of, folders)) else subject

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
 from sitegen.model import Flags, Floats, Problem, Source
 from sitegen.model.metrics import REWARD, Kind, metric_named, plain_words
 from sitegen.parsing.contract import ParseResult
 
+_NEVER_ZERO = re.compile(r"loss|r?mse|mae|fid|ppl|perplexity")
 _FAR_FROM_ZERO = 0.01  # a loss that stays above this was not rounded to 0
 
 
 def drop_placeholders(parsed: ParseResult, file: str) -> None:
-    """Take such points out of a file's curves, with a notice."""
+    """Take such points out of a file's curves and scores, with a notice."""
     tables, first_lines = [], dict[str, int]()
     for rows in parsed.rows:
         found = {name: _unmeasured(name, own) for name, own in rows.values.items() if _is_a_result(name)}
@@ -25,8 +27,11 @@ def drop_placeholders(parsed: ParseResult, file: str) -> None:
         else:
             tables.append(rows)
     parsed.rows = tables
+    unset = [score for score in parsed.scores if score.value == -1 and _is_a_result(score.metric)]
+    first_lines |= {score.metric: score.source.line for score in unset}
+    parsed.scores = [score for score in parsed.scores if score not in unset]
     for name, line in first_lines.items():
-        message = f"{name} is -1 or 0 where it seems not to have been measured, and those points are left out"
+        message = f"{name} is -1 or 0 where it seems not to have been measured, and is left out there"
         parsed.problems.append(Problem("not-measured", "notice", Source(file, line), message))
 
 
@@ -47,5 +52,7 @@ def _unmeasured(name: str, values: Floats) -> Flags:
         return is_unset & False
     # One term of a loss may be 0 by design, and a whole loss may fall to 0 and stay there.
     comes_back = not len(others) or ((values[:-1] == 0) & (values[1:] > 0)).any()
-    has_zeros = plain_words(name) == ["loss"] and comes_back and (others > _FAR_FROM_ZERO).all()
+    has_zeros = (
+        _NEVER_ZERO.fullmatch("_".join(plain_words(name))) and comes_back and (others > _FAR_FROM_ZERO).all()
+    )
     return is_unset | (values == 0) if has_zeros else is_unset

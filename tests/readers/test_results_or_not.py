@@ -214,3 +214,17 @@ def test_a_log_in_one_folder_does_not_take_the_name_of_another_folder(tmp_path):
     log = "Epoch 1 loss {0}.95\nEpoch 2 loss {0}.55\nEpoch 3 loss {0}.35\n".format
     runs = report_of(write_tree(tmp_path, {path: log(at) for at, path in enumerate(paths)}))["runs"]
     assert len({run["run"] for run in runs}) == 4
+
+
+def test_a_score_of_minus_one_is_missing(tmp_path):
+    files = {
+        f"{run}/results.json": f'{{"test_rmse": {own}}}'
+        for run, own in zip("abc", (-1, 0.5, 0.7), strict=True)
+    }
+    assert verdict(tmp_path, files).startswith("b leads on test_rmse with 0.5")
+
+
+def test_an_output_named_after_the_model_above_is_its_folders(tmp_path):
+    log = "Epoch 1 loss {0}.95\nEpoch 2 loss {0}.55\nEpoch 3 loss {0}.35\n".format
+    files = {f"resnet/lr{at}/{name}": log(at) for at in (1, 2) for name in ("log.txt", "resnet.out")}
+    assert [*statuses(tmp_path, files)] == ["lr1", "lr2"]
