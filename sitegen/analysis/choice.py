@@ -48,6 +48,8 @@ _TELLING_CHARACTERS = 4
 _RARE = 0.8  # F1, as a share of the accuracy
 _OF_RARE_CLASSES = re.compile(r"(?:macro_)?f1(?:_score)?(?:_macro)?|au_?prc?|pr_?auc|auc_prc?")
 _OF_REGRESSION = re.compile("mse", re.IGNORECASE)  # beside F1, it is of the labels
+_SATURATED = 0.99
+_AUC = re.compile("auc|auroc", re.IGNORECASE)
 _ROUNDING = 2e-3  # relative
 # early_stopping_metric: ppl, checkpoint.monitor: val/acc, best_checkpoint_metric: bleu
 _SELECTION_SETTING = re.compile(r"(?:.*\.)?(?:monitor|(?:early_stopping|(?:best_)?checkpoint|best)_metric)")
@@ -98,6 +100,19 @@ def _for_rare_classes(group: Group, objective: Objective, metrics: Metrics) -> O
             if all(f1 is not None and f1 <= _RARE * accuracy for accuracy, f1 in known):
                 is_one_scale = (max(own for own, _ in known) <= 1) == (max(own or 0 for _, own in known) <= 1)
                 return other if is_one_scale else objective
+    return _for_saturated_accuracy(group, objective, metrics)
+
+
+def _for_saturated_accuracy(group: Group, objective: Objective, metrics: Metrics) -> Objective:
+    """Return AUC in place of an accuracy that is over 99% in all runs, if it shows their faults."""
+    having = [run for run in group.runs if objective.value_of(run) is not None]
+    if not all(_SATURATED < (objective.value_of(run) or 0) <= 1 for run in having):
+        return objective
+    for other in objectives_of(group, metrics):
+        if _AUC.search(other.metric.name) and other.metric.split in (objective.metric.split, ""):
+            areas = [other.value_of(run) for run in having]
+            if None not in areas and min(area or 0 for area in areas) < _SATURATED:
+                return other
     return objective
 
 

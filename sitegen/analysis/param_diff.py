@@ -45,8 +45,9 @@ BATCH = re.compile(r"batch|grad_acc|accumulat|seq_len|world_size|^(?:dp|mbs|bs|g
 _HOME = re.compile(
     r"^(?:C:)?[/\\](?:home|Users)[/\\][^/\\]+[/\\]"
 )  # which differs from one person to the next
-# A model or scaler that was dumped with the settings: model._modules.fc.bias, scaler.norm_._mgr
-_INSIDE_AN_OBJECT = re.compile(r"\._(?:modules|parameters|buffers|mgr)\b|[a-z]_\.\w|\.state\.\d")
+# A model or scaler that was dumped with the settings: model._modules.fc.bias, scaler.norm_._mgr.
+# But optimizer._name and model._target_ are settings.
+_INSIDE_AN_OBJECT = re.compile(r"\._(?!name\b|\w+_\b)[a-z]|[a-z]_\.\w|\.state\.\d")
 _SHORT_FORMS = {"lr0": "lr", "batch": "bs", "batch_size": "bs"}
 _NAME_PART = re.compile(r"[a-z]+|\d+(?:\.\d+)?")
 _ADDRESS = re.compile(r" at 0x[\da-fA-F]+(?=>)")  # <function relu at 0x7fb37b395048>

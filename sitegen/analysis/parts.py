@@ -14,7 +14,8 @@ _FEWEST = 3
 _NO_PART = OVER_ALL | {*SPLITS, "best", "final", "last", "std", "min", "max"}
 # fold_2_auc, f1_class3, mae_h12
 _COUNTED = re.compile(
-    r"(?i)(?:^|(?<=[\W_]))(?:k?fold|split|seed|class|label|task|client|subject|horizon|h)[-_ =]?(\d+)"
+    r"(?i)(?:^|(?<=[\W_]))(?:k?fold|split|seed|class|label|task|client|agent|node|user|subject|horizon|h)"
+    r"[-_ =]?(\d+)"
 )
 _FROM_ZERO = re.compile(r"(?i)(?:rmse|mse|mae|auc|acc|accuracy|f1_|iou|dice|score)_?(0)$")  # unlike a cutoff
 

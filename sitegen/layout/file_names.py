@@ -43,7 +43,7 @@ _RESUME_WORD = re.compile(r"[._-](?:resumed?|cont(?:inued?)?|part)(?![a-z])", re
 _WORD = re.compile(r"[^\W_]+|(?<=[=_e])-(?=\d)")  # a sign tells 1e-3 from 1e3
 _NUMBERED_SPLIT = re.compile(r"(?<![a-z])(train|valid)(?=\d)")  # big.train1.log goes with big.valid1.log
 _NUMBERED_COPY = re.compile(r"(?<=-Copy)\d+")  # as Jupyter names one
-_PLURAL_SPLIT = re.compile(r"(?<![a-z])(validation|evaluation|eval)s(?![a-z])")  # validations.txt
+_LONGER_SPLIT = re.compile(r"(?<![a-z])(validation|evaluation|eval)(?:s|uate)(?![a-z])")  # evaluate.log
 _SETTING = re.compile(r"([a-z]+(?:_[a-z]+){0,3})[-_](True|False|None|\d+|0\.\d+|\d(?:\.\d+)?e-\d+)")
 _NUMBERED = re.compile(r"()(?<![a-z\d])r?(\d{1,6})$", re.IGNORECASE)  # metrics_0, log_r0
 
@@ -83,7 +83,7 @@ def _parse(name: str, has_rank: bool, has_task: bool) -> FileName:
     if has_rank:
         rank = _RANK if _RANK.search(telling) else _NUMBERED
         telling, stem = rank.sub("", telling), rank.sub("", stem).replace("__", "_").strip("_.-") or stem
-    telling = _PLURAL_SPLIT.sub(r"\1", _NUMBERED_SPLIT.sub(r"\1 ", _NUMBERED_COPY.sub("", telling)))
+    telling = _LONGER_SPLIT.sub(r"\1", _NUMBERED_SPLIT.sub(r"\1 ", _NUMBERED_COPY.sub("", telling)))
     words = _WORD.findall(telling.lower())
     split = next((word for word in words if word in SPLIT_WORDS), "")
     subject = subject_of(telling)

@@ -31,6 +31,7 @@ _WHOLE_ITEMS = re.compile(
 )  # up to the last comma outside of quotes
 _CLOSERS = {"[": "]", "{": "}"}
 _NUMPY_TYPES = {"f8": "<d", "f4": "<f", "i8": "<q", "i4": "<i", "b1": "?"}
+_TENSORS = ("._rebuild_tensor_v2", "._rebuild_parameter", "multiarray._reconstruct")
 _MODULE_STATE = re.compile(r"_\w*(?:hooks?|_set)\w*|training")
 _LONGEST_WORD = len("-Infinity")
 
@@ -213,6 +214,12 @@ class _YamlLoader(Composer, yaml.CBaseLoader):
 
     def resolve(self, *_: object) -> str:
         return "untagged"
+
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        """Return None for a dumped tensor, and where a dumped object refers back to one that holds it."""
+        holders = self.recursive_objects
+        refers_back = node in holders and any(":python/" in holder.tag for holder in holders)
+        return None if refers_back or node.tag.endswith(_TENSORS) else super().construct_object(node, deep)
 
     def construct_scalar(self, node: Any) -> Any:
         is_bare = not node.style and node.tag != "tag:yaml.org,2002:str"

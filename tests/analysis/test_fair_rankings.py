@@ -311,3 +311,8 @@ def test_classifiers_are_not_ranked_by_the_error_of_their_labels(tmp_path):
 def test_max_in_brackets_is_no_unit(tmp_path):
     files = {"results.csv": "model,val_accuracy (Max)\nsvm,0.84\nknn,0.76\n"}
     assert verdict(tmp_path, files).startswith("svm leads on val_accuracy (Max) with 0.84, ")
+
+
+def test_auc_ranks_where_every_accuracy_is_nearly_perfect(tmp_path):
+    files = {"results.csv": "model,test_accuracy,auc\nsvm,0.9989,0.85\nknn,0.9981,0.93\n"}
+    assert verdict(tmp_path, files).startswith("knn leads on auc")

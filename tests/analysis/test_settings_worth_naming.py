@@ -46,3 +46,10 @@ def test_the_last_lines_of_a_training_are_no_settings_of_the_next(tmp_path):
     )
     log = "".join(epoch.format(n, tenth) for tenth in (4, 5, 6) for n in range(1, 6))
     assert "earlystopping" not in summary(tmp_path, {"a/log.txt": log})
+
+
+def test_a_dumped_object_may_hold_itself_and_keeps_its_private_parts_folded(tmp_path):
+    dump = "task: &task !!python/object:a.Task\n  env:\n    task: *task\n  _cache: {0}\nlr: {0}\n"
+    dump = (dump + "goal: !!python/object/apply:torch._utils._rebuild_tensor_v2 [{0}]\n").format
+    files = runs(a=[0.1, 0.9], b=[0.1, 0.5]) | {"a/hparams.yaml": dump(0.1), "b/hparams.yaml": dump(0.2)}
+    assert "`a` has `lr` `0.1` (not `0.2`)." in summary(tmp_path, files)

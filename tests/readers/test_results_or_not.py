@@ -228,3 +228,11 @@ def test_an_output_named_after_the_model_above_is_its_folders(tmp_path):
     log = "Epoch 1 loss {0}.95\nEpoch 2 loss {0}.55\nEpoch 3 loss {0}.35\n".format
     files = {f"resnet/lr{at}/{name}": log(at) for at in (1, 2) for name in ("log.txt", "resnet.out")}
     assert [*statuses(tmp_path, files)] == ["lr1", "lr2"]
+
+
+def test_a_log_of_evaluations_belongs_to_the_training_beside_it(tmp_path):
+    files = {"base/train.log": "".join(f"Epoch {n} loss {1 / n:.3f} val acc 0.{n}5\n" for n in (1, 2, 3))}
+    files["base/evaluate.log"] = "".join(
+        f"Eval metrics: accuracy: 0.{n}43 ; loss: 1.{n}86\n" for n in (7, 9, 8)
+    )
+    assert [*statuses(tmp_path, files | {"other/m.csv": table(val_acc=[0.1, 0.5])})] == ["base", "other"]
