@@ -10,6 +10,7 @@ from sitegen.model.metrics import REWARD, Kind, metric_named, plain_words
 from sitegen.parsing.contract import ParseResult
 
 _NEVER_ZERO = re.compile(r"loss|r?mse|mae|fid|ppl|perplexity")
+_NO_LAST_STEP = 0.1  # no loss falls from here to exactly 0
 _FAR_FROM_ZERO = 0.01  # a loss that stays above this was not rounded to 0
 
 
@@ -50,9 +51,16 @@ def _unmeasured(name: str, values: Floats) -> Flags:
     others = values[~is_unset & (values != 0)]
     if (others < 0).any():  # so it is a measure that goes below zero
         return is_unset & False
-    # One term of a loss may be 0 by design, and a whole loss may fall to 0 and stay there.
-    comes_back = not len(others) or ((values[:-1] == 0) & (values[1:] > 0)).any()
-    has_zeros = (
-        _NEVER_ZERO.fullmatch("_".join(plain_words(name))) and comes_back and (others > _FAR_FROM_ZERO).all()
-    )
-    return is_unset | (values == 0) if has_zeros else is_unset
+    return is_unset | (values == 0) if _are_zeros_unmeasured(name, values, others) else is_unset
+
+
+def _are_zeros_unmeasured(name: str, values: Floats, others: Floats) -> bool:
+    """Return whether the zeros are too far from the rest. One term of a loss may be 0 by design."""
+    if metric_named(name).direction > 0 or not (others > _FAR_FROM_ZERO).all():
+        return False
+    if not _NEVER_ZERO.fullmatch("_".join(plain_words(name))):
+        return metric_named(name).kind is Kind.QUALITY and values[0] == 0 and len(others) > 0  # an error rate
+    comes_back = ((values[:-1] == 0) & (values[1:] > 0)).any()
+    # An array that was made for all epochs keeps its zeros after an early stop.
+    stays = len(values) - len(others) > 1 and (not len(others) or others[-1] > _NO_LAST_STEP)
+    return bool(comes_back or stays)

@@ -184,7 +184,7 @@ def test_a_grid_of_topic_models_is_ranked_by_coherence(tmp_path):
     assert verdict(tmp_path, files).startswith("n17_s50 leads on coherence")
 
 
-@pytest.mark.parametrize("unmeasured", [[-1, -1, -1], [0, 0, 0], [-1, 0.9, -1], [0, 0.9, 0]])
+@pytest.mark.parametrize("unmeasured", [[-1, -1, -1], [0, 0, 0], [-1, 0.9, -1], [0, 0.9, 0], [0.9, 0, 0]])
 def test_a_placeholder_is_no_best_loss(tmp_path, unmeasured):
     losses = {"a": unmeasured, "b": [0.9, 0.6, 0.5], "c": [0.9, 0.8, 0.7]}
     files = {f"{run}/m.csv": table(loss=[3, 2, 1], val_loss=own) for run, own in losses.items()}
@@ -193,7 +193,7 @@ def test_a_placeholder_is_no_best_loss(tmp_path, unmeasured):
 
 
 def test_a_loss_that_falls_through_zero_keeps_its_points(tmp_path):
-    files = {"a/m.csv": table(val_loss=[0, -0.5, -1]), "b/m.csv": table(val_loss=[0.5, 0.25, 0])}
+    files = {"a/m.csv": table(val_loss=[0, -0.5, -1]), "b/m.csv": table(val_loss=[0.5, 0.05, 0])}
     assert verdict(tmp_path, files).startswith("a leads on best val_loss with \u22121, 1 ahead")
 
 
@@ -236,3 +236,8 @@ def test_a_log_of_evaluations_belongs_to_the_training_beside_it(tmp_path):
         f"Eval metrics: accuracy: 0.{n}43 ; loss: 1.{n}86\n" for n in (7, 9, 8)
     )
     assert [*statuses(tmp_path, files | {"other/m.csv": table(val_acc=[0.1, 0.5])})] == ["base", "other"]
+
+
+def test_an_error_rate_that_starts_at_zero_was_not_measured_yet(tmp_path):
+    files = {"a/m.csv": table(val_wer=[0, 0.5, 0, 0.4]), "b/m.csv": table(val_wer=[0.5, 0.02, 0, 0.02])}
+    assert verdict(tmp_path, files).startswith("b leads on best val_wer with 0, 0.4 ahead")
