@@ -156,13 +156,14 @@ def test_a_lexicon_and_a_folder_of_configs_hold_no_results(tmp_path):
     assert [*statuses(tmp_path, files | {"a/m.csv": table(val_acc=[0.1, 0.5])})] == ["a"]
 
 
-def test_a_search_in_a_text_file_is_read_though_it_tried_one_setting_twice(tmp_path):
+@pytest.mark.parametrize("mark", ",;\t")
+def test_a_search_in_a_text_file_is_read_though_it_tried_one_setting_twice(tmp_path, mark):
     tried = [(depth, alpha) for depth in (2, 4, 8) for alpha in (0.1, 0.01)] + [(2, 0.1)]
     rows = (
         f"forest, {depth}, {alpha}, {0.5 + depth / 100 + alpha + at / 1e4:.4f}"
         for at, (depth, alpha) in enumerate(tried)
     )
-    files = {"results.txt": "\n".join(["classifier,depth,alpha,accuracy", *rows, ""])}
+    files = {"results.txt": "\n".join(["classifier,depth,alpha,accuracy", *rows, ""]).replace(",", mark)}
     assert verdict(tmp_path, files).startswith("forest_depth-8_alpha-0.1 leads on accuracy with 0.6804")
 
 

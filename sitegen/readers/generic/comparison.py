@@ -130,10 +130,11 @@ def _trial(row: Row) -> TrialRow:
     )
 
 
-def _has_commas(file: InputFile) -> bool:
+def _is_delimited(file: InputFile) -> bool:
     """Return whether a text file is a CSV table, below a title at most."""
-    commas = [line.count(b",") for line in file.head.splitlines()[:-1] if line.strip()]
-    return len(commas) > 2 and commas[-1] > 0 and set(commas[1:]) == {commas[-1]} and b": " not in file.head
+    lines = [] if b": " in file.head else [line for line in file.head.splitlines()[1:-1] if line.strip()]
+    counts = ({line.count(mark) for line in lines} for mark in (b",", b";", b"\t"))
+    return len(lines) > 1 and any(len(own) == 1 and own != {0} for own in counts)
 
 
 def _reader() -> Reader:
@@ -142,7 +143,9 @@ def _reader() -> Reader:
     )
 
     def recognise(file: InputFile) -> Match | None:
-        is_other = _OPENS_WITH_AXIS.match(file.head) or (file.name.endswith(".txt") and not _has_commas(file))
+        is_other = _OPENS_WITH_AXIS.match(file.head) or (
+            file.name.endswith(".txt") and not _is_delimited(file)
+        )
         answer = None if is_other else table.recognise(file)
         if not isinstance(answer, Match):
             return None
