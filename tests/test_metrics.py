@@ -1,7 +1,7 @@
 import pytest
 
 from sitegen.config import Config
-from sitegen.model.metrics import HIGHER, LOWER, NO_DIRECTION, Kind, Metrics, names_a_metric
+from sitegen.model.metrics import HIGHER, LOWER, NO_DIRECTION, Kind, Metrics, metric_named, names_a_metric
 
 METRICS = Metrics(Config())
 NAMES = {
@@ -52,3 +52,10 @@ def test_important_metrics_come_first_and_bookkeeping_last():
 def test_an_everyday_word_shows_a_metric_only_beside_a_split():
     names = ["mcc", "kappa", "spearman", "val_error", "lr", "cost", "error", "return", "score"]
     assert list(filter(names_a_metric, names)) == names[:5]
+
+
+@pytest.mark.parametrize(
+    ("name", "unit"), [("Time (min)", "min"), ("val_loss (Min)", ""), ("F1 (macro)", "")]
+)
+def test_only_a_unit_in_brackets_is_one(name, unit):
+    assert metric_named(name).unit == unit

@@ -278,10 +278,9 @@ _OF_A_DISCRIMINATOR = re.compile(r"(?:^|_)(?:(?:d|disc?|discriminator)_loss|loss
 _SECOND_CHOICE = re.compile(
     r"(?:(?:top|acc|accuracy|prec)_?(?:[2-9]|\d\d)|bleu_?[123]|ndcg_(?:at_|cut_)?(?!10(?:_|$))\d+|^valid(?:ation)?_0)(?:_|$)"
 )
-# Throughput (samples/s); but (Max) or (test) says which value it is
-_UNIT = re.compile(
-    r"(.+?) [(\[](?!(?i:max|min|mean|avg|best|last|macro|weighted|test|val|train)\b)([^()\[\]]{1,20})[)\]]"
-)
+# Throughput (samples/s); but (Max) or (test) says which value it is, and (min) is minutes
+_NO_UNIT = r"(?:Min|(?i:max|mean|avg|best|last|macro|weighted|test|val|train))\b"
+_UNIT = re.compile(rf"(.+?) [(\[](?!{_NO_UNIT})([^()\[\]]{{1,20}})[)\]]")
 
 # valAcc, BinaryAUROC, F1Score, valloss; but not chrF or mAP
 _WORD_JOINT = re.compile(

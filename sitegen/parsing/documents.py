@@ -187,7 +187,7 @@ def flatten(table: Mapping[Any, Any]) -> Params:
             return [plain(item, depth + 1) for item in value]
         if isinstance(value, Mapping):
             return [[str(key), plain(item, depth + 1)] for key, item in value.items()]
-        value = None if isinstance(value, bytes) else value  # a pickled tensor's
+        value = None if isinstance(value, bytearray) else value  # a pickled tensor's
         return value if value is None or isinstance(value, bool | int | float | str) else str(value)
 
     def visit(name: str, value: object, depth: int) -> None:

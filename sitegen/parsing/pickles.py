@@ -75,7 +75,7 @@ def plain_data(stream: io.BytesIO, most_opcodes: int = limits.PICKLE_OPCODES) ->
 def _result(opcode: str, argument: object, taken: list[Any]) -> Any:
     """Return what an opcode leaves on the stack. A class or a function is None."""
     if opcode.removeprefix("SHORT_").removeprefix("BIN") in (*_LITERALS, *_BYTES):
-        return argument
+        return bytearray(argument) if isinstance(argument, bytes) else argument
     if opcode in ("EMPTY_DICT", "DICT"):
         return _table(taken)
     if "TUPLE" in opcode or opcode in ("EMPTY_LIST", "LIST", "EMPTY_SET", "FROZENSET"):
@@ -102,10 +102,10 @@ def _made_of(arguments: list[Any]) -> Any:
     match arguments:
         case [] | [None]:  # Config(), or defaultdict(list)
             return {}
-        case [[str() as kind, *_], bytes() as data]:
-            return next(iter(_numbers(kind, data)), None)
-        case [bytes() | bytearray() as data, [str() as kind, *_], [_], _]:  # from protocol 5 on
-            return _numbers(kind, data)
+        case [[str() as kind, *_], bytearray() as data]:
+            return next(iter(_items(kind, data[:8])), None)
+        case [bytearray() as data, [str() as kind, *_], [_], _]:  # from protocol 5 on
+            return _items(kind, data)
     return arguments
 
 
@@ -114,13 +114,18 @@ def _filled(made: Any, state: Any) -> Any:
     match made, state:
         case list(), [_, [], _, _, [only]]:
             return only
-        case list(), [_, [_], [str() as kind, *_], _, bytes() | list() as content]:
-            made[:] = _numbers(kind, content) if isinstance(content, bytes) else content
+        case list(), [_, [_], [str() as kind, *_], _, bytearray() | list() as content]:
+            made[:] = _items(kind, content)
     return made
 
 
-def _numbers(kind: str, data: bytes | bytearray) -> list[float]:
-    return np.frombuffer(data, f"<{kind}").tolist() if _NUMPY_TYPE.fullmatch(kind) else []
+def _items(kind: str, content: bytearray | list[Any]) -> list[Any]:
+    """Return an array's items, and use up its content, which a pickle could name a million times."""
+    own = content.copy()
+    content.clear()
+    if isinstance(own, list):
+        return own
+    return np.frombuffer(own, f"<{kind}").tolist() if _NUMPY_TYPE.fullmatch(kind) else []
 
 
 def _table(items: list[Any]) -> dict[object, Any]:

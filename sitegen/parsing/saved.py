@@ -67,6 +67,6 @@ def _as_tree(document: Any) -> Any:
             return {str(key): copy(value, depth + 1) for key, value in node.items()}
         if isinstance(node, list):
             return [copy(item, depth + 1) for item in node]
-        return None if isinstance(node, bytes | bytearray) else node
+        return None if isinstance(node, bytearray) else node
 
     return copy(document, 0)

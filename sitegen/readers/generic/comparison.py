@@ -34,9 +34,8 @@ from sitegen.parsing.values import MISSING, SPREAD
 from sitegen.readers.generic.reshaped import with_a_row_for_each_run
 from sitegen.storage.file import HEAD_BYTES, InputFile
 
-_OF_RESULTS = re.compile(
-    r"result|score|ablation|comparison|search|sweep|tuning"
-)  # so its metrics need not be known
+# The metrics in a file of such a name need not be known.
+_OF_RESULTS = re.compile(r"result|score|ablation|comparison|search|sweep|tuning")
 _OPENS_WITH_AXIS = re.compile(rb"(?i)(?:epoch|step)[,;\t]")  # as most tables do, which need no closer look
 _MOST_UNANNOUNCED_BYTES = 200_000  # a larger table with no column of models or settings is not read to see
 
@@ -143,10 +142,8 @@ def _reader() -> Reader:
     )
 
     def recognise(file: InputFile) -> Match | None:
-        is_other = _OPENS_WITH_AXIS.match(file.head) or (
-            file.name.endswith(".txt") and not _is_delimited(file)
-        )
-        answer = None if is_other else table.recognise(file)
+        is_a_table = not file.name.endswith(".txt") or _is_delimited(file)
+        answer = table.recognise(file) if is_a_table and not _OPENS_WITH_AXIS.match(file.head) else None
         if not isinstance(answer, Match):
             return None
         design = _plan(file).design

@@ -144,9 +144,8 @@ def _recognise_saved(file: InputFile) -> Match | Skip:
     except ReadError as error:
         return Skip(f"the file {error}")
     runs, results = _runs(file, document), _some_results(document)
-    histories = [
-        own for part in [each.part for each in runs.values()] or [document] for own in histories_in(part)
-    ]
+    parts = [entry.part for entry in runs.values()] or [document]
+    histories = [own for part in parts for own in histories_in(part)]
     names = " ".join([file.stem, *(name for own in histories for name in own.records[0])])
     if histories and not _OF_A_TRAINING.search(names):
         return Skip("its lists may be of folds or examples: it has no loss, and is not named as a history")
@@ -154,10 +153,9 @@ def _recognise_saved(file: InputFile) -> Match | Skip:
         return match
     if histories and isinstance(answer := _recognise_one_run(file, document), Match):
         return answer
-    is_scored = results and not runs
-    return (
-        Match("scores", results=results) if is_scored else Skip("it holds no known metric in a known shape")
-    )
+    if results and not runs:
+        return Match("scores", results=results)
+    return Skip("it holds no known metric in a known shape")
 
 
 def _some_results(document: Any) -> tuple[tuple[str, float], ...]:

@@ -106,11 +106,8 @@ def entries_in_blocks(lines: list[str]) -> list[Entry]:
 def _under_own_settings(blocks: list[_Block]) -> list[_Block]:
     """Return the results, each with the lines below it if those are where a log prints the settings."""
     *scored, last = [block for block in blocks if block.values] + blocks[-1:]
-    if not (
-        scored
-        and last.above
-        and settings_printed_below([all_settings_in(one.above) for one in (*scored, last)])
-    ):
+    gaps = (all_settings_in(block.above) for block in (*scored, last))
+    if not (scored and last.above and settings_printed_below(list(gaps))):
         return blocks
     return [_Block(below.above, block.values) for block, below in pairwise([*scored, last])]
 

@@ -19,7 +19,7 @@ _ANSI = re.compile(rb"\x1b\[[0-9;?]*+[A-Za-z]")
 # What a script prints while a bar is drawn follows it on the same line: 9.1it/s, loss=0.3]Epoch 2: ...
 _BAR_END = re.compile(rb"(?:it/s|s/it|batch/s|s/batch)[^\[\]\r\n]{0,1000}+\](?=[ ]*+[^\s])")
 # print("Accuracy:"), and then print(accuracy); but not a list, with a value on each line
-_VALUE_BELOW = re.compile(rb":[ \t]{0,4}+\r?\n[ \t]{0,8}+(\d{1,9}+\.\d{1,20}+ ?%?)(?=\r?\n(?![ \t]*+\d)|\Z)")
+_VALUE_BELOW = re.compile(rb": ?\r?\n[ \t]{0,8}+(\d{1,9}+\.\d{1,20}+ ?%?)(?=\r?\n(?![ \t]*+\d)|\Z)")
 _FEW_LINES = 6  # for fewer of one shape, `float` is quicker than setting numpy up
 _STAMP_FIELDS = 6
 _SAMPLE_LINES = 24  # of each form; the lines of one may turn out to be several curves
@@ -106,7 +106,8 @@ class Drawings:
     def __init__(self, block: bytes, first_line: int) -> None:
         if b"\x1b" in block:
             block = _ANSI.sub(b"", block)
-        block = _VALUE_BELOW.sub(rb": \1\n", block)
+        if any(end in block for end in (b":\n", b": \n", b":\r")):
+            block = _VALUE_BELOW.sub(rb": \1\n", block)
         if b"%|" in block:
             block = _BAR_END.sub(rb"\g<0>\r", block)
         self.shaped = ShapedBlock(block.replace(b"\r", b"\n"))

@@ -52,9 +52,8 @@ def measurements(found: list[Records], is_of_results: bool) -> Measurements:
         closing = [one for one in closing if "valid" not in map(words.split_of, one.values)]
     if all(records in closing for records in proofs):
         results = _results([*map(_told_once, (*measured, *recalled))], is_of_results)
-        return Measurements(
-            scores=under_labels(closing or results or _means_over_repeats(measured, headings))
-        )
+        results = closing or results or _means_over_repeats(measured, headings)
+        return Measurements(scores=under_labels(results))
     others = [records for records in (*measured, *headings) if records not in proofs]
     training = [records for records in proofs if records not in closing]
     kept = [*proofs, *(records for records in others if _belongs(records, training))]
@@ -111,7 +110,8 @@ def _is_of_trials(records: Records) -> bool:
         return False
     texts = next(iter(records.origins.values())).texts.values()
     names = {found[0] for text in texts if (found := _NAME_OF_SETTINGS.search(text))}
-    return bool(form.repeat and form.repeat.name == "trial") or len(names) == len(texts) > 2
+    are_named = len(names) == len(texts) > 2 and Kind.LOSS not in map(words.kind_of, records.values)
+    return bool(form.repeat and form.repeat.name == "trial") or are_named
 
 
 def _is_of_folds(records: Records) -> bool:
@@ -240,22 +240,14 @@ def _means_over_repeats(found: list[Records], headings: list[Records]) -> list[R
     numbering = [one for one in headings if one.form.repeat and one.form.repeat.name != "trial"]
     orders = np.sort(np.concatenate([[], *(one.order for one in numbering)]))
     means = []
-    for records in found:
-        form = records.form
+    for records in (one for one in found if len(one) > 1 and not (one.form.epoch or one.form.step)):
         is_headed = np.array_equal(np.searchsorted(orders, records.order), np.arange(len(orders)) + 1)
-        if (
-            (form.repeat or is_headed)
-            and len(records) > 1
-            and not (form.epoch or form.step or records.present)
-        ):
-            names = [name for name in records.values if words.strength(name) is Strength.STRONG]
-            values = {
-                name: records.values[name].mean(keepdims=True)
-                for name in names
-                if _has_fractions(records, name)
-            }
+        strong = (name for name in records.values if words.strength(name) is Strength.STRONG)
+        names = [name for name in strong if _has_fractions(records, name)]
+        if names and (records.form.repeat or is_headed) and not records.present:
+            values = {name: records.values[name].mean(keepdims=True) for name in names}
             mean = replace(records.take(np.array([len(records) - 1])), values=values)
-            means += [mean.renamed({name: f"mean_{name}" for name in values})] * bool(values)
+            means.append(mean.renamed({name: f"mean_{name}" for name in names}))
     return means
 
 
