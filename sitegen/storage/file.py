@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import fnmatch
 import gzip
 import posixpath
 import re
@@ -35,12 +34,9 @@ _CHECKPOINT = re.compile(
     re.IGNORECASE,
 )
 # history.pkl, val_loss.npy
-SAVED_NAMES = tuple(
-    f"*{word}*.{suffix}"
-    for word in ("hist", "loss", "acc", "reward", "metric", "result", "curve")
-    for suffix in ("pkl", "pickle", "npy", "npz")
-)
-_SAVED = re.compile("|".join(map(fnmatch.translate, SAVED_NAMES)), re.IGNORECASE)
+_SAVED_WORDS = ("hist", "loss", "acc", "reward", "metric", "result", "curve")
+_SAVED_SUFFIXES = (".pkl", ".pickle", ".npy", ".npz")
+SAVED_NAMES = tuple(f"*{word}*{suffix}" for word in _SAVED_WORDS for suffix in _SAVED_SUFFIXES)
 _TEXT_BYTES = bytes(range(32, 256)) + b"\0\b\t\n\f\r\x1b"
 
 
@@ -227,7 +223,7 @@ def is_checkpoint(path: str) -> bool:
 
 def is_saved(name: str) -> bool:
     """Return whether a file is named as results that pickle or numpy saved."""
-    return name.endswith((".pkl", ".pickle", ".npy", ".npz")) and bool(_SAVED.match(name))
+    return name.endswith(_SAVED_SUFFIXES) and any(word in name.lower() for word in _SAVED_WORDS)
 
 
 def _beside(file: str, path: str) -> str:
