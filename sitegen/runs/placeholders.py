@@ -19,7 +19,8 @@ def drop_placeholders(parsed: ParseResult, file: str) -> None:
     tables, first_lines = [], dict[str, int]()
     for rows in parsed.rows:
         found = {name: _unmeasured(name, own) for name, own in rows.values.items() if _is_a_result(name)}
-        if found := {name: flags for name, flags in found.items() if flags.any()}:
+        found = {name: flags for name, flags in found.items() if flags.any()}
+        if found and _has_measured_anything(parsed):
             first_lines = {name: int(rows.line[flags][0]) for name, flags in found.items()} | first_lines
             whole = rows.line > 0
             tables += rows.split_sparse(
@@ -34,6 +35,16 @@ def drop_placeholders(parsed: ParseResult, file: str) -> None:
     for name, line in first_lines.items():
         message = f"{name} is -1 or 0 where it seems not to have been measured, and is left out there"
         parsed.problems.append(Problem("not-measured", "notice", Source(file, line), message))
+
+
+def _has_measured_anything(parsed: ParseResult) -> bool:
+    """Return whether some loss or quality is neither -1 nor 0. Without one, nothing shows those to be odd."""
+    return any(
+        ((own != 0) & (own != -1)).any()
+        for rows in parsed.rows
+        for name, own in rows.values.items()
+        if metric_named(name).kind in (Kind.LOSS, Kind.QUALITY)
+    )
 
 
 @lru_cache(maxsize=4096)
