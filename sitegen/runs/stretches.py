@@ -99,6 +99,20 @@ class Stretch:
         ]
 
 
+@dataclass(eq=False)
+class Training:
+    starts: list[Stretch]  # of the run's main log, in order
+    others: list[Stretch] = field(default_factory=list)
+
+    @property
+    def first(self) -> Stretch:
+        return self.starts[0]
+
+    @property
+    def last(self) -> Stretch:
+        return self.starts[-1]
+
+
 def stretches_of(file: RecognisedFile, parsed: ParseResult, metrics: Metrics) -> list[Stretch]:
     """Return the stretches of a file. Steps 1, 2, 3, 1, 2 make two, and so do 1, 2, 3, 2, 3."""
     parsed = without_routine_errors(parsed)

@@ -12,8 +12,8 @@ from __future__ import annotations
 import math
 import re
 from bisect import bisect_right
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from dataclasses import replace
 from itertools import groupby, starmap
 from string import digits
 
@@ -28,30 +28,15 @@ from sitegen.parsing.contract import ParseResult, Rows
 from sitegen.runs.duplicates import agree_by_step, agree_in_order
 from sitegen.runs.read import ParsedFiles
 from sitegen.runs.resumes import have_other_data
-from sitegen.runs.stretches import REPEATS, Stretch, counters_going_on, stretches_of
-from sitegen.storage.file import plain_name
+from sitegen.runs.stretches import Stretch, Training, counters_going_on, stretches_of
+from sitegen.runs.training_names import names_of
 
 _FALSE_START = 0.1  # a start that got less far than this share of the next is no training of its own
 _KEPT_BY_A_RESUME = 0.05  # one that would keep less of the steps before it is more likely a new training
 _RESUMABLE = 50  # how many of the latest trainings a log may resume
 _MAX_COMPARISONS = 2500  # of one log's trainings with another's
 _NUMBERED_LOG = re.compile(r"\.(?:log|txt|out)\d+$")  # big.log2, but not big.log.2 or big.o77
-_CROSS_VALIDATION = re.compile(r"(?i)cross.?val|k.?fold|\d.?folds?(?![a-z]|.?\d)|(?<![a-z])cv(?![a-z])")
 _Curves = dict[tuple[str, ...], tuple[Rows, str]]
-
-
-@dataclass(eq=False)
-class _Training:
-    starts: list[Stretch]  # of the run's main log, in order
-    others: list[Stretch] = field(default_factory=list)
-
-    @property
-    def first(self) -> Stretch:
-        return self.starts[0]
-
-    @property
-    def last(self) -> Stretch:
-        return self.starts[-1]
 
 
 def split_trainings(
@@ -80,7 +65,7 @@ def split_trainings(
         return [(placed, _rejoined(stretches))]
     silent = [stretch for stretch in silent if stretch not in apart]
     trainings += _share_out_silent(silent, trainings, subject_of(placed.key.run))
-    return _as_runs(placed, trainings + [_Training([stretch]) for stretch in apart])
+    return _as_runs(placed, trainings + [Training([stretch]) for stretch in apart])
 
 
 def _has_other_jobs(placed: PlacedRun) -> bool:
@@ -89,7 +74,7 @@ def _has_other_jobs(placed: PlacedRun) -> bool:
     return len(jobs) > 1 and any(str(job) in placed.key.run for job in jobs)
 
 
-def _are_stale_launches(trainings: list[_Training]) -> bool:
+def _are_stale_launches(trainings: list[Training]) -> bool:
     """Return whether all but the last left only an event file with no result, beside the last one's table."""
     *earlier, last = trainings
     return (
@@ -103,7 +88,7 @@ def _are_stale_launches(trainings: list[_Training]) -> bool:
     )
 
 
-def _is_a_short_training(silent: Stretch, trainings: list[_Training]) -> bool:
+def _is_a_short_training(silent: Stretch, trainings: list[Training]) -> bool:
     """Return whether a log like the others finished before its first point, with settings of its own."""
     return silent.has_finished and all(
         silent.file.reader == training.last.file.reader
@@ -113,7 +98,7 @@ def _is_a_short_training(silent: Stretch, trainings: list[_Training]) -> bool:
     )
 
 
-def _is_a_failed_try(silent: Stretch, trainings: list[_Training]) -> bool:
+def _is_a_failed_try(silent: Stretch, trainings: list[Training]) -> bool:
     """Return whether a log ended before its first point, and is numbered like a training's: big.log2."""
     has_failed = any(event.status in FAILED for event in silent.parsed.events)
     is_a_try = has_failed or bool(_NUMBERED_LOG.search(silent.file.file))
@@ -166,11 +151,11 @@ def _in_order(log: list[Stretch]) -> list[Stretch]:
     return sorted(log, key=order)
 
 
-def _trainings(log: list[Stretch]) -> list[_Training]:
+def _trainings(log: list[Stretch]) -> list[Training]:
     """Return the trainings in one kind of log, and set the offset where a counter began again."""
-    trainings: list[_Training] = []
-    openings: dict[object, list[_Training]] = defaultdict(list)
-    holder: _Training | None = None  # of the stretch before
+    trainings: list[Training] = []
+    openings: dict[object, list[Training]] = defaultdict(list)
+    holder: Training | None = None  # of the stretch before
     for stretch in log:
         if holder and _evaluates(stretch, holder.last):
             if stretch.steps[0] < holder.last.steps[-1]:
@@ -194,7 +179,7 @@ def _trainings(log: list[Stretch]) -> list[_Training]:
             stretch.offset = before.offset + before.steps[-1] + stride - stretch.steps[0]
             stretch.own_counters = counters_going_on(before, stretch)
         else:
-            holder = _Training([])
+            holder = Training([])
             # Where whole trainings share a folder, a short one may be any experiment.
             is_first_to_last = all(_is_false_start(training, stretch) for training in trainings)
             while trainings and is_first_to_last:
@@ -246,7 +231,7 @@ def _are_one_log(first: Stretch, second: Stretch) -> bool:
     return not first.file.match.signature or file_name(first.file).letters == file_name(second.file).letters
 
 
-def _resumes(stretch: Stretch, training: _Training) -> bool:
+def _resumes(stretch: Stretch, training: Training) -> bool:
     """Return whether a stretch starts midway through a training, or after its end."""
     first, earlier = stretch.steps[0], training.first.steps
     if stretch.has_event("resume"):
@@ -277,7 +262,7 @@ def _goes_on(stretch: Stretch, before: Stretch) -> bool:
     return stretch.goes_on
 
 
-def _is_false_start(training: _Training, stretch: Stretch) -> bool:
+def _is_false_start(training: Training, stretch: Stretch) -> bool:
     """Return whether a training was given up at once, and begun again with nothing known to be changed."""
     before = training.last
     is_same_job = file_name(before.file).job == file_name(stretch.file).job
@@ -288,7 +273,7 @@ def _is_false_start(training: _Training, stretch: Stretch) -> bool:
     return bool(is_short and is_same and not before.has_finished and not _changed_settings(before, stretch))
 
 
-def _join_by_values(others: list[_Training], trainings: list[_Training]) -> list[_Training]:
+def _join_by_values(others: list[Training], trainings: list[Training]) -> list[Training]:
     """Return the trainings of a side log whose values do not show which of the main log's they are.
 
     Once some are found to repeat the main log, one that differs from all of its trainings is added to them.
@@ -308,8 +293,8 @@ def _join_by_values(others: list[_Training], trainings: list[_Training]) -> list
     }
     if not any(len(found) == 1 for found in twins.values()):
         return others
-    unmatched: list[_Training] = []
-    new: list[_Training] = []
+    unmatched: list[Training] = []
+    new: list[Training] = []
     for other, found in twins.items():
         if len(found) == 1:
             found[0].others += [*other.starts, *other.others]
@@ -323,7 +308,7 @@ def _join_by_values(others: list[_Training], trainings: list[_Training]) -> list
     return unmatched
 
 
-def _curves(training: _Training) -> _Curves:
+def _curves(training: Training) -> _Curves:
     """Return its longest losses and qualities, by what `loss` and `train/loss` have in common."""
     return {
         (metric.split or metric_named(stretch.file.prefix).split or "train", *_measure(name)): (rows, name)
@@ -353,7 +338,7 @@ def _points_in_common(rows: Rows, name: str, other: Rows, other_name: str) -> in
     return len(ours) * are_one
 
 
-def _share_out(others: list[_Training], trainings: list[_Training]) -> None:
+def _share_out(others: list[Training], trainings: list[Training]) -> None:
     """Give a side log's trainings to the main one's: by job, by time, or counting from the last."""
     by_job = {file_name(start.file).job: training for training in trainings for start in training.starts}
     timed = sorted(
@@ -374,20 +359,20 @@ def _share_out(others: list[_Training], trainings: list[_Training]) -> None:
 
 
 def _share_out_silent(
-    silent: list[Stretch], trainings: list[_Training], run_words: tuple[str, ...]
-) -> list[_Training]:
+    silent: list[Stretch], trainings: list[Training], run_words: tuple[str, ...]
+) -> list[Training]:
     """Give each file without points to its training, and return those that are runs of their own.
 
     A config or a result that nothing ties to a training is the last one's, which wrote over the others'.
     A job that died before its first step is a run, and so is an evaluation's log with a name of its own.
     """
-    owners: dict[object, _Training] = {}
+    owners: dict[object, Training] = {}
     evaluations = []
     for training in trainings:
         for stretch in (*training.others, *training.starts):
             name = file_name(stretch.file)
             owners |= dict.fromkeys([name.job, name.subject, (stretch.file.inner,)], training)
-    dead: dict[int, _Training] = {}
+    dead: dict[int, Training] = {}
     jobs = sorted(job for job in owners if isinstance(job, int))
     kinds = {
         (name.subject, name.split) for name in (file_name(training.first.file) for training in trainings)
@@ -396,7 +381,7 @@ def _share_out_silent(
         name, inner = file_name(stretch.file), stretch.file.inner
         is_unknown_job = name.job is not None and name.job not in owners and bool(jobs)
         if is_unknown_job and name.job and (name.job in dead or _is_a_jobs_log(stretch, kinds)):
-            dead.setdefault(name.job, _Training([stretch])).others.append(stretch)
+            dead.setdefault(name.job, Training([stretch])).others.append(stretch)
         elif is_unknown_job and name.job:  # results named after the time at which the training ended
             owners[jobs[max(0, bisect_right(jobs, name.job) - 1)]].others.append(stretch)
         else:
@@ -404,11 +389,11 @@ def _share_out_silent(
             if ties or name.subject in ((), run_words) or not _is_printed_result(stretch):
                 _add_silent(stretch, owners[ties[0]] if ties else trainings[-1])
             else:
-                evaluations.append(_Training([stretch]))
+                evaluations.append(Training([stretch]))
     return [*dead.values(), *evaluations]
 
 
-def _add_silent(silent: Stretch, training: _Training) -> None:
+def _add_silent(silent: Stretch, training: Training) -> None:
     """Add a file to a training, less its settings if it is the event file of another launch."""
     if silent.file.reader == training.last.file.reader and training.last.settings:
         silent.parsed = replace(silent.parsed, settings=[])
@@ -424,23 +409,9 @@ def _is_a_jobs_log(stretch: Stretch, kinds: set[tuple[tuple[str, ...], str]]) ->
     return stretch.file.match.role in ("text", "curves") and (name.subject, name.split) in kinds
 
 
-def _as_runs(placed: PlacedRun, trainings: list[_Training]) -> list[tuple[PlacedRun, ParsedFiles]]:
-    """Return the trainings, named after their files if those differ, and else numbered: ppo#1, ppo#2."""
-    files = [training.first.file for training in trainings]
-    stems = [
-        file_name(file).stem if file.match.signature or file.match.role != "curves" else "" for file in files
-    ]
-    # In a folder of its own, big/big_2.log may be named like the run in big_2/.
-    is_loose = placed.key.run in stems and files[0].real_folder[-1:] != (placed.key.run,)
-    prefix = "" if placed.is_alone or is_loose else f"{placed.key.run}/"
-    whole_names = [stem and plain_name(file.file) for stem, file in zip(stems, files, strict=True)]
-    stems = whole_names if len(set(whole_names)) > len(set(stems)) else stems  # big.log, big.log2
-    are_telling = len(set(stems)) > 1
-    names = [
-        prefix + stem if are_telling and stem not in ("", placed.key.run) else placed.key.run
-        for stem in stems
-    ]
-    names = _told_apart(names, trainings)
+def _as_runs(placed: PlacedRun, trainings: list[Training]) -> list[tuple[PlacedRun, ParsedFiles]]:
+    """Return each training as a run of its own."""
+    names, files = names_of(trainings, placed), [training.first.file for training in trainings]
     runs: dict[str, tuple[PlacedRun, ParsedFiles]] = {}
     for training, name, file in zip(trainings, names, files, strict=True):
         key = replace(placed.key, run=name)
@@ -450,62 +421,6 @@ def _as_runs(placed: PlacedRun, trainings: list[_Training]) -> list[tuple[Placed
         own = _rejoined(list(dict.fromkeys([*training.starts, *training.others])))
         runs[run_id] = replace(placed, key=key, id=run_id, files=[file for file, _ in own]), own
     return list(runs.values())
-
-
-def _told_apart(names: list[str], trainings: list[_Training]) -> list[str]:
-    """Return distinct names: ppo#adam by a label, ppo#2 by a count, and ppo#2/fold1 for one of its folds."""
-    rounds: list[tuple[str, str, list[str]]] = []
-    for name, training, repeat in zip(names, trainings, _repeats(trainings), strict=True):
-        key, last = (name, _label(training)), rounds[-1] if rounds else ("", "", [""])
-        if repeat and last[:2] == key and all(last[2]) and repeat not in last[2]:
-            last[2].append(repeat)
-        else:
-            rounds.append((*key, [repeat]))
-    uses, labels = Counter(one[0] for one in rounds), Counter(one[:2] for one in rounds)
-    names = [
-        f"{name}#{label}" if label and uses[name] > 1 == labels[name, label] else name
-        for name, label, _ in rounds
-    ]
-    totals, seen, found = Counter(names), Counter[str](), []
-    for name, (*_, repeats) in zip(names, rounds, strict=True):
-        seen[name] += 1
-        own = f"{name}#{seen[name]}" if totals[name] > 1 else name
-        found += [own + repeat * (len(repeats) > 1) for repeat in repeats]
-    return found
-
-
-def _repeats(trainings: list[_Training]) -> list[str]:
-    """Return what numbers each of the trainings of printed logs, such as /fold2."""
-    own = [one.first.settings if one.first.file.reader == "printed" else {} for one in trainings]
-    keys = [key for key in sorted(REPEATS) if len({repr(some[key]) for some in own if key in some}) > 1]
-    tried = {repr({**some, "repetition": 0}) for some in own}
-    if keys == ["repetition"] and len(tried) == len(own):  # Run 2/24 of a search
-        return [""] * len(own)
-    if not any(own) and _are_folds(trainings):
-        return [f"/fold{number}" for number in range(1, len(trainings) + 1)]
-    return ["".join(f"/{key}{some[key]}" for key in keys if key in some) for some in own]
-
-
-def _are_folds(trainings: list[_Training]) -> bool:
-    """Return whether trainings that nothing numbers share a log that speaks of a cross-validation."""
-    file = trainings[0].first.file
-    if any(one.first.file.file != file.file for one in trainings):
-        return False
-    is_named = len(trainings) > 2 and _CROSS_VALIDATION.search(plain_name(file.file))
-    return bool(is_named) or 1 < len(trainings) <= file.match.folds
-
-
-def _label(training: _Training) -> str:
-    """Return what a printed log calls one of its trainings, or the folder beside it that has more of it."""
-    folder = training.first.file.real_folder
-    elsewhere = (other.file.real_folder for other in training.others if other.metric)
-    beside = (other[-1] for other in elsewhere if other[:-1] == folder[:-1] and other and other != folder)
-    own = training.first.parsed.settings if training.first.file.reader == "printed" else []
-    named = (logged.values.get(key) for key in ("label", "model", "model_name") for logged in own)
-    return next(
-        (name.rpartition("/")[2] for name in named if isinstance(name, str)),
-        next(filter(subject_of, beside), ""),
-    )
 
 
 def _rejoined(stretches: list[Stretch]) -> ParsedFiles:

@@ -1,0 +1,88 @@
+"""Names for the several trainings in files that the layout took for one run."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+from sitegen.layout.file_names import file_name, subject_of
+from sitegen.layout.placement import PlacedRun
+from sitegen.runs.stretches import REPEATS, Training
+from sitegen.storage.file import plain_name
+
+_CROSS_VALIDATION = re.compile(r"(?i)cross.?val|k.?fold|\d.?folds?(?![a-z]|.?\d)|(?<![a-z])cv(?![a-z])")
+
+
+def names_of(trainings: list[Training], placed: PlacedRun) -> list[str]:
+    """Return a name for each: after their files if those differ, and else numbered, as ppo#1 and ppo#2."""
+    files = [training.first.file for training in trainings]
+    stems = [
+        file_name(file).stem if file.match.signature or file.match.role != "curves" else "" for file in files
+    ]
+    # In a folder of its own, big/big_2.log may be named like the run in big_2/.
+    is_loose = placed.key.run in stems and files[0].real_folder[-1:] != (placed.key.run,)
+    prefix = "" if placed.is_alone or is_loose else f"{placed.key.run}/"
+    whole_names = [stem and plain_name(file.file) for stem, file in zip(stems, files, strict=True)]
+    stems = whole_names if len(set(whole_names)) > len(set(stems)) else stems  # big.log, big.log2
+    are_telling = len(set(stems)) > 1
+    names = [
+        prefix + stem if are_telling and stem not in ("", placed.key.run) else placed.key.run
+        for stem in stems
+    ]
+    return _told_apart(names, trainings)
+
+
+def _told_apart(names: list[str], trainings: list[Training]) -> list[str]:
+    """Return distinct names: ppo#adam by a label, ppo#2 by a count, and ppo#2/fold1 for one of its folds."""
+    rounds: list[tuple[str, str, list[str]]] = []
+    for name, training, repeat in zip(names, trainings, _repeats(trainings), strict=True):
+        key, last = (name, _label(training)), rounds[-1] if rounds else ("", "", [""])
+        if repeat and last[:2] == key and all(last[2]) and repeat not in last[2]:
+            last[2].append(repeat)
+        else:
+            rounds.append((*key, [repeat]))
+    uses, labels = Counter(one[0] for one in rounds), Counter(one[:2] for one in rounds)
+    names = [
+        f"{name}#{label}" if label and uses[name] > 1 == labels[name, label] else name
+        for name, label, _ in rounds
+    ]
+    totals, seen, found = Counter(names), Counter[str](), []
+    for name, (*_, repeats) in zip(names, rounds, strict=True):
+        seen[name] += 1
+        own = f"{name}#{seen[name]}" if totals[name] > 1 else name
+        found += [own + repeat * (len(repeats) > 1) for repeat in repeats]
+    return found
+
+
+def _repeats(trainings: list[Training]) -> list[str]:
+    """Return what numbers each of the trainings of printed logs, such as /fold2."""
+    own = [one.first.settings if one.first.file.reader == "printed" else {} for one in trainings]
+    keys = [key for key in sorted(REPEATS) if len({repr(some[key]) for some in own if key in some}) > 1]
+    tried = {repr({**some, "repetition": 0}) for some in own}
+    if keys == ["repetition"] and len(tried) == len(own):  # Run 2/24 of a search
+        return [""] * len(own)
+    if not any(own) and _are_folds(trainings):
+        return [f"/fold{number}" for number in range(1, len(trainings) + 1)]
+    return ["".join(f"/{key}{some[key]}" for key in keys if key in some) for some in own]
+
+
+def _are_folds(trainings: list[Training]) -> bool:
+    """Return whether trainings that nothing numbers share a log that speaks of a cross-validation."""
+    file = trainings[0].first.file
+    if any(one.first.file.file != file.file for one in trainings):
+        return False
+    is_named = len(trainings) > 2 and _CROSS_VALIDATION.search(plain_name(file.file))
+    return bool(is_named) or 1 < len(trainings) <= file.match.folds
+
+
+def _label(training: Training) -> str:
+    """Return what a printed log calls one of its trainings, or the folder beside it that has more of it."""
+    folder = training.first.file.real_folder
+    elsewhere = (other.file.real_folder for other in training.others if other.metric)
+    beside = (other[-1] for other in elsewhere if other[:-1] == folder[:-1] and other and other != folder)
+    own = training.first.parsed.settings if training.first.file.reader == "printed" else []
+    named = (logged.values.get(key) for key in ("label", "model", "model_name") for logged in own)
+    return next(
+        (name.rpartition("/")[2] for name in named if isinstance(name, str)),
+        next(filter(subject_of, beside), ""),
+    )
