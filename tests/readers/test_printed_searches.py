@@ -30,6 +30,7 @@ def results(tree):
         "Params: lr={lr}, hidden={hidden} -> F1: {acc3}\n",
         "Accuracy: {acc3}\nParams: lr={lr}, hidden={hidden}\n\n",
         "{acc3} (+/-0.012) for {{'C': {lr}, 'gamma': {hidden}}}\n",
+        "Mean: {acc3} (+/-0.012) for {{'C': {lr}, 'gamma': {hidden}}}\n",
         "{acc3} (0.012345) with: {{'lr': {lr}, 'batch_size': {hidden}}}\n",
         EPOCHS + "lr={lr}, hidden={hidden}: test accuracy {acc3}\n",
         EPOCHS + "Finished run with params {{'lr': {lr}, 'hidden': {hidden}}}\n",
@@ -103,3 +104,43 @@ def test_a_launch_that_crashes_at_its_start_does_not_fail_the_one_before(tmp_pat
     crash = ">>>start training : b>>>\nTraceback (most recent call last):\n  File x\nKeyError: 3\n"
     runs = tree_of(tmp_path, {"a/log.txt": training + crash + training.replace("0.", "0.5")}).runs
     assert runs[0].status == "unknown"
+
+
+def training(acc, opening=""):
+    return EPOCHS.format(acc1=acc - 0.25, acc2=acc - 0.125, acc3=acc).replace("Epoch", f"{opening}Epoch")
+
+
+def test_a_data_set_holds_until_the_log_names_another(tmp_path):
+    scores = {"cora": {"gcn": 0.61, "gat": 0.62, "gin": 0.63}, "pubmed": {"gcn": 0.71, "gat": 0.72}}
+    log = "".join(
+        f"Dataset: {data}\n" + "".join(f"Model: {model}\n{training(acc)}" for model, acc in own.items())
+        for data, own in scores.items()
+    )
+    runs = tree_of(tmp_path, {"all.log": log}).runs
+    assert [run.params["dataset"] for run in runs] == ["cora"] * 3 + ["pubmed"] * 2
+
+
+def test_any_name_on_each_line_tells_trainings_apart(tmp_path):
+    log = training(0.6, "north | ") + training(0.7, "south | ") + training(0.8, "west | ")
+    runs = tree_of(tmp_path, {"g/all.log": log}).runs
+    assert {run.name: run.summaries["val_acc"].best for run in runs} == {
+        "g#north": 0.6,
+        "g#south": 0.7,
+        "g#west": 0.8,
+    }
+
+
+def test_steps_with_no_word_before_them_are_no_list_of_models(tmp_path):
+    lines = [f"{step}/2000 train_loss: {900 / step:.4f}\n" for step in (500, 1000, 1500)]
+    lines += [
+        f"{name} val_loss:{value} val_bpb:1.0{value:.0f}5\n" for name, value in [("ema", 2.5), ("gpt", 3.5)]
+    ]
+    (run,) = tree_of(tmp_path, {"train.log": "".join(lines)}).runs
+    assert run.summaries["train_loss"].last_step == 1500
+
+
+def test_the_prefix_of_glog_is_no_setting(tmp_path):
+    opening = "W0409 04:38:18.092000 206 torch/distributed/run.py:803] ****\nseed: 1\n"
+    opening += "I0409 04:38:19.000001 206 train.py:12] lr: 0.1\n"
+    (run,) = tree_of(tmp_path, {"train.log": opening + training(0.6)}).runs
+    assert run.params == {"seed": 1, "lr": 0.1}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import compress, islice
 
 import numpy as np
@@ -91,6 +92,7 @@ class PrintedParser:
         announced = announced_directions(parsed.rows, self._collector.remarks)
         parsed.facts["directions"] = scores_of_episodes(by_episode) | announced
         self._add_starts(parsed, pauses)
+        parsed.settings = _under_their_data_sets(parsed.settings)
         parsed.extend(self._so_far)
         parsed.events.sort(key=lambda event: event.source.line)
         return parsed
@@ -190,6 +192,17 @@ class LiveParser(PrintedParser):
             new.rows += rows.split_sparse({name: rows.line > self._told.get(name, 0) for name in rows.values})
             self._told |= dict.fromkeys(rows.values, int(rows.line[-1]))
         return new if self._told else ParseResult()
+
+
+def _under_their_data_sets(printed: list[Settings]) -> list[Settings]:
+    """Return the settings of each training. Of several data sets in a log, each holds until the next."""
+    if len({repr(own.values["dataset"]) for own in printed if "dataset" in own.values}) < 2:
+        return printed
+    found: list[Settings] = []
+    for own in printed:
+        above = {key: value for last in found[-1:] for key, value in last.values.items() if key == "dataset"}
+        found.append(replace(own, values=above | own.values))
+    return found
 
 
 def _printed_while_training(kinds: list[Records], main: Records, anew: Ints) -> Ints:

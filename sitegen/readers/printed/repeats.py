@@ -71,10 +71,16 @@ def _closes_with_a_spread(remarks: list[tuple[int, bytes]]) -> bool:
 
 def _by_model(found: list[Records]) -> list[Repeat]:
     """Return the trainings that follow each other with their model's name on each line: `[cnn] epoch 1`."""
+    counted = [one for one in found if one.strength and len(one) > 1 and (one.form.epoch or one.form.step)]
+    # Any word is a name where it is all that tells the lines apart, and each kind counts from the start.
+    shared = set.intersection(*(set(one.label) for one in counted)) if counted else set()
+    are_alike = len({(*one.values, repr(one.epoch[0]), repr(one.step[0])) for one in counted}) == 1
+    are_alike &= len(counted) > 2  # two are as often the stages of one training
     spans: dict[str, list[int]] = defaultdict(list)
-    for records in found:
-        if records.strength and len(records) > 1 and (records.form.epoch or records.form.step):
-            spans["_".join(filter(words.FAMILY.search, records.label))] += records.order[[0, -1]].tolist()
+    for records in counted:
+        own = [*filter(words.FAMILY.search, records.label)]
+        own = own or [word for word in records.label if are_alike and word not in shared]
+        spans["_".join(own)] += records.order[[0, -1]].tolist()
     edges = [edge for span in spans.values() for edge in (min(span), max(span))]
     if len(spans) < 2 or "" in spans or edges != sorted(edges):
         return []

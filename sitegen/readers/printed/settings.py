@@ -16,8 +16,9 @@ from sitegen.readers.printed import words
 from sitegen.storage.file import is_checkpoint
 
 # 2026-03-02 10:00:00,123 - train - INFO -    [03/02 10:00:00 main]:    (Runner pid=12)
+# I0302 10:00:00.123456 140 train.py:12]
 _PREFIX = re.compile(
-    r"^\([^()]{0,60}pid=[^()]*+\) "
+    r"^\([^()]{0,60}pid=[^()]*+\) |^[IWE]\d{4} [\d:.]++ ++\d++ \S{1,200}:\d++\] ?"
     r"|^(?:.{0,100}?\b(?:INFO|DEBUG)\b(?::[\w.]++:|\]?\s*+(?:[-|] [\w.]++ (?=[-|]))?)"
     r"|\[?[\d/-]{5,10}[ T][\d:.,]{5,15}+(?:[^\[\]]{0,40}\])?)"
     r"(?:\s*+\[[^\[\]]{0,60}\])?[\]:|-]? ?(?:[-|] )?"
@@ -36,7 +37,7 @@ _SUBJECT = re.compile(
     r"(?i)(?:data_?set|model|env(?:ironment)?|backbone|architecture|algo(?:rithm)?|method)(?:_(?:name|id|type))?"
 )
 _TUNED = re.compile(
-    r"(?i)alpha|beta|gamma|lambda|reg|(?-i:C)|kernel|(?:max_)?depth|n_(?:estimators|neighbors|components)"
+    r"(?i)alpha|beta|gamma|lambda|reg|(?-i:[Ck])|kernel|(?:max_)?depth|n_(?:estimators|neighbors|components)"
     r"|(?:n_|num_)?(?:labell?ed|shots)"
 )
 _A_NAME = re.compile(r"[A-Za-z][\w./+-]*+(?: [\w.+-]++){0,2}")

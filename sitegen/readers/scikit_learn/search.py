@@ -26,7 +26,10 @@ _FIT = re.compile(
     r"\[CV[\d/; ]*+\] (?:END )?[. ]*+(\w++=.{0,5000}?)(?:;,? |, (?=score=))(.{0,2000}) total(?: time)?="
 )
 # 0.973 (+/-0.007) for {'C': 1}       0.665 (0.020) with: {'epochs': 10}      as two tutorials print them
-_MEAN = re.compile(rb"^ *+(-?\d++\.\d++) \((?:\+/-)?\d++\.\d++\) (?:for|with:) (\{.{1,5000}\})", re.MULTILINE)
+_MEAN = re.compile(
+    rb"^ *+(?:[Mm]ean[a-z ]{0,20}:? ?)?(-?\d++\.\d++) \((?:\+/-)?\d++\.\d++\) (?:for|with:) (\{.{1,5000}\})",
+    re.MULTILINE,
+)
 _NUMBER = r"(-?\d++(?:\.\d++)?(?:e[-+]?\d++)?|nan)"
 # score=0.96   score=(train=0.99, test=0.96)   f1: (test=0.96)
 _RESULT = re.compile(rf"(?<!\w)(\w++)(?:=|: )(?:\((?:train=[^,]++, )?test=)?{_NUMBER}")
