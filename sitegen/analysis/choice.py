@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from operator import attrgetter
@@ -63,7 +63,17 @@ _FOR_SPEED = re.compile(
 # Nobody who measures a speed varies these.
 _OF_A_STUDY = re.compile(r"(?:.*\.)?(?:dataset(?:_name|_size)?|train_(?:file|size)|max_samples)")
 _BENCHMARK = re.compile(r"(?<![a-z])(?:bench|speed|throughput)(?![a-z])")
-_NO_TEST_SET = SAYS_NOTHING | {*SPLITS, "best", "last", "model", "weights", "checkpoint", "ckpt", "epoch"}
+_NO_TEST_SET = SAYS_NOTHING | {
+    *SPLITS,
+    "best",
+    "last",
+    "model",
+    "weights",
+    "checkpoint",
+    "ckpt",
+    "epoch",
+    "cv",
+}
 _OF_MASKS = re.compile("iou|dice|segm_", re.IGNORECASE)
 _BESIDE_MASKS = re.compile("acc|bbox_", re.IGNORECASE)  # the accuracy of single pixels, or that of boxes
 
@@ -316,15 +326,28 @@ def _is_other_quality(group: Group, metric: Metric) -> bool:
     """Return whether a curve that is not held out can rank: a reward, or a quality that names no split."""
     if metric.kind is not Kind.QUALITY or (metric.split and not REWARD.search(metric.name)):
         return False
-    # A few rows with no step and no loss are test sets, folds or trials. The best of them means nothing.
     having = [run for run in group.runs if metric.name in run.summaries]
     longest = max(having, key=lambda run: run.summaries[metric.name].count)
     is_of_batches = longest.step_unit == "step" and longest.summaries[metric.name].count > _BATCHES
     if is_of_batches and beside_training_loss(longest, metric.name):
         return False
-    is_few = 1 < longest.summaries[metric.name].count < _ROWS_OF_A_CURVE
-    has_loss = any("loss" in name.lower() for name in longest.summaries)
-    return longest.step_unit != "row" or has_loss or not is_few or bool(REWARD.search(metric.name))
+    return not _has_few_rows(longest, metric) or _are_repeats(having, metric)
+
+
+def _has_few_rows(run: Run, metric: Metric) -> bool:
+    """Return whether values with no step and no loss may be of test sets, folds or trials."""
+    is_few = run.step_unit == "row" and 1 < run.summaries[metric.name].count < _ROWS_OF_A_CURVE
+    has_loss = any("loss" in name.lower() for name in run.summaries)
+    return is_few and not (has_loss or REWARD.search(metric.name))
+
+
+def _are_repeats(runs: list[Run], metric: Metric) -> bool:
+    """Return whether all runs have the same few rows, which do not begin at their worst as a curve does."""
+    if len(runs) < 2 or not all(_has_few_rows(run, metric) for run in runs):
+        return False
+    values = [run.curves[metric.name].value * metric.direction for run in runs]
+    rising = sum(own[0] <= np.quantile(own, 0.15) for own in values)
+    return len(set(map(len, values))) == 1 and 2 * rising <= len(runs)
 
 
 def beside_training_loss(run: Run, name: str) -> bool:
@@ -398,24 +421,26 @@ def _on_scores(group: Group, metric: Metric) -> Objective:
     common = max(uses, key=lambda dataset: uses[dataset], default="")
     cohort = [set(datasets) for datasets in tested if common in datasets]
     shared = dict.fromkeys(dataset for dataset in uses if all(dataset in datasets for datasets in cohort))
-    scores = (score for run in runs for score in finite_scores(run, metric.name).values())
+    scores = [score for run in runs for score in finite_scores(run, metric.name).values()]
     parts = {score.dataset for score in scores if score.part_of in shared}
     whole = [dataset for dataset in shared if dataset not in parts]  # or MMLU would count 58 times
     # Two files may give one result under two names.
-    each = Objective(metric, "scores", tuple(tested_on(whole) or [common]))
+    exact = {score.dataset for score in scores if score.value != round(score.value, 2)}
+    each = Objective(metric, "scores", tuple(tested_on(whole, exact) or [common]))
     found = [{f"{score.value:.5g}" for score in each.scores_of(run)} for run in runs]
     is_one = all(len(own) < 2 for own in found) and len("".join(chain(*found))) > _TELLING_CHARACTERS
     return replace(each, datasets=each.datasets[:1]) if is_one else each
 
 
-def tested_on(datasets: list[str]) -> list[str]:
+def tested_on(datasets: list[str], exact: Container[str] = ()) -> list[str]:
     """Return the test sets. Of names such as test_best, test_last and val_metrics, only the first is one."""
     unnamed = [dataset for dataset in datasets if _NO_TEST_SET.issuperset(words_of(dataset))]
 
-    def preference(dataset: str) -> tuple[int, bool, bool]:
+    def preference(dataset: str) -> tuple[int, bool, bool, bool]:
         words = words_of(dataset)
-        split = next(filter(None, map(SPLITS.get, words)), "")
-        return ("test", "", "valid", "train").index(split), "best" not in words, "last" in words
+        split = next(filter(None, map(SPLITS.get, words)), "valid" * ("cv" in words))
+        is_rounded = dataset not in exact  # as a classification report is
+        return ("test", "", "valid", "train").index(split), "best" not in words, "last" in words, is_rounded
 
     first = min(unnamed, key=preference, default="")
     return [dataset for dataset in datasets if dataset == first or dataset not in unnamed]
@@ -459,6 +484,8 @@ def _peaks_at_once(runs: list[Run], metric: Metric) -> bool:
 def _on_curve(group: Group, metric: Metric) -> Objective:
     if not metric.is_speed:
         having = [run for run in group.runs if metric.name in run.summaries]
+        if _are_repeats(having, metric):
+            return Objective(metric, "mean")
         if metric.split not in _HELD_OUT and 2 * sum(_scatters(run, metric) for run in having) > len(having):
             return Objective(metric, "closing_mean")
         if REWARD.search(metric.name) and metric.split not in _HELD_OUT and _peaks_at_once(having, metric):

@@ -61,6 +61,7 @@ _DATA_PART = re.compile(
 )
 _DATA_NAME = re.compile(r"(?:\w+\.)?data(?:set)?(?:[_.](?:name|type))?")
 _ANY_DATA = re.compile(r"(?:data(?:set)?|config|train)(?:\.\w+)?", re.IGNORECASE)
+_OWN_DATA = re.compile(r"(?:\.\.?/)?data(?:sets?)?")  # wherever the script was started, so it may be any
 # train_file, data.train_path, data_dir
 _TRAINING_DATA = re.compile(
     r"(?:\w+\.)?(?:(?:train|data)(?:[_.](?:file|data|sets?|dir|path|root))?|\w*dataset)"
@@ -203,6 +204,7 @@ def data_of(run: Run) -> Basis:
     ends = {name: re.split(r"[/\\]", path.rstrip("/\\"))[-2:] for name, path in paths.items()}
     # Each export of a data set has a data.yaml.
     shown = {name: "/".join(end if _ANY_DATA.fullmatch(end[-1]) else end[-1:]) for name, end in ends.items()}
+    shown = {name: text for name, text in shown.items() if not _OWN_DATA.fullmatch(text)}
     shown |= {name: str(part) for name, part in settings_named(run, _DATA_PART).items() if part is not None}
     return tuple(Condition("task", name, text, text) for name, text in shown.items() if text)
 

@@ -52,7 +52,10 @@ def main_loss(run: Run, metrics: Metrics) -> Metric | None:
     """Return the training loss that is checked. Its parts would tell the same story again."""
     known = (metrics[name] for name, summary in run.summaries.items() if summary.mean is not None)
     losses = (metric for metric in known if metric.kind is Kind.LOSS and metric.direction)
-    return next((metric for metric in losses if metric.split in ("train", "")), None)
+    trained = [metric for metric in losses if metric.split in ("train", "")]
+    # Beside a loss with steps, one that was printed with none is as likely to be of a validation.
+    counted = (metric for metric in trained if run.curves[metric.name].axis.unit != "row")
+    return next(counted, trained[0] if trained else None)
 
 
 def leading_validation(run: Run, metrics: Metrics) -> list[Metric]:

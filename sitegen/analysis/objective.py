@@ -18,7 +18,7 @@ from sitegen.model import Run, Score, Source, Summary, wording
 from sitegen.model.metrics import SPLITS, Metric, words_of
 from sitegen.readers import conventions
 
-Statistic = Literal["scores", "best", "last", "steady_mean", "closing_mean", "median", "maximum"]
+Statistic = Literal["scores", "best", "last", "mean", "steady_mean", "closing_mean", "median", "maximum"]
 # Scores are named after their file where it names no test set: all_results.json, final_metrics.json
 SAYS_NOTHING = frozenset(
     {
@@ -176,11 +176,12 @@ class Objective:
                 return name
             if self.datasets[0] in SPLITS and not self.metric.split:
                 return f"{self.datasets[0]} {name}"
-            is_file = SAYS_NOTHING.intersection(words)
+            is_file = SAYS_NOTHING.intersection(words) or {"best", "last"}.issuperset(words)
             return f"{name} {'in' if is_file else 'on'} {wording.code(self.datasets[0])}"
         return {
             "best": f"best {name}",
             "last": name,
+            "mean": f"the mean of all values of {name}",
             "steady_mean": f"mean {name} after warm-up",
             "closing_mean": f"mean {name} over the last tenth of training",
             "median": f"median {name} over all ranks",

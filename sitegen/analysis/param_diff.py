@@ -20,7 +20,7 @@ _INPUT = re.compile(
 )
 # A part of the name begins with one of these: valid-freq, checkpoint.save_dir, logging_steps
 _HOUSEKEEPING = re.compile(
-    r"(?:^|\.)(?:log|logs|logging|logger|logdir|disp|print|verbose|quiet|valid|val|validation|eval|evaluation"
+    r"(?:^|\.)(?:log|logs|logging|logger|logdir|logfile|disp|print|verbose|quiet|valid|val|validation|eval|evaluation"
     r"|save|savedir|checkpoint|checkpoints|ckpt|report_to|lr_report|dump|profiler?"
     r"|profiling|tempdir|tmp|tmpdir|keep_best|overwrite|slurm|master|hub)(?:[._]|$)"
     r"|(?:^|[._])(?:out|output|outputs|work|run|exp|result|results|cache|root|local|storage)_?(?:dir|path|folder|file)$"

@@ -141,7 +141,9 @@ def _measure(pairs: list[_Pair], analysis: GroupAnalysis, peers: _SeedSpreads) -
     if ranked_by and any(map(ranked_by.last_test_of, runs)):  # which is none of the run's own results
         objectives.insert(0, ranked_by)
     for own in objectives:
-        is_averaged = ranked_by and ranked_by.statistic == "closing_mean" and ranked_by.metric == own.metric
+        is_averaged = (
+            ranked_by and ranked_by.metric == own.metric and ranked_by.statistic in ("closing_mean", "mean")
+        )
         # The first reports have no closing mean.
         objective = ranked_by if ranked_by and is_averaged and earlier_sample(earlier, ranked_by) else own
         before, after = earlier_sample(earlier, objective), objective.sample_of(runs)

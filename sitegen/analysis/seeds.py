@@ -7,6 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
+from more_itertools import map_reduce
+
 from sitegen.analysis import translation
 from sitegen.analysis.param_diff import Differences, is_seed, setting_text
 from sitegen.layout.placement import NAMESAKES_ID
@@ -56,13 +58,15 @@ def seed_families(
     reruns = {run: run.name for run in runs if NAMESAKES_ID.search(run.name) and not run.series}
     bare = _bare_seeds(runs)
     repeats = reruns | _numbered_repeats(runs) | bare
-    uses = Counter(without_seed(run.name) for run in runs if SEED_IN_NAME.search(run.name))
+    namesakes = map_reduce((run for run in runs if SEED_IN_NAME.search(run.name)), _seedless_name)
+    unopposed = {name: _unopposed(own, settings) for name, own in namesakes.items() if len(own) > 1}
     for run in runs:
         is_numbered = is_fold(run) or run in repeats or SEED_IN_NAME.search(run.name)
         has_seed = is_numbered or any(name in run.params for name in seeds)
-        own = (_outside_its_folder(setting_text(run, name)) for name in settings)
+        agreed = unopposed.get(_seedless_name(run), ()) if SEED_IN_NAME.search(run.name) else ()
+        own = ("" if name in agreed else _outside_its_folder(setting_text(run, name)) for name in settings)
         name = _BARE_SEED.sub("", run.name) if run in bare else _name_without_seed(run, seeds)
-        if uses[without_seed(run.name)] > 1:  # exp1 and exp2 each have their folds, so they count no repeats
+        if _seedless_name(run) in unopposed:  # exp1 and exp2 each have their folds, so they count no repeats
             name = without_seed(run.name)
         key = (name, apart.get(run.name), *own)
         families[key if has_seed else run.name].append(run)
@@ -80,6 +84,16 @@ def seed_families(
     return [(name if taken[name] == 1 else _joined_name(family), family) for name, family in named]
 
 
+def _seedless_name(run: Run) -> str:
+    return without_seed(run.name)
+
+
+def _unopposed(seeds: list[Run], settings: list[str]) -> set[str]:
+    """Return the settings that only some seeds record, all with one value, as a changed script would."""
+    stated = {name: [setting_text(run, name) for run in seeds if name in run.params] for name in settings}
+    return {name for name, own in stated.items() if len(set(own)) == 1 and len(own) < len(seeds)}
+
+
 def _outside_its_folder(setting: str) -> str:
     """Return a setting without the part of a path that is one repeat's: out/cnn for out/cnn/seed2."""
     return _REPEAT.sub("", without_seed(setting)) if "/" in setting else setting
@@ -95,11 +109,15 @@ def _bare_seeds(runs: Sequence[Run]) -> dict[Run, str]:
     """Return the number that ends each name, if most configurations have the same ones, as of seeds."""
     found = {run: own for run in runs if (own := _BARE_SEED.search(run.name))}
     before = {run: "".join(words_of(run.name[: own.start()])[-1:]) for run, own in found.items()}
-    numbers = {run: own[1] for run, own in found.items() if not names_a_hyperparameter(before[run])}
+    numbers = {run: own[1] for run, own in found.items() if not _is_a_numbers_name(before[run])}
     usual = _usual_numbers(numbers, partial(_BARE_SEED.sub, ""))
     is_counted = len(usual) > 2 and usual == set(map(str, range(len(usual))))
     is_marked = all(run.name.endswith(f"s{number}") for run, number in numbers.items())
     return numbers if usual and (is_counted or is_marked or usual & _FAVOURITE_SEEDS) else {}
+
+
+def _is_a_numbers_name(word: str) -> bool:
+    return word == "fold" or names_a_hyperparameter(word)
 
 
 def _usual_numbers(numbers: Mapping[Run, str], name_of: Callable[[str], str]) -> frozenset[str]:

@@ -184,8 +184,9 @@ def _spikes(curve: Curve, finite: Ints) -> Finding | None:
     how = f"at {curve.place(points[0])},"  # not "once": lesser spikes may have passed for noise
     if len(points) > 1:
         times = "twice" if len(points) == 2 else f"{len(points)} times"
-        steps = wording.listing([curve.step(at) for at in points], 5)
-        how = f"{times}, at {curve.axis.unit}s {steps}; the worst went"
+        steps = list(dict.fromkeys(map(curve.step, points)))  # an epoch may have several
+        unit = curve.axis.unit + "s" * (len(steps) > 1)
+        how = f"{times}, at {unit} {wording.listing(steps, 5)}; the worst went"
     rise = f"from about {wording.number(level)} to {wording.number(loss[top])}"
     return curve.finding("spike", f"{_subject(curve)} spiked {how} {rise}.", points)
 

@@ -26,6 +26,7 @@ from sitegen.report import Report, analysed, make_report, read_tree
 class _Summary(msgspec.Struct):
     best: float | None = None
     last: float | None = None
+    mean: float | None = None
     median: float | None = None
     closing_mean: float | None = None
     steady_mean: float | None = msgspec.field(default=None, name="mean_after_warmup")

@@ -15,7 +15,7 @@ from sitegen.layout.result_files import RESULTS
 from sitegen.layout.same_trials import with_same_trials_joined
 from sitegen.model import DEFAULT, RunKey
 from sitegen.model.metrics import SPLITS
-from sitegen.model.well_known import task_in
+from sitegen.model.well_known import model_in, task_in
 from sitegen.parsing.contract import DeclaredRun
 from sitegen.parsing.conventions import Folder
 from sitegen.storage.listing import shown_name
@@ -110,7 +110,7 @@ def declared_runs(files: Files) -> tuple[list[PlacedRun], Files, Files]:
             by_folder[folder[:depth]].files.append(replace(file, inner=folder[depth:]))
     parents = dict.fromkeys(declared.parent for _, declared in declarations)
     of_parents = [file for parent in parents if parent in runs for file in runs.pop(parent).files]
-    trials = _with_lone_runs_meeting(with_same_trials_joined(list(runs.values())))
+    trials = _with_experiments_meeting(with_same_trials_joined(list(runs.values())))
     uses = Counter(run.key for run in trials)
     return (
         [
@@ -135,19 +135,22 @@ def _folders_named_by_id(files: Files, runs: dict[str, PlacedRun]) -> dict[Folde
     }
 
 
-def _with_lone_runs_meeting(runs: list[PlacedRun]) -> list[PlacedRun]:
-    """Return the runs. Where a tracker has an experiment for each run, those name the runs of one group."""
+def _with_experiments_meeting(runs: list[PlacedRun]) -> list[PlacedRun]:
+    """Return the runs. Where a tracker has an experiment for each run or model, those are one group."""
     stores: dict[str, list[PlacedRun]] = defaultdict(list)
     for run in runs:
         if run.is_tracked and run.key.group != DEFAULT:
             stores[run.key.project].append(run)
-    met = {
-        run.id: replace(run, key=RunKey(project, DEFAULT, run.key.group))
-        for project, own in stores.items()
-        for groups in [{run.key.group for run in own}]
-        if len(groups) == len(own) > 2 and len(set(map(task_in, groups))) == 1
-        for run in own
-    }
+    met = {}
+    for project, own in stores.items():
+        sizes = Counter(run.key.group for run in own)
+        models = {name: model for name in sizes if (model := model_in(re.sub(r"\W", "_", name)))}
+        are_lone = len(sizes) == len(own) > 2
+        are_models = len(set(models.values())) > 1 and 2 * len(models) > len(sizes.keys() - {"Default"})
+        if len(set(map(task_in, sizes.keys() - {"Default"}))) == 1 and (are_lone or are_models):
+            for run in (run for run in own if are_lone or run.key.group in models):
+                name = run.key.group if are_lone else f"{run.key.group}/{run.key.run}"
+                met[run.id] = replace(run, key=RunKey(project, DEFAULT, name))
     return [met.get(run.id, run) for run in runs]
 
 

@@ -9,6 +9,7 @@ from string import digits
 
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.model.metrics import SPLITS, names_a_metric, plain_words
+from sitegen.model.well_known import model_in
 from sitegen.parsing.tables.subjects import names_a_hyperparameter
 from sitegen.readers import conventions
 from sitegen.storage.file import plain_name
@@ -27,7 +28,7 @@ _PLAIN_WORDS = SPLIT_WORDS | _WRAPPER_WORDS | _LOG_WORDS | _CONFIG_WORDS
 _PLAIN_WORDS |= {"model", "run", "results", "result", "curve", "curves"}
 # These say what a file is about a run, as "results" and "log" do.
 FILE_WORDS = {"final", "best", "summary", "report", "scores", "evaluation", "performance", "info", "data"}
-FILE_WORDS |= {"classification", "confusion", "matrix", "predictions"}
+FILE_WORDS |= {"classification", "confusion", "matrix", "predictions", "cv", "per", "class"}
 
 _SUFFIX = re.compile(r"\.(?:log\.\d+|(?:log|metrics)\.json|monitor\.csv|[a-z]\w{0,7})$", re.IGNORECASE)
 # log_5021.out, slurm-5021_3.out, train.o77
@@ -225,6 +226,8 @@ def independent_logs(files: list[RecognisedFile]) -> bool:
     """Return whether the logs of one folder are of more than one run."""
     logs = [file for file in files if file.match.role == "curves" and file.match.signature]
     if len({file.match.model for file in logs} - {""}) > 1:
+        return True
+    if len(logs) > 1 and len({model_in(file_name(file).stem) for file in logs} - {""}) > 1:
         return True
     owners: dict[tuple[str, bool], RecognisedFile] = {}  # by metric, and whether it is printed
     has_main_log = any(not name.subject and not name.is_companion for name in map(file_name, logs))

@@ -32,7 +32,7 @@ _SEED = re.compile(r"(?:seed|fold)[-_=]?\d+", re.IGNORECASE)
 # seed0, fold_3, version_12, 42, 21-36-28, run_2026-12-25_12-15-57
 _REPEAT = re.compile(
     rf"(?:seed|fold|version|rep|repeat|run|trial|s)[-_=]?\d+|\d{{1,5}}|(?:{_DATE.pattern}/)?\d\d-\d\d-\d\d"
-    rf"|(?:(?:run|exp|train|logs?)[-_])?(?:{STAMP.pattern})",
+    rf"|(?:(?:run|exp|train|logs?)[-_])?(?:{STAMP.pattern})|latest",
     re.IGNORECASE,
 )
 _NUMBERED_WORD = re.compile(r"[a-z]+(?=[-_]?\d)")
@@ -135,7 +135,7 @@ def _give_by_name(others: FilesByFolder, namesakes: dict[object, list[GuessedRun
     for folder, files in others.items():
         for file in [file for file in files if file.match.role in ("config", "text")]:
             name = file_name(file)
-            by_file = _without_kinds(folder), subject_of(name.stem.lower())
+            by_file = _without_kinds(folder), subject_of(name.stem.lower().replace("best_params", ""))
             by_folder = _without_kinds(folder[:-1]), subject_of("".join(folder[-1:]).lower())
             if found := namesakes.get(by_file) or namesakes.get(by_folder):
                 found[0].files.append(file)

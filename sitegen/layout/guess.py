@@ -6,10 +6,12 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 from sitegen.layout.file_names import (
+    FILE_WORDS,
     file_name,
     independent_logs,
     is_a_setting,
     numberless_name,
+    run_words,
     subject_of,
     suffix_of,
     with_array_tasks,
@@ -31,6 +33,7 @@ from sitegen.layout.loose_files import (
 )
 from sitegen.layout.placement import FilesByFolder, PlacedRun, key_of, path_id
 from sitegen.layout.recognise import RecognisedFile
+from sitegen.layout.results_by_name import with_each_models_results_joined, with_results_in_last_stages
 from sitegen.layout.run_folders import (
     MAKES_A_RUN,
     RunFolders,
@@ -39,11 +42,11 @@ from sitegen.layout.run_folders import (
     without_carried_over,
     without_means_of_repeats,
 )
-from sitegen.layout.tasks import gather_by_task, gather_repeats, split_by_task
+from sitegen.layout.tasks import gather_by_task, gather_repeated_comparisons, gather_repeats, split_by_task
 from sitegen.model.well_known import model_in, task_in
 from sitegen.parsing.contract import Match, Tier
 from sitegen.parsing.conventions import Folder
-from sitegen.parsing.tables.subjects import REPEAT
+from sitegen.parsing.tables.subjects import REPEAT, are_models
 from sitegen.readers import readers
 from sitegen.readers.generic.text_log import READER as TEXT_LOG
 
@@ -74,7 +77,9 @@ def guess_runs(
     run_folders = find_run_folders(as_text)
     runs, others = _runs_by_folder(run_folders, known_groups, root_name)
     runs = join_namesakes(with_folders_in_their_logs(runs), others)
+    runs = with_results_in_last_stages(with_each_models_results_joined(runs), others)
     gather_repeats(runs, run_folders.groups)
+    gather_repeated_comparisons(runs, run_folders.groups)
     merge_small_groups(runs, others, run_folders.groups)
     gather_by_task(runs, run_folders.groups)
     split_by_task(runs, run_folders.groups)
@@ -215,7 +220,8 @@ def _result_folders(by_folder: FilesByFolder) -> set[Folder]:
         }
         for folder, files in by_folder.items()
         if has_role(files, "scores") and not any(map(_is_one_split, files))
-        if not has_role([file for file in files if not _is_named_log(file)], "curves", "status", "config")
+        if not has_role([file for file in files if not _is_named_log(file)], "curves", "status")
+        if _are_configs_named_like_results(files)
     }
     uses = Counter((folder[:-1], subject) for folder, own in subjects.items() if folder for subject in own)
     several = {folder for folder, own in subjects.items() if len(own) > 1}
@@ -233,6 +239,15 @@ def _result_folders(by_folder: FilesByFolder) -> set[Folder]:
     return found | {folder for folder, files in by_folder.items() if _has_a_history_among_results(files)}
 
 
+def _are_configs_named_like_results(files: list[RecognisedFile]) -> bool:
+    """Return whether a folder has no config of its own, but at most big_params.json for big_metrics.json."""
+    configs, results = (
+        {frozenset(file_name(file).subject) - FILE_WORDS for file in files if file.match.role == role}
+        for role in ("config", "scores")
+    )
+    return all(configs) and configs <= results
+
+
 def _less_its_folder(subject: tuple[str, ...], folder: Folder) -> tuple[str, ...]:
     """Return ("news",) for big/big_news_acc.csv."""
     own = subject_of("".join(folder[-1:]))
@@ -244,9 +259,19 @@ def _has_a_history_among_results(files: list[RecognisedFile]) -> bool:
     results = [file for file in files if file.match.role in ("curves", "scores")]
     if not (has_role(results, "curves") and has_role(results, "scores")) or has_role(files, "config"):
         return False
+    if _are_named_unlike(results):
+        return True
     models = {file: model_in(file_name(file).stem) for file in results}
     trained = {model for file, model in models.items() if file.match.role == "curves"}
     return "" not in trained and bool(set(models.values()) - trained - {"", "baseline"})
+
+
+def _are_named_unlike(results: list[RecognisedFile]) -> bool:
+    """Return whether each history has a name of its own, and several results have a model's that it lacks."""
+    logs = [set(run_words(file)) - FILE_WORDS for file in results if file.match.role == "curves"]
+    scored = {file_name(file).subject for file in results if _is_freely_named_result(file)}
+    others = [own for own in scored if are_models(["_".join(own)]) and set().union(*logs).isdisjoint(own)]
+    return all(logs) and len(others) > 1
 
 
 def _is_freely_named_result(file: RecognisedFile) -> bool:

@@ -34,11 +34,12 @@ _OF_MEANS = re.compile(r"(?i)aggregat|summary|mean|average")
 # error_analysis, eda_degrees, significance_tests
 _OF_AN_ANALYSIS = re.compile(
     r"(?i)(?<!sentiment.)(?<![a-z])(?:analys[ie]s|eda|diagnostics?|significance|correlations?|importances?"
-    r"|case.stud(?:y|ies)|(?:bootstrap|paired|statistical|permutation|mcnemar).tests?)(?![a-z])"
+    r"|case.stud(?:y|ies)|(?:bootstrap|paired|statistical|permutation|mcnemar).t?tests?)(?![a-z])"
 )
 _OF_WINNERS = re.compile(r"(?i)(?:best|top|winners?)(?:.[a-z]+)?.(?:by|per)(?![a-z])")  # best_model_by_class
 _WRITE_UP = re.compile(r"(?i)\.md$|(?:conclusion|findings|insights|discussion|takeaways)[^/]*\.txt$")
 _OF_REPEATS = re.compile(r"(?i)cv|k?folds?|(?:multi)?seeds?|per|by|all|cross|validation|holdout|final|\d+")
+_COUNTED = re.compile(r"(?:run|trial)_\d+")  # repeats, unless they have settings
 _ENOUGH_VALUES = 3  # that a row shares with a run of another name
 _COMMON = 30  # a number or word that more runs have tells none of them apart
 
@@ -49,6 +50,7 @@ def tables_apart(files: Files) -> tuple[Files, Files, Files]:
     aside = {file.file for file in left_out}
     files = [file for file in files if file.file not in aside]
     parts = _of_one_run(list(filter(_is_a_table, files)), files)
+    parts |= {file.file for file in files if file.match.may_be_parts and not file.match.runs}
     # Any other result says more than the mean of a table's classes or slices.
     has_wholes = any(file.match.role in ("curves", "scores") and file.file not in parts for file in files)
     others: Files = []
@@ -382,4 +384,5 @@ def with_seeds_named(files: Files) -> Files:
 
 
 def _is_only_a_seed(run: DeclaredRun) -> bool:
-    return not (run.id or run.group) and REPEAT.fullmatch(run.name) is not None
+    is_counted = _COUNTED.fullmatch(run.name) and run.fingerprint and not run.fingerprint.settings
+    return not (run.id or run.group) and bool(is_counted or REPEAT.fullmatch(run.name))

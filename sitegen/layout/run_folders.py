@@ -35,7 +35,7 @@ from sitegen.storage.listing import shown_name
 
 MAKES_A_RUN = ("curves", "scores", "status", "gpu")
 _PARTS = {"checkpoint", "checkpoints", "log", "logs", "artifacts", "metrics", "scores", "evaluation"}
-_PARTS |= {*SPLIT_WORDS, *conventions().part_folders}
+_PARTS |= {"predictions", *SPLIT_WORDS, *conventions().part_folders}
 # Inside a folder with a log of its own, these hold more of that run and not further runs.
 _EVALUATION_FOLDERS = {"eval", "evaluation", "test", "predict"}
 _SCORE_FOLDERS = {*_EVALUATION_FOLDERS, "scores", "results"}
@@ -52,6 +52,7 @@ VERSION = re.compile("|".join(conventions().start_folders))
 _NAMELESS = re.compile(rf"summar(?:y|ies)|results?|outputs?|csv|{VERSION.pattern}")
 _REPEAT = re.compile(r"(?:seed|fold|run)?[-_=]?\d{1,5}", re.IGNORECASE)
 _EPOCH = re.compile(r"(?:epoch|step|iter)[-_]?\d+", re.IGNORECASE)
+_KEPT = re.compile(r"(?:best|last|latest|final)(?:[-_](?:model|ckpt|checkpoint|epoch))?", re.IGNORECASE)
 _MEAN = re.compile("agg|aggregated?|mean|avg|averaged?")
 _RANK = re.compile(r"(rank|node|worker)[-_]?(\d{1,6})", re.IGNORECASE)
 # Dec25_12-15-57_vm   Mar-20_15-13-30   20261225-121557   2026-12-25_12-15-57   25.12.2026 12.15
@@ -147,14 +148,14 @@ def has_role(files: list[RecognisedFile], *roles: str) -> bool:
     return any(file.match.role in roles for file in files)
 
 
-def _scores_of_epochs(by_folder: FilesByFolder) -> set[Folder]:
-    """Return the folders such as a/epoch_3/ that hold only scores, if several runs have several."""
+def _scores_of_checkpoints(by_folder: FilesByFolder, name: re.Pattern[str], fewest: int) -> set[Folder]:
+    """Return the folders such as a/epoch_3/ or a/best/ with only scores, if several runs have several."""
     found = {
         folder
         for folder, files in by_folder.items()
-        if len(folder) > 1 and _EPOCH.fullmatch(folder[-1]) and not has_role(files, "curves", "config")
+        if len(folder) > 1 and name.fullmatch(folder[-1]) and not has_role(files, "curves", "config")
     }
-    owners = {owner for owner, count in Counter(folder[:-1] for folder in found).items() if count > 2}
+    owners = {owner for owner, count in Counter(folder[:-1] for folder in found).items() if count >= fewest}
     return {folder for folder in found if folder[:-1] in owners} if len(owners) > 1 else set()
 
 
@@ -186,7 +187,8 @@ class _Folders:
                 if match.run_depth is not None:
                     depth = max(0, len(folder) - match.run_depth)
                     self.owned[folder[:depth]].update(match.owns, ["/".join(folder[depth:])])
-        self._of_epochs = _scores_of_epochs(by_folder)
+        self._of_checkpoints = _scores_of_checkpoints(by_folder, _EPOCH, 3)
+        self._of_checkpoints |= _scores_of_checkpoints(by_folder, _KEPT, 2)
         self._whole_runs = self._find_whole_runs(by_folder)
         self._with_runs = {
             folder
@@ -285,7 +287,7 @@ class _Folders:
             name.lower() in SPLIT_WORDS and has_role(files, "curves", "config") and parent in self._with_runs
         )
         is_declared = folder in self.owned or folder in self._groups
-        is_named = self._is_named_as_part(parent, name) or folder in self._of_epochs
+        is_named = self._is_named_as_part(parent, name) or folder in self._of_checkpoints
         return is_named and not is_run and not is_declared
 
     def _is_named_as_part(self, parent: Folder, name: str) -> bool:

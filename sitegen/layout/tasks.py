@@ -15,6 +15,11 @@ from sitegen.parsing.conventions import Folder
 _STAGE = re.compile(r"pre[-_]?train(?:ing)?|fine[-_]?tun(?:e|ing)|(?:stage|phase)[-_]?\d", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?:task|dataset)\d+")
 _REPEAT = re.compile(r"(?:seed|fold|rep|repeat)[-_=]?\d+|\d", re.IGNORECASE)
+# results_seed1, run_2. A bare seed1 merges with its siblings as it is.
+_NAMED_REPEAT = re.compile(
+    r"(?:(?P<study>.+)[-_](?=seed|fold|rep)|(?=run|rep))(?P<repeat>(?:seed|fold|run|rep|repeat)[-_=]?\d{1,5})",
+    re.IGNORECASE,
+)
 _Frame = tuple[str, str]  # what stands before and after the task in a name
 
 
@@ -89,6 +94,23 @@ def gather_repeats(runs: list[GuessedRun], fixed: set[Folder]) -> None:
             if is_count and len({run.name for run in own}) * 2 <= len(own) + 1 and len(repeats) > 1:
                 for run in own:
                     repeat = "rep" * run.group[depth].isdigit() + run.group[depth]
+                    run.group, run.name = group, f"{run.name}/{repeat}"
+                    run.reason += ", moved to meet its repeats"
+
+
+def gather_repeated_comparisons(runs: list[GuessedRun], fixed: set[Folder]) -> None:
+    """Make one group of the folders that each compare the same runs: a_seed1/cnn is cnn/seed1 in a."""
+    alike: dict[Folder, dict[str, list[GuessedRun]]] = defaultdict(lambda: defaultdict(list))
+    for run in runs:
+        found = _NAMED_REPEAT.fullmatch("".join(run.group[-1:]))
+        if found and run.group not in fixed and not is_repeat(run, run.group[-1]):
+            alike[*run.group[:-1], *filter(None, [found["study"]])][found["repeat"]].append(run)
+    for group, repeats in alike.items():
+        names = Counter(run.name for own in repeats.values() for run in own)
+        recurring = [name for name, count in names.items() if count > 1 and task_in(name) != plain(name)]
+        if 2 * len(recurring) > max(2, len(names)):
+            for repeat, own in repeats.items():
+                for run in own:
                     run.group, run.name = group, f"{run.name}/{repeat}"
                     run.reason += ", moved to meet its repeats"
 

@@ -181,7 +181,7 @@ _RULES: list[tuple[str, Kind, int]] = [
         LOWER,
     ),
     (
-        r"[a-z]*accura[a-z]+\d?|(?:[abmw]|bal)?accs?\d?|top_?\d|prec_?[15]|exact_match|em|pass_(?:at_)?\d+"
+        r"[a-z]*accura[a-z]+\d?|(?:[abmw]|bal)?accs?\d?|(?<!in_)top_?\d|prec_?[15]|exact_match|em|pass_(?:at_)?\d+"
         r"|^(?:(?:val|test|eval)_)?rank_?(?:1|5|10)$|uar|[lu]as|pckh?"
         r"|acur[aá]cia|exactitud|akurasi|genauigkeit|doğruluk|точность|정확도",
         Kind.QUALITY,
@@ -309,6 +309,13 @@ def names_a_metric(name: str) -> bool:
     if SPLITS.keys().isdisjoint(words):
         words = [word for word in words if word not in _EVERYDAY_WORDS]
     return _ANY_METRIC.search("_".join(words)) is not None
+
+
+def metric_of_file(stem: str) -> str:
+    """Return the one metric that a file is named after, if any: val_acc for models_val_acc."""
+    words = words_of(stem)
+    own = [word for word in words if word in SPLITS or names_a_metric(word)]
+    return "_".join(own) if sum(map(names_a_metric, words)) == 1 else ""
 
 
 def scores_of_episodes(names: Iterable[str]) -> dict[str, int]:

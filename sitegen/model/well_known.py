@@ -44,7 +44,7 @@ _MODELS = (
     " ast wav2vec hubert whisper bert roberta distilbert albert deberta electra xlnet bart t5 gcn gat gin"
     " (?:graph)?-sage informer autoformer patchtst dlinear xgboost lightgbm catboost svm random-forest"
     " (?:logistic|linear)-regression logreg rf xgb l?gbm gbdt svr ridge lasso"
-    " (?:linear)?-svc knn naive-bayes decision-tree"
+    " (?:linear)?-svc knn adaboost gradient-boosting naive-bayes decision-tree"
     " ppo sac td3 ddpg d?dqn a2c a3c trpo reinforce fedavg fedprox scaffold"
     " adamw? sgd rmsprop adagrad muon q?lora baseline ours proposed"
 )
@@ -69,10 +69,20 @@ def task_in(name: str) -> str:
     return found.pop() if len(found) == 1 and not _STARTING_POINT.search(name) else ""
 
 
+@lru_cache(maxsize=4096)
 def model_in(name: str) -> str:
     """Return the first model or algorithm that a name holds, if any: resnet for my_ResNet18."""
-    found = re.search(rf"(?<![a-z])({_any_of(_MODELS)})(?:v?\d+[a-z]?)?(?![a-z])", name, re.IGNORECASE)
+    found = re.search(_model_pattern(), name)
     return plain(found[1]) if found else ""
+
+
+def without_model(name: str) -> str:
+    """Return val_acc for val_resnet18_acc."""
+    return re.sub(rf"{_model_pattern()}[-_/ ]*", "", name, count=1).rstrip("-_/ ")
+
+
+def _model_pattern() -> str:
+    return rf"(?i)(?<![a-z])({_any_of(_MODELS)})(?:v?\d+[a-z]?|classifier|regressor)?(?![a-z])"
 
 
 def plain(name: str) -> str:

@@ -102,7 +102,7 @@ class Match:
     data_set: str = ""  # the one that its opening gives as a setting
     first_metrics: tuple[str, ...] = ()  # some that it logs, where its signature is empty
     may_sum_up: bool = False  # it may be a table of other runs' results, and is then no run itself
-    may_be_parts: bool = False  # its runs may as well be the classes or test sets of one run
+    may_be_parts: bool = False  # its runs or rows may as well be the classes or test sets of one run
     is_unrated: bool = False  # none of its results is a known loss or measure of quality
     speaks_of_training: bool = False  # a log with no metrics has such words as epoch or learning rate
     has_crashed: bool = False  # a short log with no metrics ends in an error

@@ -24,6 +24,7 @@ from sitegen.runs.duplicates import keep_own_settings, logs_by_rank
 from sitegen.runs.endings import has_failed, run_status, with_hidden_nans, with_recorded_failure
 from sitegen.runs.evaluations import settle_evaluations, settle_results_by_epoch
 from sitegen.runs.gpus import join_traces
+from sitegen.runs.own_model import drop_own_model
 from sitegen.runs.params import run_params
 from sitegen.runs.planned import with_rows_as_epochs
 from sitegen.runs.ranks import combined_series, within_limits
@@ -41,6 +42,7 @@ def assemble_run(
     parsed_files = logs if any(parsed.rows for _, parsed in logs) else parsed_files
     parsed_files.sort(key=lambda pair: (pair[0].match.role == "curves", natural_key(pair[0].file)))
     keep_own_settings(parsed_files)
+    drop_own_model(key.run, parsed_files)
     checkpoint_curves = settle_evaluations(parsed_files) + settle_results_by_epoch(parsed_files)
     whole = ParseResult()
     for _, parsed in parsed_files:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from sitegen.layout.file_names import file_name, subject_of
+from sitegen.layout.file_names import FILE_WORDS, file_name, subject_of
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.model import Problem, Score, Series
 from sitegen.model.metrics import metric_named
@@ -86,5 +86,6 @@ def _without_run_name(score: Score, file: RecognisedFile, run_name: str) -> Scor
     rest = [word for word in name.subject if word.lower() not in own_words]
     is_apart = last_name not in file.real_folder  # and so named after the run, if only in part
     if len(rest) < len(name.subject) and (is_apart or len(name.subject) - len(rest) == len(own_words)):
-        return replace(score, dataset="_".join(rest) or name.split or "results")
+        split = [name.split] if name.split and FILE_WORDS.issuperset(rest) else []
+        return replace(score, dataset="_".join(split + rest) or "results")
     return score

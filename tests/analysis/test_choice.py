@@ -56,7 +56,7 @@ RANKED_BY = {
     "a learning rate has no speed": (pair(loss=2, tokens_s=9) | configs("lr", a=1, b=2), None),
     "a batch size has": (pair(loss=2, tokens_s=9) | configs("batch_size", a=1, b=2), "tokens_s"),
     "a few rows are no curve": (
-        {f"{run}/metrics.csv": "accuracy,f1\n0.9,0.8\n0.5,0.4\n" for run in "ab"},
+        {"a/metrics.csv": "accuracy,f1\n0.9,0.8\n0.5,0.4\n", "b/metrics.csv": "accuracy\n0.9\n0.5\n0.7\n"},
         None,
     ),
 }

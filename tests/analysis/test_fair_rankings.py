@@ -316,3 +316,32 @@ def test_max_in_brackets_is_no_unit(tmp_path):
 def test_auc_ranks_where_every_accuracy_is_nearly_perfect(tmp_path):
     files = {"results.csv": "model,test_accuracy,auc\nsvm,0.9989,0.85\nknn,0.9981,0.93\n"}
     assert verdict(tmp_path, files).startswith("knn leads on auc")
+
+
+def test_seeds_are_not_told_apart_by_their_logs_or_checkouts(tmp_path):
+    files = {}
+    for name, folder, best in [("a", "./data", 0.9), ("b", "/work/golf/data", 0.6), ("c", "./data", 0.5)]:
+        for seed in range(3):
+            files |= runs(**{f"{name}/fold_{seed}": [0, best + seed / 100]})
+            settings = {"logfile": f"logs/{name}{seed}c0ffee.txt", "data_dir": folder}
+            files[f"{name}/fold_{seed}/config.json"] = json.dumps(settings)
+    files |= {
+        path.replace("b/", "d/", 1): text.replace("0.6", "0.4")
+        for path, text in files.items()
+        if path[0] == "b"
+    }
+    assert verdict(tmp_path, files).startswith("a wins on best val_acc with 0.91")
+    assert "ahead of b" in verdict(tmp_path, files)
+
+
+def test_a_download_from_tensorboard_is_named_after_its_tag(tmp_path):
+    files = {f"run-{run}-tag-val_PE.csv": "Wall time,Step,Value\n1706405076.1,0,0.5\n" for run in "ab"}
+    assert "`val_PE`" in summary(tmp_path, files)
+
+
+@pytest.mark.parametrize(("third", "are_seeds"), [({}, True), ({"cache": 2}, False)])
+def test_a_setting_that_one_seed_lacks_does_not_part_the_seeds(tmp_path, third, are_seeds):
+    files = runs(a_seed0=[0, 0.9], a_seed1=[0, 0.91], a_seed2=[0, 0.92], b=[0, 0.5])
+    for name, own in {"a_seed0": {"cache": 1}, "a_seed1": {"cache": 1}, "a_seed2": third}.items():
+        files[f"{name}/config.json"] = json.dumps({"lr": 0.1} | own)
+    assert ("n = 3" in summary(tmp_path, files)) == are_seeds

@@ -100,6 +100,21 @@ def test_experiments_of_one_run_each_are_compared(tmp_path):
     assert names(tree_of(tmp_path, files)) == [f"mlruns/width{number}" for number in (1, 2, 3)]
 
 
+@pytest.mark.parametrize(
+    ("experiments", "groups"),
+    [(("spanish.CNN", "using random forest"), 1), (("cnn_mnist", "mlp_cifar10"), 2), (("cnn", "wider"), 2)],
+)
+def test_experiments_that_are_named_after_models_are_compared(tmp_path, experiments, groups):
+    files = {}
+    for scale, name in enumerate("abcd"):
+        folder = f"mlruns/{scale // 2 + 1}"
+        files |= {path.replace("mlruns/1", folder): text for path, text in mlflow(name, scale + 1).items()}
+    for number, name in enumerate(experiments, 1):
+        files[f"mlruns/{number}/meta.yaml"] = f"artifact_location: x\nname: {name}\n"
+    tree = tree_of(tmp_path, files)
+    assert (len(tree.groups), len(tree.runs)) == (groups, 4)
+
+
 def test_logs_that_print_only_results_are_runs_and_a_download_is_none(tmp_path):
     files = {f"net{at}.log": f"eval_accuracy = 0.{at}25\n" for at in range(1, 5)}
     files |= {"fetch_songs.log": "got 3 files\n", "wide.log": "batch_size = 8\nKilled\n"}

@@ -49,6 +49,11 @@ _SIZE_OF_A_MODEL = re.compile(r"(?i)params?_(?:count|total|millions|m)")
 _TYPED = re.compile(r"-?(?:\d+(?:\.0+)?|\d?\d?\.(?:0*\d5?|9+\d|125)0*|\d(?:\.\d5?)?[eE]-?\d+)")
 # These compare a run with another, and are no results to rank it by: p_auc, delta_f1, baseline_wer
 _COMPARES = re.compile(r"(?i)(?:p|p_?value|delta|diff|baseline|initial)[_ ].+")
+# The steps of a pipeline, which are chosen as its model is
+_CHOICE = re.compile(
+    r"(?:^|_)(?:features?|vectori[sz]\w+|embeddings?|representation|encod\w+|tokeni[sz]\w+|preprocess\w*|scal(?:er|ing)"
+    r"|(?:re|over|under)?sampl(?:er|ing)|balanc\w+|smote|imput\w+|augment\w*|normali[sz]ation|pooling|pca)(?:_|$)"
+)
 _OUTCOME = re.compile(r"(?i)(?:best|final)[_ ]")  # of a whole training
 _FILE = re.compile(r"[^/\\]*+[/\\].*\.[a-z]\w{0,10}")  # plots/a.png
 ID_COLUMNS = ("runname", "expname", "experimentname", "expid", "experimentid", "runid")
@@ -74,7 +79,7 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
     cells = _filled_cells(rows)
     columns = list(cells)
     measured = [own for own in cells if own in numeric and own not in chosen and metric_named(own).direction]
-    if measured and all(map(_COMPARES.fullmatch, measured)):
+    if all(map(_COMPARES.fullmatch, measured)) and (measured or "pvalue" in map(plain, columns)):
         return Design()
     leading = set(columns[: columns.index(measured[0])] if measured else columns)
     texts = {own: cells[own] for own in columns if own not in numeric}
@@ -246,7 +251,10 @@ def _named(rows: Rows, name: str, task: str, settings: Sequence[str], is_sure: b
         return task, names
     # What else the rows differ in may be a test set or a condition, so models meet only within each.
     conditions = [own for own in settings if not is_within_a_result(own) and plain(own) != SEED]
-    for condition in () if task else conditions[:_MOST_CONDITIONS]:
+    unchosen = [
+        own for own in conditions if plain(own) != FOLD and not _CHOICE.search("_".join(words_of(own)))
+    ]
+    for condition in () if task else unchosen[:_MOST_CONDITIONS]:
         is_shared = len({row[condition] for row in cells}) < len(cells) and not is_counter(condition)
         if is_shared and (names := run_names(cells, name, condition)):
             return condition, names

@@ -105,7 +105,8 @@ def _fits(table: Table) -> bool:
     others = {
         own: cells
         for own, cells in header.examples.items()
-        if own.lower() != name and not (name and RECORD_KEEPING.intersection(words_of(own)) - {"id"})
+        if own.lower() not in (name, "target" * bool(has_subjects))  # what each model predicts
+        if not (name and RECORD_KEEPING.intersection(words_of(own)) - {"id"})
     }
     if why_not_metrics(replace(roles, unit="row"), others, "metrics"):
         return False

@@ -141,7 +141,7 @@ def _named_after_file(file: InputFile, layout: TableHeader) -> TableHeader:
     measures = _measures_in(name) or _measures_in(file.folders[0])
     if len(metrics) > 1 and len(measures) == 1 and all(plain(split) in SPLITS for split in metrics):
         return _with_names(layout, {split: f"{split}_{measures[0]}" for split in metrics})
-    is_measured = names_a_metric(name) or plain(name) in ("time", "times")
+    is_measured = names_a_metric(name) or plain(name) in ("time", "times") or "-tag-" in file.stem
     if roles.metric_name or list(map(plain, metrics)) not in (["value"], ["val"]) or not is_measured:
         return layout
     return _with_names(replace(layout, roles=roles), {metrics[0]: name})

@@ -125,8 +125,9 @@ def _recognise_json(file: InputFile) -> Match | Skip | None:
 
 def _recognise_yaml(file: InputFile) -> Match | Skip | None:
     """Return a match only for what is named as results and has a measured quality. Most YAML is settings."""
-    is_named = _YAML_RESULTS.search(file.name) and not (is_config_name(file.name) or other_kind(file.name))
-    if not (is_named and _MEASURED_IN_YAML.search(file.head)):
+    is_named = _YAML_RESULTS.search(file.name) or _YAML_RESULTS.match(file.folders[0])
+    is_other = is_config_name(file.name) or other_kind(file.name)
+    if is_other or not (is_named and _MEASURED_IN_YAML.search(file.head)):
         return None
     document = _document(file)
     if runs := _runs(file, document):

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 from more_itertools import all_unique
 
 from sitegen.model import Params
-from sitegen.model.metrics import SPLITS, Kind, metric_named, names_a_metric, words_of
+from sitegen.model.metrics import SPLITS, Kind, metric_named, metric_of_file, names_a_metric, words_of
 from sitegen.parsing.documents import flatten, unpacked
 from sitegen.parsing.tables.columns import plain
 from sitegen.parsing.tables.design import Design, design_of, id_column, is_position
@@ -251,6 +251,8 @@ def as_records(document: Any, stem: str) -> Any:
     if isinstance(columns, list) and isinstance(rows, list):
         return [dict(zip(map(str, columns), row, strict=False)) for row in rows if isinstance(row, list)]
     parts, name = list(document.values()), column_of(document, NAME_COLUMNS)
+    if (metric := metric_of_file(stem)) and _has_a_value_for_each_model(document):
+        return {model: {metric: value} for model, value in document.items()}
     if name and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
     is_table = all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts)
@@ -258,6 +260,13 @@ def as_records(document: Any, stem: str) -> Any:
         turned = {row: {column: part[row] for column, part in document.items()} for row in parts[0]}
         return list(turned.values()) if name else turned
     return document
+
+
+def _has_a_value_for_each_model(document: Record) -> bool:
+    """Return whether a document is such as {"svm": 0.9, "knn": 0.8}, or has a list of numbers for each."""
+    values = (own[0] if isinstance(own, list) and own else own for own in document.values())
+    is_bare = all(isinstance(value, float) for value in values) and not any(map(names_a_metric, document))
+    return is_bare and len(document) > 1 and are_models(document)
 
 
 def _is_a_result(record: object) -> bool:

@@ -1,42 +1,67 @@
 """Tables of results in other shapes, turned so that they have a row for each run.
 
-metric,cnn,mlp        model,metric,value        model,split,accuracy
-accuracy,0.9,0.8      cnn,accuracy,0.9          cnn,test,0.9
+metric,cnn,mlp       model,metric,value      model,split,accuracy     ,accuracy,accuracy
+accuracy,0.9,0.8     cnn,accuracy,0.9        cnn,test,0.9             ,mean,std
+
+In a file that is named after its one metric, such as accuracy.csv:
+
+dataset,cnn,mlp      model,mnist,svhn
 """
 
 from __future__ import annotations
 
 import re
 
-from sitegen.model.metrics import SPLITS, names_a_metric
+from sitegen.model.metrics import SPLITS, metric_of_file, names_a_metric
+from sitegen.model.well_known import task_in
+from sitegen.parsing.tables.columns import plain
 from sitegen.parsing.tables.header import TableHeader
-from sitegen.parsing.tables.subjects import FOLD, NAME_COLUMNS, are_models, column_of, names_a_hyperparameter
+from sitegen.parsing.tables.subjects import (
+    FOLD,
+    NAME_COLUMNS,
+    SEED,
+    are_models,
+    column_of,
+    names_a_hyperparameter,
+)
 from sitegen.parsing.trial_table import Table, table_of_rows
 from sitegen.storage.file import InputFile
 
 Cells = dict[str, str]
+Rows = list[tuple[int, Cells]]  # each with its line
 
 _TEST_SETS = ("language", "lang", "domain")  # which one model is scored on
 _COMPARES = re.compile(r"diff|delta|improve|gain|change|ratio|winner|better|\bbest\b|\bvs\b|δ")
+_STATISTICS = re.compile(rb"[^\n]*+\n(?:[a-z]*+,)++std[,\r\n]")  # the second header row of pandas' agg()
+_MOST_INDEX_COLUMNS = 2  # as many as a Table tells apart with no names
+_AS_FOLDS = ("subject", "subjectid", "testsubject", "participant")  # each is held out in turn
+_AS_SEEDS = ("repeat", "repetition", "rep")
 
 
 def with_a_row_for_each_run(file: InputFile, header: TableHeader) -> Table:
-    table, roles = Table(file, header), header.roles
-    if roles.unit != "row":
-        return table
-    splits = [name for name in roles.prefixes if {*map(str.lower, header.examples[name])} <= SPLITS.keys()]
-    if roles.metric_name and not splits and (part := column_of(table.names, _TEST_SETS)):
-        splits = [part]
-    if (roles.metric_name or splits) and column_of(table.names, NAME_COLUMNS):
-        rows = _widened(table, roles.metric_name.lower(), roles.value.lower(), "".join(splits).lower())
-    elif are_models(header.names[1:]) and not any(map(names_a_metric, header.names)):
-        rows = _transposed(table)
-    else:
-        return table
+    table = Table(file, header)
+    rows = _reshaped(table) if header.roles.unit == "row" else []
     return table_of_rows(file, header, rows) if rows else table
 
 
-def _widened(table: Table, metric: str, value: str, split: str) -> list[tuple[int, Cells]]:
+def _reshaped(table: Table) -> Rows:
+    """Return the rows in the usual shape, or none if they have it already."""
+    header, roles, has_names = table.header, table.header.roles, column_of(table.names, NAME_COLUMNS)
+    splits = [name for name in roles.prefixes if {*map(str.lower, header.examples[name])} <= SPLITS.keys()]
+    if roles.metric_name and not splits and (part := column_of(table.names, _TEST_SETS)):
+        splits = [part]
+    if (roles.metric_name or splits) and has_names:
+        return _widened(table, roles.metric_name.lower(), roles.value.lower(), "".join(splits).lower())
+    if table.has("fit_time", "score_time") == 2 and not (has_names or table.has(FOLD)):
+        return _numbered_folds(table)
+    if any(map(names_a_metric, header.names)):
+        if _STATISTICS.match(table.file.head) and header.names.count("") <= _MOST_INDEX_COLUMNS:
+            return _under_one_header(table)
+        return _with_usual_repeats(table) if has_names else []
+    return (_transposed(table) if are_models(header.names[1:]) else []) or _of_one_metric(table)
+
+
+def _widened(table: Table, metric: str, value: str, split: str) -> Rows:
     """Return the runs of a table with a row for each result or split, or none if one has a result twice."""
     measured = {name for name in table.numeric if not names_a_hyperparameter(name) and name != FOLD}
     labels = [name for name in table.names if name not in {metric, split, *measured}]
@@ -56,7 +81,45 @@ def _widened(table: Table, metric: str, value: str, split: str) -> list[tuple[in
     return list(runs.values())
 
 
-def _transposed(table: Table) -> list[tuple[int, Cells]]:
+def _under_one_header(table: Table) -> Rows:
+    """Return each mean under its metric's name, and its deviation under `accuracy std`."""
+    statistics, *rows = table.rows()
+    names = {
+        own: re.sub(r"\.\d+$", "", name) + " std" * (statistics[own] == "std")
+        for own, name in table.names.items()
+        if statistics[own] in ("mean", "std")
+    }
+    index = rows.pop(0).cells if rows and not any(rows[0][own] for own in names) else {}  # its names
+    labels = (own for own in statistics.cells if not statistics[own])
+    names = {own: index.get(own) or table.names.get(own, "model") for own in labels} | names
+    return [(row.line, {name: row[own] for own, name in names.items()}) for row in rows]
+
+
+def _numbered_folds(table: Table) -> Rows:
+    """Return what scikit-learn's cross_validate gives, which does not number its folds."""
+    return [
+        (row.line, {FOLD: str(fold), **{name: row[own] for own, name in table.names.items()}})
+        for fold, row in enumerate(table.rows())
+    ]
+
+
+def _with_usual_repeats(table: Table) -> Rows:
+    """Return the rows with their subject as the fold and their repeat as the seed, if they have either."""
+    found = {column_of(table.names, _AS_FOLDS): FOLD, column_of(table.names, _AS_SEEDS): SEED}
+    names = table.names | {own: name for own, name in found.items() if own and not table.has(name)}
+    return [
+        (row.line, {name: _number_in(row[own]) if own in found else row[own] for own, name in names.items()})
+        for row in (table.rows() if names != table.names else ())
+    ]
+
+
+def _number_in(label: str) -> str:
+    """Return 3 for S03."""
+    found = re.fullmatch(r"\D*0*(\d+)", label)
+    return found[1] if found else label
+
+
+def _transposed(table: Table) -> Rows:
     """Return the runs of a table with a column for each."""
     models = [name for name in table.names if name != table.first and not _COMPARES.search(name)]
     rows = list(table.rows()) if any(names_a_metric(row[0]) for row in table.header.rows) else []
@@ -66,4 +129,29 @@ def _transposed(table: Table) -> list[tuple[int, Cells]]:
             {"model": table.names[name], **{row[table.first]: row[name] for row in rows}},
         )
         for name in (models if rows else ())
+    ]
+
+
+def _of_one_metric(table: Table) -> Rows:
+    """Return a row for each cell of a table of models by data set or fold, or of data sets by model."""
+    metric, first = metric_of_file(table.file.stem), table.first
+    columns = {
+        own: name
+        for own, name in table.names.items()
+        if own != first and own in table.numeric and not _COMPARES.search(own)
+    }
+    if not metric or len(columns) < 2:
+        return []
+    if are_models(columns.values()) and plain(first) in (FOLD, SEED, "dataset", "task"):
+        across, down = "model", first
+    elif 2 * sum(map(bool, map(task_in, columns))) > len(columns) and are_models(
+        row[0] for row in table.header.rows
+    ):
+        across, down = "dataset", "model"
+    else:
+        return []
+    return [
+        (row.line, {down: row[first], across: name, metric: row[own]})
+        for row in table.rows()
+        for own, name in columns.items()
     ]

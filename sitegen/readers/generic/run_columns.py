@@ -1,22 +1,30 @@
-"""A table of one metric, with a column for each run.
+"""A table of curves, with columns for each run.
 
 val_acc.csv        epoch,cnn,mlp
+curves.csv         epoch,cnn_loss,cnn_val_acc,mlp_loss,mlp_val_acc
 W&B's chart        Step,cnn - val/acc,cnn - val/acc__MIN,cnn - val/acc__MAX,mlp - val/acc,…
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import itemgetter
+
+from more_itertools import map_reduce
 
 from sitegen.cache import digest
-from sitegen.model.metrics import SPLITS, names_a_metric, words_of
+from sitegen.model.metrics import SPLITS, metric_of_file, names_a_metric
+from sitegen.model.well_known import model_in
 from sitegen.parsing.contract import DeclaredRun, Match, ParseResult, Reader
 from sitegen.parsing.tables.columns import is_counter
 from sitegen.parsing.tables.delimited import read_table
 from sitegen.parsing.tables.header import TableHeader, find_header, required_header
 from sitegen.parsing.tables.subjects import are_variants
 from sitegen.storage.file import InputFile
+
+_MODEL_AND_METRIC = re.compile(r"(?i)(.+?)[ _/-]+((?:(?:train|val|test)[a-z]*[ _/-])?[a-z\d]+)")
 
 
 def _curves(file: InputFile, header: TableHeader) -> dict[str, tuple[str, str]]:
@@ -25,16 +33,26 @@ def _curves(file: InputFile, header: TableHeader) -> dict[str, tuple[str, str]]:
     if exported := [name for name in columns if " - " in name and f"{name}__MAX" in columns]:
         parts = {name: name.rpartition(" - ") for name in exported}
         return {name: (run, metric) for name, (run, _, metric) in parts.items() if not is_counter(metric)}
-    words = words_of(file.stem)
-    is_of_runs = len(columns) > 1 and are_variants(columns) and header.roles.unit != "row"
-    if not is_of_runs or any(names_a_metric(name) or name.lower() in SPLITS for name in columns):
+    if len(columns) < 2 or header.roles.unit == "row":
         return {}
-    metric = "_".join(word for word in words if word in SPLITS or names_a_metric(word))
-    return {name: (name, metric) for name in columns} if sum(map(names_a_metric, words)) == 1 else {}
+    if any(names_a_metric(name) or name.lower() in SPLITS for name in columns):
+        return _named_after_models(columns)
+    metric = metric_of_file(file.stem)
+    return {name: (name, metric) for name in columns} if metric and are_variants(columns) else {}
+
+
+def _named_after_models(columns: list[str]) -> dict[str, tuple[str, str]]:
+    """Return the run and metric of each column, if all begin with a model and each model has the same."""
+    parts = {name: found.groups() for name in columns if (found := _MODEL_AND_METRIC.fullmatch(name))}
+    metrics = map_reduce(parts.values(), itemgetter(0), itemgetter(1), frozenset)
+    is_regular = len(parts) == len(columns) and len(metrics) > 1 == len(set(metrics.values()))
+    are_rivals = is_regular and all(map(model_in, metrics))
+    return {name: (run, metric) for name, (run, metric) in parts.items() if are_rivals}
 
 
 def _recognise(file: InputFile) -> Match | None:
-    may_fit = b"__MAX" in file.head[:4000] or names_a_metric(file.stem)
+    top = file.head[:4000].partition(b"\n")[0].decode(errors="replace")
+    may_fit = b"__MAX" in file.head[:4000] or names_a_metric(file.stem) or model_in(top)
     curves = _curves(file, header) if may_fit and (header := find_header(file)) else {}
     # Charts are exported one by one, so the tables of one folder are of the same runs.
     folder, names = file.relative.rpartition("/")[0], dict.fromkeys(run for run, _ in curves.values())

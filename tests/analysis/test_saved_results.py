@@ -1,0 +1,211 @@
+"""The ways in which scripts save their final results. Each synthetic folder has one right winner."""
+
+import json
+
+import pytest
+
+from tests.analysis.trees import findings, report_of, runs, table, verdict
+from tests.support import write_tree
+
+MODELS = {"svm": 0.8123, "knn": 0.7012, "rf": 0.7534}
+UNKNOWN = {"north": 0.8123, "south": 0.7012, "west": 0.7534}
+FOLDS = (0.03, -0.02, 0.01, -0.03, 0.01)  # about the mean
+
+
+def result(value):
+    return json.dumps({"accuracy": value})
+
+
+def report(value):
+    rows = [f"{name:>12} {value:.2f} {value:.2f} {value:.2f} 100" for name in ("0", "1", "macro avg")]
+    return "\n".join(["  precision    recall  f1-score   support", *rows, f"    accuracy {value:.2f} 200\n"])
+
+
+def each(models, **kinds):
+    """Return the files of each model, whose name stands for the M in their paths."""
+    return {path.replace("M", name): text(models[name]) for name in models for path, text in kinds.items()}
+
+
+def names(folder, files):
+    return sorted(run["run"] for run in report_of(write_tree(folder, files))["runs"])
+
+
+SEVERAL_FILES = {
+    "a report": {"r/M_metrics.json": result, "r/M_classification_report.txt": report},
+    "the kind first": {"r/metrics_M.json": result, "r/report_M.txt": report},
+    "a cross-validation": {
+        "r/M_cv.json": lambda value: result(1 - value / 9),
+        "r/M_test_report.json": result,
+    },
+    "checkpoints": {"r/M_best.json": result, "r/M_last.json": lambda value: result(1.5 - value)},
+    "folders of checkpoints": {
+        "r/M/best/metrics.json": result,
+        "r/M/last/metrics.json": lambda _: result(0.9),
+    },
+    "splits": {"r/M_test_metrics.json": result, "r/M_val_metrics.json": lambda value: result(1.5 - value)},
+}
+
+
+@pytest.mark.parametrize("case", SEVERAL_FILES)
+def test_the_result_files_of_one_model_are_one_run(tmp_path, case):
+    files = each(MODELS, **SEVERAL_FILES[case])
+    assert names(tmp_path, files) == sorted(MODELS)
+    said = verdict(tmp_path, files)
+    assert said.startswith("svm leads") and "with 0.8123, 0.0589 ahead of rf" in said
+
+
+def test_a_lone_best_may_be_another_model(tmp_path):
+    files = each(MODELS, **{"r/M.json": result}) | {"r/svm_best.json": result(0.9111)}
+    assert names(tmp_path, files) == ["knn", "rf", "svm", "svm_best"]
+
+
+def test_results_with_configs_of_their_own_are_no_test_sets(tmp_path):
+    files = each(
+        UNKNOWN, **{"r/M.json": result, "r/M_best_params.json": lambda value: json.dumps({"C": value})}
+    )
+    assert "Against west, north has C 0.8123 (not 0.7534)" in verdict(tmp_path, files)
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "tested"),
+    [
+        ("r/M_phase1.csv", "r/M_phase2.csv", "r/M_test.json"),
+        ("r/M/frozen/history.csv", "r/M/finetune/history.csv", "r/M/test.json"),
+    ],
+)
+def test_a_test_is_of_the_last_stage(tmp_path, first, last, tested):
+    kinds = {first: lambda value: table(val_acc=[0.1, 1 - value]), last: lambda _: table(val_acc=[0.3, 0.6])}
+    scored = report_of(write_tree(tmp_path, each(UNKNOWN, **kinds, **{tested: result})))["runs"]
+    assert len(scored) == 6
+    assert {run["run"][-4:] for run in scored if run["scores"]} in ({"ase2"}, {"tune"})
+    assert sum(bool(run["scores"]) for run in scored) == 3
+
+
+@pytest.mark.parametrize("folder", ["results_seed{}", "run_{}"])
+def test_a_comparison_that_was_repeated_is_one_group(tmp_path, folder):
+    files = {
+        f"{folder.format(seed)}/{name}/metrics.json": result(value + noise / 10)
+        for name, value in UNKNOWN.items()
+        for seed, noise in enumerate(FOLDS, 1)
+    }
+    (found,) = findings(tmp_path, files, "winner")
+    assert found["support"] == "seeds" and found["text"].startswith("north wins")
+
+
+def by_fold(value, line, header):
+    return (
+        header
+        + "\n"
+        + "".join(line.format(at, value + noise / 10) + "\n" for at, noise in enumerate(FOLDS, 1))
+    )
+
+
+ONE_FILE_EACH = {
+    "no header": lambda value: f"accuracy,{value}\nf1,0.5\n",
+    "a series": lambda value: f",0\naccuracy,{value}\nf1,0.5\n",
+    "decimal commas": lambda value: f"accuracy;{value}\nf1;0.5\n".replace(".", ","),
+    "a column for each split": lambda value: (
+        f"Metric,Train,Test set\naccuracy,{1.7 - value},{value}\nf1,1,0.5\n"
+    ),
+    "a row for each split": lambda value: f",accuracy,f1\ntrain,{1.7 - value},1\ntest,{value},0.5\n",
+    "means": lambda value: f"metric,mean,std\naccuracy,{value},0.01\nf1,0.5,0.02\n",
+    "subjects": lambda value: by_fold(value, "{},{}", "subject,accuracy") + "std,0.99\n",
+    "images": lambda value: by_fold(value, "{}.png,{}", "image,dice"),
+    "cross_validate": lambda value: by_fold(value, "{0},1{1},2{1},{1}", ",fit_time,score_time,test_accuracy"),
+    "repeats": lambda value: by_fold(value, "{},{}", "run,accuracy"),
+    "rows that nothing numbers": lambda value: by_fold(value, "{1},0.5", "test_accuracy,f1"),
+}
+
+
+@pytest.mark.parametrize("case", ONE_FILE_EACH)
+def test_a_small_table_for_each_model(tmp_path, case):
+    said = verdict(tmp_path, each(UNKNOWN, **{"r/M.csv": ONE_FILE_EACH[case]}))
+    assert said.startswith("north") and "0.812" in said and "west" in said
+
+
+def test_tables_of_other_subjects_are_not_ranked_together(tmp_path):
+    files = each(UNKNOWN, **{"r/M.csv": ONE_FILE_EACH["subjects"]})
+    files["r/east.csv"] = "subject,accuracy\n1,0.99\n2,0.98\n3,0.97\n"
+    assert verdict(tmp_path, files).startswith("north leads on mean_accuracy on 5 subjects")
+
+
+def test_the_mean_of_classes_gives_way_to_any_other_result(tmp_path):
+    files = each(UNKNOWN, **{"r/M.json": result}) | {"r/errors.csv": by_fold(0.9, "c{},{}", "class,accuracy")}
+    assert names(tmp_path, files) == sorted(UNKNOWN)
+
+
+def test_a_few_rows_that_rise_are_a_curve(tmp_path):
+    files = each(UNKNOWN, **{"r/M.csv": lambda value: f"val_acc\n0.2\n0.5\n{value}\n0.6\n"})
+    assert verdict(tmp_path, files).startswith("north leads on best val_acc with 0.8123")
+
+
+def rows(header, line):
+    lines = [
+        line.format(name, at, value + noise / 10)
+        for name, value in MODELS.items()
+        for at, noise in enumerate(FOLDS)
+    ]
+    return "\n".join([header, *lines, ""])
+
+
+ONE_FILE = {
+    "subjects": ("r/cmp.csv", rows("model,subject,accuracy", "{},S0{},{}")),
+    "repeats of folds": ("r/cmp.csv", rows("model,repeat,fold,accuracy", "{0},0,{1},{2}\n{0},1,{1},{2}1")),
+    "agg": ("r/cmp.csv", ",f1,f1\n,mean,std\nmodel,,\nknn,0.7012,0.9\nsvm,0.8123,0.01\nrf,0.7534,0.02\n"),
+    "agg by task": (
+        "r/cmp.csv",
+        ",,f1,f1\n,,mean,std\ndataset,model,,\nx,knn,0.7012,0.9\nx,svm,0.8123,0.01\n",
+    ),
+    "models by fold": ("r/accuracy.csv", "fold,knn,svm\n1,0.70,0.8113\n2,0.71,0.8133\n3,0.69,0.8123\n"),
+    "models by data set": ("r/accuracy.csv", "dataset,knn,svm\niris,0.7,0.8123\nwine,0.6,0.8123\n"),
+    "data sets by model": ("r/accuracy.csv", "model,iris,wine\nknn,0.7,0.6\nsvm,0.8123,0.8123\n"),
+    "targets": ("r/cmp.csv", "model,target,r2\nknn,a,0.7\nsvm,a,0.8123\nknn,b,0.6\nsvm,b,0.8123\n"),
+    "steps of a pipeline": (
+        "r/cmp.csv",
+        "model,features,f1\nknn,bow,0.7\nsvm,bow,0.6\nknn,tfidf,0.5\nsvm,tfidf,0.8123\n",
+    ),
+    "values": ("r/accuracy.json", json.dumps(MODELS)),
+    "lists": ("r/cv_f1.json", json.dumps({name: [own + at for at in FOLDS] for name, own in MODELS.items()})),
+    "curves": (
+        "r/curves.csv",
+        table(knn_loss=[2, 1], knn_val_acc=[0, 0.7], svm_loss=[2, 1], svm_val_acc=[0, 0.8123]),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", ONE_FILE)
+def test_one_file_for_all_models(tmp_path, case):
+    found = findings(tmp_path, dict([ONE_FILE[case]]), "winner", "too-close")
+    assert found and all(one["text"].startswith("svm") and "0.812" in one["text"] for one in found)
+
+
+def test_the_results_of_significance_tests_are_no_runs(tmp_path):
+    files = runs(svm=[0.1, 0.8], knn=[0.1, 0.7]) | {
+        "t/results.csv": "model,t,p_value\nrf,2.1,0.1\nmlp,1.7,0.2\n"
+    }
+    assert names(tmp_path, files) == ["knn", "svm"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("r/M.log", "M Accuracy: {}\n"),
+        ("r/M.json", '{{"M": {{"accuracy": {}}}}}'),
+        ("r/M.json", '{{"M_loss": [2, 1.5, 1], "M_val_acc": [0.1, 0.4, {}]}}'),
+        ("results/M.yaml", "M_accuracy: {}\n"),
+    ],
+)
+def test_metrics_meet_though_each_is_named_after_its_model(tmp_path, path, text):
+    files = {path.replace("M", name): text.replace("M", name).format(own) for name, own in MODELS.items()}
+    assert "with 0.8123, 0.0589 ahead of rf" in verdict(tmp_path, files)
+
+
+def test_a_run_that_measures_two_models_keeps_their_names(tmp_path):
+    files = {"vgg/metrics.json": json.dumps({"vgg_acc": 0.9123, "resnet_acc": 0.8123})}
+    (run,) = report_of(write_tree(tmp_path, files))["runs"]
+    assert {score["metric"] for score in run["scores"]} == {"vgg_acc", "resnet_acc"}
+
+
+def test_a_history_does_not_take_the_results_of_other_models(tmp_path):
+    files = each(MODELS, **{"r/M.json": result}) | {"r/wide_history.csv": table(loss=[2, 1])}
+    assert names(tmp_path, files) == ["knn", "rf", "svm", "wide_history"]
