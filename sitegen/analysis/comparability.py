@@ -313,6 +313,8 @@ def _tasks(run: Run) -> Iterator[Condition]:
     if any(map(_CLASSIFIER.search, map(str, settings_named(run, _ARCHITECTURES).values()))):
         labels = str(len(settings_named(run, _LABEL)) or 2)  # the default is not saved
         yield Condition("task", "labels", labels, labels)
+    if classes := run.facts.classes:
+        yield Condition("task", "classes", str(classes), str(classes))
     for name, size in settings_named(run, _TASK_SIZE).items():
         # Beside the data set's name, a number of classes is often a default that was left unchanged.
         if isinstance(size, int) and not (texts and "class" in name.lower()):

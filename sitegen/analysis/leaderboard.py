@@ -46,7 +46,7 @@ def standings(analysis: GroupAnalysis) -> list[Standing]:
             ),
         }
         text = ", ".join(mark for mark, applies in marks.items() if applies)
-        spread = "" if entry.spread is None else f"± {wording.number(entry.spread, decimals)}"
+        spread = "" if entry.spread is None else wording.plus_minus(entry.spread, decimals)
         rows.append(Standing(entry, text, wording.in_column(entry.value, decimals), spread))
     return rows
 

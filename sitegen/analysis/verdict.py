@@ -95,7 +95,7 @@ def result(entry: RankedEntry, objective: Objective) -> str:
     decimals = _decimals(entry)
     text = wording.number(entry.value, decimals)
     if entry.spread is not None:
-        text += f" ± {wording.number(entry.spread, decimals)}"
+        text += f" {wording.plus_minus(entry.spread, decimals)}"
     return wording.with_unit(text, objective.unit)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Generic, TypeVar
 
-from more_itertools import rstrip
+from more_itertools import map_reduce, rstrip
 
 from sitegen.layout.declared import declared_runs
 from sitegen.layout.file_names import file_name, subject_of
@@ -20,7 +20,7 @@ from sitegen.layout.recognise import RecognisedFile
 from sitegen.model.well_known import model_in, task_in
 from sitegen.parsing.contract import DeclaredRun, Tier
 from sitegen.parsing.conventions import Folder
-from sitegen.parsing.tables.subjects import REPEAT
+from sitegen.parsing.tables.subjects import REPEAT, are_models
 from sitegen.readers import readers
 
 Files = list[RecognisedFile]
@@ -242,6 +242,8 @@ class _Runs:
         model, folder = _model_of(table), table.real_folder
         words = _words(f"{row.owner} {row.name}" if model or row.store_depth else row.name)
         named = (self._below(folder, words) or self._beside(folder, words)) if words else []
+        if len(words) > 1 and not named:  # rf for Random Forest
+            named = self._below(folder, words := ["".join(word[0] for word in words)])
         if row.group:
             task = set(_words(row.group))
             on_task = [at for at in named if task <= set(_words(str(self._runs[at].key)))]
@@ -288,7 +290,7 @@ def with_tables(runs: list[PlacedRun], tables: Files) -> tuple[list[PlacedRun], 
     index, runs = _Runs(runs), [replace(run, files=list(run.files)) for run in runs]
     logs = {file_name(file).stem for run in runs for file in run.files if file_name(file).job}
     is_trained = any(file.match.role == "curves" for run in runs for file in run.files)
-    sizes = Counter(run.group_folder for run in runs)
+    beside: dict[Folder, list[PlacedRun]] = map_reduce(runs, lambda run: run.group_folder)
     alone, roll_ups, best = [], [], set()
     for table in tables:
         found = {row: index.of(row, table) for row in table.match.runs}
@@ -296,19 +298,41 @@ def with_tables(runs: list[PlacedRun], tables: Files) -> tuple[list[PlacedRun], 
         known = sum(map(bool, found.values()))
         is_one_to_one = len({(row.group, run.id) for row, run in own.items()}) == len(own)
         if 2 * known > len(found) and is_one_to_one and len(own) == known:
-            runs += _joined(table, own)
+            runs += _joined(table, own, next(iter(own.values())))
         elif 2 * known > len(found) and (is_one_to_one or is_trained):
             roll_ups.append(table)  # of the means of seeds, or of the same runs on many slices
         elif (is_trained and not _shows_models(table)) or not logs.isdisjoint(row.name for row in found):
             roll_ups.append(table)  # of nothing known to be a model, or of jobs yet to be told apart
+        elif is_one_to_one and (rival := _rival_of(table, beside.get(table.real_folder, []))):
+            runs += _joined(table, own, rival)
         else:
             alone.append(table)
             best |= {
-                run.id for row, run in own.items() if _only_repeats(run, row, sizes[run.group_folder] == 1)
+                run.id
+                for row, run in own.items()
+                if _only_repeats(run, row, len(beside[run.group_folder]) == 1)
             }
     roll_ups += [file for run in runs if run.id in best for file in run.files]
     runs = [run for run in runs if run.id not in best]
     return runs + _as_groups(alone, runs), roll_ups
+
+
+def _rival_of(table: RecognisedFile, beside: list[PlacedRun]) -> PlacedRun | None:
+    """Return a run beside a table of further models, if most there are models with the table's metrics."""
+    rows, metrics = table.match.runs, set(table.match.first_metrics)
+    if any(row.group or REPEAT.search(row.name) for row in rows) or not are_models(row.name for row in rows):
+        return None
+    rivals = [
+        run
+        for run in beside
+        if 2 * len(metrics & {name for file in run.files for name, _ in file.match.results}) > len(metrics)
+    ]
+    is_usual = 2 * len(rivals) > len(beside) and are_models(run.key.run for run in rivals)
+    return (
+        rivals[0]
+        if is_usual and {run.key.run for run in beside}.isdisjoint(row.name for row in rows)
+        else None
+    )
 
 
 def _shows_models(table: RecognisedFile) -> bool:
@@ -330,9 +354,10 @@ def _only_repeats(run: PlacedRun, row: DeclaredRun, is_alone: bool) -> bool:
     )
 
 
-def _joined(table: RecognisedFile, owners: dict[DeclaredRun, PlacedRun]) -> list[PlacedRun]:
+def _joined(
+    table: RecognisedFile, owners: dict[DeclaredRun, PlacedRun], neighbour: PlacedRun
+) -> list[PlacedRun]:
     """Give each row to its run, and return a new run beside those for each name that has none."""
-    neighbour = next(iter(owners.values()))
     is_by_test_set = len({run.id for run in owners.values()}) < len(owners)
     beside = {row.group: run for row, run in owners.items()}
     first = table.match.runs[0]  # of holdout.csv, beside cv.csv

@@ -246,6 +246,7 @@ class Facts:
     # What validation values were measured on: None if the format never says, empty if this log does not.
     validation_sets: tuple[str, ...] | None = None
     cost_type: str = ""
+    classes: int = 0  # that occur in its classification report
     selects_by: str = ""  # the metric that picks the checkpoint
     planned_epochs: int = 0  # where the log counts towards a total, as in "Epoch 3/10"
     planned_steps: int = 0  # likewise, but it may be the length of one epoch

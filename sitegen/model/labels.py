@@ -7,16 +7,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import accumulate
 
+from more_itertools import partition
+
 from sitegen.model.wording import shortened
 
 _SHORT_ENOUGH = 24
 _WIDTH = 44
+_JOINT = " + "
 _TIME = r"\d{4}-?\d\d-?\d\d[T_ -]\d\d[-:_]?\d\d(?:[-:_]?\d\d)?"  # 2026-03-02_10-00-00
 _NUMBER = r"\d+(?:\.\d+)?(?:e-?\d+)?"  # 2.5e-4
 # e21a2838-a0f2-46f2-a247-db0021165682, or 20 and more such digits: cut to 8, as git cuts a hash
 _HASH = re.compile(
     r"(?<![0-9a-z])([0-9a-f]{8})(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{12,})(?![0-9a-z])"
 )
+_REPORT = re.compile("[-_]classification[-_]report$|^classification[-_]report[-_]")
 _PART = re.compile(
     rf"{_TIME}|\d{{4}}-\d\d-\d\d"
     rf"|(?:[a-z]+_)*[a-z]+=-?(?:{_NUMBER})?[^_,/ ]*"  # batch_size=32
@@ -35,10 +39,21 @@ def short_labels(names: Iterable[str]) -> dict[str, str]:
 
     No two names get the same label, and no label is another run's name.
     """
+    joined, single = map(list, partition(lambda name: _JOINT not in name, names))
+    labels = _short_labels(single)
+    # The seeds a + b read as their runs do.
+    parts = {name: [labels.get(part, part) for part in name.split(_JOINT)] for name in joined}
+    return _if_distinct(
+        labels | {name: name for name in joined},
+        {name: shortened(_JOINT.join(own), _WIDTH) for name, own in parts.items()},
+    )
+
+
+def _short_labels(names: list[str]) -> dict[str, str]:
     labels = {name: name for name in names}
     if max(map(len, labels), default=0) <= _SHORT_ENOUGH:
         return labels
-    labels = _if_distinct(labels, {name: with_short_hashes(name) for name in labels})
+    labels = _if_distinct(labels, {name: _REPORT.sub("", with_short_hashes(name)) for name in labels})
     pattern = _SPELT_OUT if max(map(len, labels)) > _SPELT_OUT_WIDTH else _PART
     parts = {name: list(pattern.finditer(label)) for name, label in labels.items()}
     most = max(map(len, parts.values()))

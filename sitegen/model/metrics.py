@@ -139,7 +139,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     (
         r"time_cost|cost_time|(?:seconds|minutes|hours|gap|delta|δ|diff|drop|reduction|(?<=acc_)var|ci(?:95)?|sem|sd|p_?value|support)"
         r"(?:_(?:mean|low|lower|high|upper))?$|^best_.*(?<!per)_(?:epoch|step|iter)$|(?:epochs?|steps?|time)_to|forget|self_bleu|^(?:δ|delta)"
-        r"|(?:p|pval|imp|improvement)$|^rank_(?!\d|ic|loss).*|(?:daily|monthly|log|excess)_returns?",
+        r"|(?:p|pval|imp|improvement)$|^rank_(?!\d|ic|loss).*|(?:daily|monthly|log|excess)_returns?|return_on",
         Kind.OTHER,
         NO_DIRECTION,
     ),
@@ -147,7 +147,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     # scikit-learn turns errors round, so that more is better.
     (r"neg_(?:(?:root_)?(?:mean|median)_\w+_error|r?mse|mae|log_loss|brier_score)", Kind.QUALITY, HIGHER),
     (
-        r"(?!gloss)[a-z]*loss\d?|losses|b?ce|cross_entropy|crossentropy|xent|nll|neg(?:ative)?_log_?likelihood|p[eé]rdida|perda|perte|verlust|потери|손실",
+        r"(?!gloss)[a-z]*loss\d?|losses|b?ce|cross_entropy|crossentropy|xent|nll|neg(?:ative)?_log_?likelihood|p[eé]rdida|perda|perte|verlust|потери|손실|损失",
         Kind.LOSS,
         LOWER,
     ),
@@ -183,7 +183,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     (
         r"[a-z]*accura[a-z]+\d?|(?:[abmw]|bal)?accs?\d?|(?<!in_)top_?\d|prec_?[15]|exact_match|em|pass_(?:at_)?\d+"
         r"|^(?:(?:val|test|eval)_)?rank_?(?:1|5|10)$|uar|[lu]as|pckh?"
-        r"|acur[aá]cia|exactitud|akurasi|genauigkeit|doğruluk|точность|정확도",
+        r"|acur[aá]cia|exactitud|akurasi|genauigkeit|doğruluk|точность|정확도|准确率",
         Kind.QUALITY,
         HIGHER,
     ),
@@ -220,7 +220,7 @@ _RULES: list[tuple[str, Kind, int]] = [
         Kind.QUALITY,
         HIGHER,
     ),
-    (r"pr[eé]cisi[oó]n|precis[aã]o|recall|sensitivity|specificity|tpr", Kind.QUALITY, HIGHER),
+    (r"pr[eé]cisi[oó]n|precis[aã]o|recall|sensitivity|specificity|tpr|精确率|召回率", Kind.QUALITY, HIGHER),
     (r"ece|brier|fpr\d*", Kind.QUALITY, LOWER),
     (r"^valid_(?:translation|valid_script)$", Kind.QUALITY, HIGHER),  # the output of a Marian user's script
 ]
@@ -231,9 +231,12 @@ _ANY_METRIC = re.compile(rf"(?:^|_)(?:{_MEASURES}|{_LEARNING_RATE}|entropy|elbo)
 _EVERYDAY_WORDS = frozenset({"cost", "error", "err", "return", "returns", "ce", "ap", "em", "ter", "fps"})
 OVER_ALL = frozenset({"mean", "avg", "average", "macro", "overall", "all", "total"})
 FOREIGN_SPLITS: dict[str, Split] = {
-    **dict.fromkeys(("entrenamiento", "treino", "treinamento", "entraînement", "обучение"), "train"),
+    **dict.fromkeys(
+        ("entrenamiento", "treino", "treinamento", "entraînement", "обучение", "训练", "训练集"), "train"
+    ),
     **dict.fromkeys(("validación", "validacion", "validação", "validacao", "validasi", "валидация"), "valid"),
-    **dict.fromkeys(("prueba", "teste", "тест"), "test"),
+    **dict.fromkeys(("验证", "验证集"), "valid"),
+    **dict.fromkeys(("prueba", "teste", "тест", "测试", "测试集"), "test"),
 }
 SPLITS: dict[str, Split] = {
     **FOREIGN_SPLITS,
@@ -271,12 +274,18 @@ _LABELS = {
     "mfu": ("MFU", "%"),
     "memory_gb": ("Memory", "GB"),
 }
+_SHORT_SPLITS: dict[str, Split] = {"tr": "train", "trn": "train", "te": "test", "tst": "test"}
+_SHORT_SPLITS |= {"va": "valid", "vld": "valid", "vali": "valid"}
+# At the end of a name, tr and te may be Turkish and Telugu.
+_SHORT_SPLIT = re.compile(r"^(?:tr|te)(?=_)|(?<![^_])(?:trn|tst|va|vld|vali)(?![^_])")
 _CROSS_VALIDATED = frozenset({"cv", "oof"})  # speech recipes also call their validation set cv
 _GAME_SCORE = re.compile(r"(?:(?:avg|average|mean|moving|running|episode|total)_)*scores?(?:_(?:avg|mean))?")
 _OF_A_DISCRIMINATOR = re.compile(r"(?:^|_)(?:(?:d|disc?|discriminator)_loss|loss_d)(?:_|$)")
-# top5, acc@10 and BLEU-1; nDCG at any cutoff but 10; XGBoost's first set, which may be the training's
+# top5, acc@10 and BLEU-1; nDCG at any cutoff but 10; XGBoost's first set, which may be the training's;
+# the first of several stages
 _SECOND_CHOICE = re.compile(
-    r"(?:(?:top|acc|accuracy|prec)_?(?:[2-9]|\d\d)|bleu_?[123]|ndcg_(?:at_|cut_)?(?!10(?:_|$))\d+|^valid(?:ation)?_0)(?:_|$)"
+    r"(?:(?:top|acc|accuracy|prec)_?(?:[2-9]|\d\d)|bleu_?[123]|ndcg_(?:at_|cut_)?(?!10(?:_|$))\d+|^valid(?:ation)?_0"
+    r"|(?:phase|stage)_?[01]|^(?:frozen|head|warmup|pretrain))(?:_|$)"
 )
 # Throughput (samples/s); but (Max) or (test) says which value it is, and (min) is minutes
 _NO_UNIT = r"(?:Min|(?i:max|mean|avg|best|last|macro|weighted|test|val|train))\b"
@@ -285,6 +294,7 @@ _UNIT = re.compile(rf"(.+?) [(\[](?!{_NO_UNIT})([^()\[\]]{{1,20}})[)\]]")
 # valAcc, BinaryAUROC, F1Score, valloss; but not chrF or mAP
 _WORD_JOINT = re.compile(
     r"(?<=[a-z]{2}|[A-Z]\d)(?=[A-Z][a-z])|(?<=[a-z]{4})(?=[A-Z])|(?:(?<=val)|(?<=test)|(?<=train))(?=loss|acc)"
+    r"|(?=损失|准确率|精确率|召回率|值|分数)|(?<=损失)|(?<=率)"  # Chinese has no spaces
 )
 
 
@@ -370,6 +380,8 @@ def metric_named(name: str) -> Metric:
     split: Split = next((SPLITS[word] for word in words if word in SPLITS), "")
     if words[:1] in (["metrics"], ["v"]) and kind is Kind.QUALITY:
         split = split or "valid"  # as Ultralytics names its validation results, and some write v_acc
+    if kind in (Kind.QUALITY, Kind.LOSS) and not split and (short := _SHORT_SPLIT.search(joined)):
+        split, plain = _SHORT_SPLITS[short[0]], [word for word in plain if word != short[0]]
     if words[:1] == ["predict"] and kind in (Kind.QUALITY, Kind.LOSS):
         split = split or "test"  # as Hugging Face's examples name their test results
     if _CROSS_VALIDATED.intersection(words[:2]) and kind in (Kind.QUALITY, Kind.LOSS) and not split:

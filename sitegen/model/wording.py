@@ -131,6 +131,12 @@ def shortened(name: str, width: int = 40) -> str:
     return name if len(name) <= width else f"{name[: width // 2]}…{name[1 - width // 2 :]}"
 
 
+def plus_minus(spread: float, decimals: int) -> str:
+    """Return ± 0.02, and never ± 0.00 for 0.004."""
+    is_lost = 1e-9 < spread < 0.5 / 10**decimals
+    return f"± {number(spread, decimals_for(spread, 1) if is_lost else decimals)}"
+
+
 def shared_decimals(values: Iterable[float | None]) -> int:
     """Enough for four digits of the usual value, less any that are zero throughout."""
     known = [value for value in values if value and math.isfinite(value)]

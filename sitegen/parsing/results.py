@@ -49,6 +49,13 @@ def known_results(numbers: Iterable[tuple[str, float]]) -> tuple[tuple[str, floa
     return tuple(islice(known, _KNOWN_RESULTS))
 
 
+def class_count(supports: Iterable[tuple[str, float]]) -> int:
+    """Return how many classes occur in a classification report, from the name and support of each row."""
+    names = [name for name, support in supports if support > 0]
+    reports, classes = names.count("macro avg"), sum(not name.endswith(("avg", "accuracy")) for name in names)
+    return classes // reports if reports and not classes % reports else 0
+
+
 def read_results(
     file: InputFile, table: Mapping[str, Any], in_curves: Container[str] = (), lines: KeyLines | None = None
 ) -> ParseResult:
@@ -57,7 +64,7 @@ def read_results(
     dataset = next((value for value in named if isinstance(value, str) and value), file.stem)
     if dataset.startswith("/"):  # it lies in another folder on each machine
         dataset = "/".join(dataset.rstrip("/").split("/")[-2:]).lstrip("/")
-    parsed, lines = ParseResult(), lines or KeyLines(file)
+    parsed, lines, supports = ParseResult(), lines or KeyLines(file), []
     for position, (name, value) in enumerate(leaves(_single_values(table))):
         if position == limits.COLUMNS:
             parsed.problems.append(file.problem("too-large", f"only {position:,} values are read"))
@@ -67,6 +74,10 @@ def read_results(
             name = own
         if (number := _number(value)) is not None and is_result(name) and name not in in_curves:
             parsed.scores.append(Score(dataset, name, number, file.source(line)))
+        elif number and name.endswith("/support"):
+            supports.append((name.split("/")[-2], number))
+    if classes := class_count(supports):
+        parsed.facts["classes"] = classes
     return parsed
 
 

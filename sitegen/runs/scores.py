@@ -87,5 +87,7 @@ def _without_run_name(score: Score, file: RecognisedFile, run_name: str) -> Scor
     is_apart = last_name not in file.real_folder  # and so named after the run, if only in part
     if len(rest) < len(name.subject) and (is_apart or len(name.subject) - len(rest) == len(own_words)):
         split = [name.split] if name.split and FILE_WORDS.issuperset(rest) else []
-        return replace(score, dataset="_".join(split + rest) or "results")
+        dataset = "_".join(split + rest) or "results"
+        # big_training.json has the results of the training, which need not be on its data.
+        return replace(score, dataset="training_results" if dataset == "training" else dataset)
     return score

@@ -345,3 +345,46 @@ def test_a_setting_that_one_seed_lacks_does_not_part_the_seeds(tmp_path, third, 
     for name, own in {"a_seed0": {"cache": 1}, "a_seed1": {"cache": 1}, "a_seed2": third}.items():
         files[f"{name}/config.json"] = json.dumps({"lr": 0.1} | own)
     assert ("n = 3" in summary(tmp_path, files)) == are_seeds
+
+
+@pytest.mark.parametrize(
+    ("other", "telling"),
+    [
+        ("acc_tr", "acc_va"),
+        ("trn_acc", "vld_acc"),
+        ("tr_acc", "te_acc"),
+        ("训练集准确率", "验证准确率"),
+        ("phase1/val_acc", "phase2/val_acc"),
+        ("frozen/val_acc", "tuned/val_acc"),
+    ],
+)
+def test_the_held_out_curve_of_the_last_stage_ranks(tmp_path, other, telling):
+    ends = {"a": (0.9, 0.6), "b": (0.8, 0.7)}
+    files = {
+        f"{run}/m.csv": table(**{other: [0, one], telling: [0, two]}) for run, (one, two) in ends.items()
+    }
+    assert verdict(tmp_path, files).startswith(f"b leads on best {telling} with 0.7")
+
+
+def test_one_client_does_not_rank_a_federated_table(tmp_path):
+    def rounds(*clients):
+        rows = (f"{at},{client},{own * at / 4}\n" for at in range(1, 5) for client, own in enumerate(clients))
+        return "round,client,test_acc\n" + "".join(rows)
+
+    files = {"a/m.csv": rounds(0.9, 0.1, 0.2), "b/m.csv": rounds(0.6, 0.6, 0.6)}
+    assert verdict(tmp_path, files).startswith("b leads")
+
+
+def test_a_list_of_histories_is_of_folds(tmp_path):
+    def folds(best):
+        return json.dumps(
+            [{"loss": [2, 1, 0.5], "val_acc": [1 - best, 0.5, best + at / 100]} for at in range(3)]
+        )
+
+    said = verdict(tmp_path, {"r/a.json": folds(0.9), "r/b.json": folds(0.6)})
+    assert said.startswith("a wins on best val_acc with 0.9100 ± 0.0100 over 3 folds")
+
+
+def test_a_table_of_models_in_chinese(tmp_path):
+    files = {"r/cmp.csv": "模型,准确率,F1值\n逻辑回归,0.912,0.901\n随机森林,0.923,0.911\n"}
+    assert verdict(tmp_path, files).startswith("随机森林 leads on 准确率 with 0.923")

@@ -209,3 +209,59 @@ def test_a_run_that_measures_two_models_keeps_their_names(tmp_path):
 def test_a_history_does_not_take_the_results_of_other_models(tmp_path):
     files = each(MODELS, **{"r/M.json": result}) | {"r/wide_history.csv": table(loss=[2, 1])}
     assert names(tmp_path, files) == ["knn", "rf", "svm", "wide_history"]
+
+
+@pytest.mark.parametrize("suffix", ["txt", "json", "csv"])
+def test_reports_of_other_classes_are_of_another_task(tmp_path, suffix):
+    def saved(value, classes):
+        rows = dict.fromkeys([*classes, "macro avg"], 50) | {"never": 0}
+        if suffix == "json":
+            whole = {name: {"f1-score": value, "support": size} for name, size in rows.items()}
+            return json.dumps(whole | {"accuracy": value})
+        mark = "," if suffix == "csv" else "   "
+        lines = [["", "precision", "recall", "f1-score", "support"]]
+        lines += [[name, value, value, value, size] for name, size in rows.items()]
+        return "".join(mark.join(map(str, line)) + "\n" for line in lines)
+
+    files = {f"r/{name}_report.{suffix}": saved(value, "ab") for name, value in MODELS.items()}
+    files[f"r/kinds_report.{suffix}"] = saved(0.9999, "abcde")
+    assert verdict(tmp_path, files).startswith("svm_report leads")
+
+
+def test_a_table_of_further_models_meets_the_results_beside_it(tmp_path):
+    files = each(MODELS, **{"r/M.json": result}) | {"r/deep.csv": "model,accuracy\nlstm,0.9012\ncnn,0.6543\n"}
+    assert verdict(tmp_path, files).startswith("lstm leads on accuracy with 0.9012, 0.0889 ahead of svm")
+
+
+def test_a_row_joins_the_run_that_has_its_initials(tmp_path):
+    files = each(MODELS, **{"r/M.json": result})
+    files["r/speeds.csv"] = "model,f1\nRandom Forest,0.7111\nSupport Vector Machine,0.8222\n"
+    assert names(tmp_path, files) == sorted(MODELS)
+
+
+def test_a_list_for_each_part_is_no_curve(tmp_path):
+    files = each(MODELS, **{"r/M.json": lambda own: json.dumps({"per_link_loss": [own] * 12, "rmse": own})})
+    assert not any(run["metrics"] for run in report_of(write_tree(tmp_path, files))["runs"])
+
+
+def test_a_table_in_a_folder_of_data_is_no_run(tmp_path):
+    files = runs(svm=[0.1, 0.8], knn=[0.1, 0.7]) | {"data/firms.csv": "income_loss,size\n0.5,3\n0.25,4\n"}
+    assert names(tmp_path, files) == ["knn", "svm"]
+
+
+def test_the_summary_of_the_open_graph_benchmark(tmp_path):
+    def printed(value):
+        return f"Final Test: 9.00\nAll runs:\nHighest Valid: 50.00\n   Final Test: {100 * value:.2f} ± 0.34\n"
+
+    assert verdict(tmp_path, each(UNKNOWN, **{"r/M.txt": printed})).startswith(
+        "north leads on Final Test with 81.23"
+    )
+
+
+def test_a_small_spread_is_not_shown_as_none(tmp_path):
+    files = {
+        f"{name}_seed{at}/r.json": result(own + at / 5000)
+        for name, own in [("a", 2.5), ("b", 1.5)]
+        for at in (0, 1, 2)
+    }
+    assert "± 0.0002 over 3 seeds" in verdict(tmp_path, files)

@@ -25,7 +25,18 @@ _STEPS = (
 _BATCHES = ("batch", "batchidx", "batchindex", "batchid", "batchnum", "batchno", "minibatch")
 _ROUNDS = ("episode", "round", "generation")
 _OTHER_COUNTERS = (*_ROUNDS, "steps", "iterations", "iters", "it")
-_EPOCHS = ("epoch", "epochs", "epochnum", "epochidx", "epochno", "currentepoch", "ep")
+_EPOCHS = (
+    "epoch",
+    "epochs",
+    "epochnum",
+    "epochidx",
+    "epochno",
+    "currentepoch",
+    "ep",
+    "época",
+    "轮次",
+    "轮数",
+)
 _PLURALS = ("epochs", "steps", "iterations", "iters")
 _CLOCKS = ("timestamp", "walltime", "datetime", "unixtime", "createdat", "ts", "date", "time")
 _RANKS = ("rank", "globalrank", "worldrank")
@@ -35,7 +46,7 @@ _RUNS = (
     *(*_RUN_NAMES, "experiment", "experimentname", "trial", "model", "modelname", "method", "algorithm"),
     *("algo", "variant", "config", "architecture", "arch", "strategy", "optimizer", "seed"),
 )
-_REPEATS = (*_RUNS, "dataset", "fold")
+_REPEATS = (*_RUNS, "dataset", "fold", "client", "clientid")
 _METRIC_NAMES = ("metric", "metricname", "tag", "key", "name", "variable")
 _VALUES = ("value", "metricvalue", "score", "result")
 DATASET_NAMES = ("dataset", "datasetname", "testset", "benchmark", "task", "split", "subset", "set", "phase")
@@ -49,6 +60,7 @@ _SAMPLE_COLUMNS = {
     *("truelabel", "groundtruth", "ytrue", "ypred", "pred", "preds", "prediction", "predicted"),
 }
 _METRIC_FILE = re.compile(r"metric|history|progress|curve|scalars|stats|(?<![a-z])logs?(?![a-z])")
+_OF_RESULTS = re.compile("metric|history|progress|curve|log|result|score|eval|compar|output|run|exp|train")
 _DIGIT = re.compile(r"\d")
 _NAMED_BATCH = re.compile(r"[A-Za-z].*\d.*[A-Za-z]{2}")  # Batch-1 (same): of goods, and no count
 EXAMPLE_FILE = re.compile(r"(?i)\.(?:png|jpe?g|tiff?|bmp|nii|dcm|wav|flac|mp[34])\b")  # a_017.nii.gz
@@ -292,6 +304,13 @@ def why_not_metrics(roles: Roles, examples: Examples, file_name: str) -> str:
     if len(roles.text - set(roles.labels)) > 2 and not is_hinted:
         return "a table with much text and no known metric: probably a data set"
     return ""
+
+
+def lies_with_the_data(path: str) -> bool:
+    """Return whether a file is below a folder of data, and is not named as results or a log."""
+    *folders, name = path.lower().split("/")
+    is_named = _OF_RESULTS.search(path.lower()) or names_a_metric(name)
+    return not (is_named or {"data", "dataset", "datasets"}.isdisjoint(folders))
 
 
 def _has_a_row_for_each_example(roles: Roles, examples: Examples, file_name: str) -> bool:

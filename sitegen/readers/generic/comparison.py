@@ -150,8 +150,14 @@ def _reader() -> Reader:
         design = _plan(file).design
         runs = tuple(run for run in answer.runs if run.group not in _plan(file).unrated) or answer.runs
         is_unrated = are_unrated(design.results)
+        metrics = tuple(name for name in design.results if metric_named(name).direction)
         return replace(
-            answer, runs=runs, may_sum_up=True, may_be_parts=design.is_unsure, is_unrated=is_unrated
+            answer,
+            runs=runs,
+            first_metrics=metrics,
+            may_sum_up=True,
+            may_be_parts=design.is_unsure,
+            is_unrated=is_unrated,
         )
 
     def read(file: InputFile) -> ParseResult:

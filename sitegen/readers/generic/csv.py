@@ -12,6 +12,7 @@ from sitegen.parsing.results import are_unrated, is_result, known_results
 from sitegen.parsing.tables.columns import (
     DATASET_NAMES,
     curves_match,
+    lies_with_the_data,
     may_name_runs,
     names_a_setting,
     plain,
@@ -41,6 +42,8 @@ def skip_reason(file: InputFile, layout: TableHeader | None) -> Skip | None:
         return Skip("a table that sitegen exported")
     if file.name == "global_metrics.csv":
         return Skip("a summary of other runs, which are read themselves")
+    if layout is not None and layout.roles.unit == "row" and lies_with_the_data(file.relative):
+        return Skip("a table with no step or epoch column in a folder of data: probably a data set")
     if layout is not None:
         reason = why_not_metrics(layout.roles, layout.examples, file.name)
         return Skip(reason) if reason else None

@@ -31,8 +31,9 @@ SETTINGS_KEY = re.compile(
 _OVER_TIME = re.compile(r"(?i)histor|curve|epoch|round|step|iter|episode|(?<![a-z])logs?(?![a-z])")
 # Lists that run over something other than time.
 _OTHER_AXIS = re.compile(
-    r"(?:^|_)(?:class(?:es)?(?!_loss)|labels?(?!_loss)|folds|per_fold|fold_(?!\d)\w+|cv|seeds|trials|thresholds?|[ft]pr|roc_curve"
-    r"|pr_curve|confusion|samples|examples|predictions|bins|ci\d*|interval|range)(?:_|$)"
+    r"(?:^|_)(?:class(?:es)?(?!_loss)|labels?(?!_loss)|folds|fold_(?!\d)\w+|cv|seeds|trials|thresholds?|[ft]pr|roc_curve"
+    r"|pr_curve|confusion|samples|examples|predictions|bins|ci\d*|interval|range"
+    r"|per_(?!epoch|step|iter|round|episode|batch|update|gen|sec|s_|s$|token|word|gpu)[a-z]+)(?:_|$)"
 )
 _CLASSES = re.compile(r"(?i)labels|classes|(?:class|label|target)_names|categories")
 _OUTCOME = re.compile("final_|best_")

@@ -229,6 +229,7 @@ def _declared(runs: Runs) -> Match:
     return Match(
         "curves" if has_curves else "scores",
         runs=declared,
+        first_metrics=tuple(name for name, _ in _some_results(next(iter(runs.values())).part)),
         may_sum_up=not has_curves,
         may_be_parts=all(entry.is_unsure for entry in runs.values()),
         is_unrated=are_unrated(name for entry in runs.values() for name in metrics_in(entry.part)),

@@ -243,6 +243,8 @@ def as_records(document: Any, stem: str) -> Any:
         return {"_".join(word for word in words_of(stem) if names_a_metric(word) or word in SPLITS): document}
     if isinstance(document, list) and len(document) == 1 and _is_a_result(document[0]):
         return as_records(document[0], stem)
+    if isinstance(document, list) and len(document) > 1 and all(map(_is_a_bare_history, document)):
+        return {f"{FOLD}{number}": own for number, own in enumerate(document, 1)}
     if _holds_means_and_spreads(document):
         return _with_means(document)
     if not isinstance(document, dict) or not document:
@@ -267,6 +269,13 @@ def _has_a_value_for_each_model(document: Record) -> bool:
     values = (own[0] if isinstance(own, list) and own else own for own in document.values())
     is_bare = all(isinstance(value, float) for value in values) and not any(map(names_a_metric, document))
     return is_bare and len(document) > 1 and are_models(document)
+
+
+def _is_a_bare_history(record: object) -> bool:
+    """Return whether a record has only a validated list for each metric, as Keras gives for each fold."""
+    if not (isinstance(record, dict) and all(isinstance(own, list) and own for own in record.values())):
+        return False
+    return any(metric_named(name).split == "valid" for name in record) and bool(histories_in(record))
 
 
 def _is_a_result(record: object) -> bool:

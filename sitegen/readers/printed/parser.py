@@ -14,6 +14,7 @@ from sitegen.model import Event, Floats, Ints, Params, Score
 from sitegen.model.metrics import scores_of_episodes, words_of
 from sitegen.parsing.contract import ParseResult, Rows, Settings
 from sitegen.parsing.endings import EndingFinder, planned_length
+from sitegen.parsing.results import class_count
 from sitegen.readers.printed import settings, words
 from sitegen.readers.printed.bests import announced_directions
 from sitegen.readers.printed.collect import Collector, Drawings
@@ -29,6 +30,7 @@ from sitegen.storage.file import InputFile
 _SPLIT_PREFIX = re.compile(rf"(?i)(?<![^_])(?:final_|(?:{'|'.join(words.SPLITS)})[_/ -])")
 _RESULTS_NAME = re.compile(r"result|score|metric|eval|test|_summary")
 _REPORT_HEADER = b"f1-score   support"
+_REPORT_ROW = re.compile(r"(?m)^ *+(\S.{0,80}?)(?: ++\d\.\d++){3} ++(\d++)\s*?$")
 _LINES_OF_A_REPORT = 200  # at most, with what is printed around it
 _LONGEST_PAUSE_S = 25 * 86_400  # a longer one shows that the day and the month of 03/02/2026 were swapped
 _LIVE_GROWTH = 1.002
@@ -91,6 +93,9 @@ class PrintedParser:
         by_episode = (name for name, sample in samples.items() if "episode" in sample.text.lower())
         announced = announced_directions(parsed.rows, self._collector.remarks)
         parsed.facts["directions"] = scores_of_episodes(by_episode) | announced
+        if not curves and _REPORT_HEADER in self._file.head:
+            rows = _REPORT_ROW.findall(self._file.head.decode(errors="replace"))
+            parsed.facts["classes"] = class_count((name, int(support)) for name, support in rows)
         self._add_starts(parsed, pauses)
         parsed.settings = _under_their_data_sets(parsed.settings)
         parsed.extend(self._so_far)

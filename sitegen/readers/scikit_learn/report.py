@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sitegen.model import Score
 from sitegen.parsing.contract import Match, ParseResult, Reader
-from sitegen.parsing.results import known_results
+from sitegen.parsing.results import class_count, known_results
 from sitegen.parsing.tables.header import find_header, required_header
 from sitegen.parsing.trial_table import Table
 from sitegen.storage.file import InputFile
@@ -24,7 +24,9 @@ def _read(file: InputFile) -> ParseResult:
     """Return the scores over all classes, under the names that the same report has as JSON."""
     table = Table(file, required_header(file))
     found: dict[str, Score] = {}
+    supports = []
     for row in table.rows():
+        supports += [(row[table.first], size) for size in row.numbers({"support": "support"}).values()]
         label = next((word for word in map(_word, row.cells.values()) if word in _WHOLES + _MEASURES), "")
         pairs = {own: (label, _word(own)) if label in _WHOLES else (_word(own), label) for own in table.names}
         columns = {
@@ -36,7 +38,8 @@ def _read(file: InputFile) -> ParseResult:
             if name in found and name != "accuracy":
                 return ParseResult()  # several reports in one table
             found.setdefault(name, Score(file.stem, name, value, file.source(row.line)))
-    return ParseResult(scores=list(found.values()), problems=table.found.problems)
+    facts = {"classes": class_count(supports)}
+    return ParseResult(scores=list(found.values()), problems=table.found.problems, facts=facts)
 
 
 def _word(cell: str) -> str:

@@ -140,8 +140,7 @@ class GroupTables:
         theirs, peers = objective.sample_of([base] if base else []), self._ranking.seed_spread(objective)
         for at, (run, score) in enumerate(zip(runs, scores, strict=True)):
             if score:
-                digits = decimals if round(score.stderr or 0, decimals) else None  # never ± 0.00 for 0.004
-                error = "" if score.stderr is None else f"± {wording.number(score.stderr, digits)}"
+                error = "" if score.stderr is None else wording.plus_minus(score.stderr, decimals)
                 cells[at] = replace(cells[at], hint=str(score.source), aside=error)
             ours = objective.sample_of([run])
             if not (base and theirs and ours) or run is base:
