@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from more_itertools import all_unique
 
-from sitegen.model.metrics import Kind, metric_named
+from sitegen.model.metrics import OVER_ALL, Kind, metric_named, plain_words
 from sitegen.model.well_known import model_in, without_model
 from sitegen.runs.read import ParsedFiles
+
+_QUALIFIERS = OVER_ALL | {"best", "final", "score", "weighted", "roc"}
 
 
 def drop_own_model(run_name: str, parsed_files: ParsedFiles) -> None:
@@ -33,6 +35,11 @@ def _bare_names(names: set[str], model: str) -> dict[str, str]:
     """Return the new name of each that has the model's. A loss alone may be one term: vgg_loss."""
     bare = {name: without_model(name) for name in names if model_in(name)}
     is_own = all(model_in(name) == model for name in bare)
-    is_judged = any(metric_named(name).kind is Kind.QUALITY for name in bare.values())
+    # In `accuracy using vgg small`, more is the run's own than its model.
+    is_judged = any(metric_named(own).kind is Kind.QUALITY and _says_no_more(own) for own in bare.values())
     is_clear = all(bare.values()) and all_unique(bare.get(name, name) for name in names)
     return bare if is_own and is_judged and is_clear else {}
+
+
+def _says_no_more(name: str) -> bool:
+    return all(metric_named(word).direction or word in _QUALIFIERS for word in plain_words(name))

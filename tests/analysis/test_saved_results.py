@@ -265,3 +265,9 @@ def test_a_small_spread_is_not_shown_as_none(tmp_path):
         for at in (0, 1, 2)
     }
     assert "± 0.0002 over 3 seeds" in verdict(tmp_path, files)
+
+
+def test_a_metric_keeps_a_name_that_says_more_than_its_model(tmp_path):
+    files = {"vgg_wide/metrics.json": json.dumps({"accuracy_using_vgg_wide": 0.9123})}
+    (run,) = report_of(write_tree(tmp_path, files))["runs"]
+    assert [score["metric"] for score in run["scores"]] == ["accuracy_using_vgg_wide"]
