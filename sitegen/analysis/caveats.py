@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from sitegen.analysis.choice import beside_training_loss, tested_on
 from sitegen.analysis.comparability import conflict, data_of
+from sitegen.analysis.crossed_names import may_be_other_data
 from sitegen.analysis.lengths import lengths, short_entries
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import BATCH, differ, differences, settings_named
@@ -31,6 +32,7 @@ _STARTS_FROM = re.compile(
 )
 _WEIGHTS = re.compile(r"\.(?:pth?|ckpt|h5|bin|tar|safetensors|npz)$|checkpoint-\d+")
 _OTHER_SIZE = 1.5  # times the steps of an epoch
+_OTHER_TEST_SET = 1.1  # times the examples; a model of sequences loses a few to its window
 
 
 def caveats(
@@ -52,6 +54,8 @@ def caveats(
         yield from still_improving(cited[0].first_run, objective.metric)
     if len(cited) > 1:
         yield from _other_data(cited[0], cited[1], objective)
+        yield from _other_sizes(cited[0], cited[1])
+        yield from may_be_other_data(ranking)
         yield from _warm_start(ranking)
         yield from _same_settings(ranking)
         yield from _unknown_experiments(cited[0], cited[1])
@@ -162,6 +166,12 @@ def _other_data(best: RankedEntry, second: RankedEntry, objective: Objective) ->
         if ours and theirs and not 1 / _OTHER_SIZE < ours / theirs < _OTHER_SIZE:
             doubt = "so their data or batches differ"
             yield f"The first two take {ours:,} and {theirs:,} steps an epoch, {doubt}."
+
+
+def _other_sizes(best: RankedEntry, second: RankedEntry) -> Iterator[str]:
+    ours, theirs = (entry.first_run.facts.tested_on for entry in (best, second))
+    if ours and theirs and not 1 / _OTHER_TEST_SET < ours / theirs < _OTHER_TEST_SET:
+        yield f"The first two were tested on {ours:,} and {theirs:,} examples."
 
 
 def _steps_of_an_epoch(run: Run) -> int:

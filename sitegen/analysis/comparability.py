@@ -38,7 +38,7 @@ _TASK_SETTING = re.compile(
 # Numbers that make it another problem: num_classes, NumClasses, pred_len
 _TASK_SIZE = re.compile(
     r"(?:\w+\.)?(?:(?:\w*head\.)*(?:num|nb?)[_ ]?(?:classes|labels|way)"
-    r"|pred(?:iction)?_len(?:gth)?|forecast_horizon)",
+    r"|(?:pred(?:iction)?|forecast)_(?:len(?:gth)?|horizon|steps?)|output_steps?|lead_time)",
     re.IGNORECASE,
 )
 # How hard it was made: noise_level, snr_db, num_shots

@@ -18,7 +18,7 @@ from sitegen.model.metrics import words_of
 from sitegen.parsing.tables.subjects import names_a_hyperparameter
 
 # resnet_fold3, fold=3, split_1; but 5fold_2 and k_fold_5 count the folds, and split_0.8 is a share
-_FOLD = r"(?<!\d)(?<![k\d][-_])(?:fold[=_-]?\d+|split[=_-]?\d(?![\d.]|[_-]\d))"
+_FOLD = r"(?<!\d)(?<![k\d][-_])(?:(?:fold|subject)[=_-]?\d+|split[=_-]?\d(?![\d.]|[_-]\d))"
 _FOLD_IN_NAME = re.compile(rf"(?<![a-z]){_FOLD}", re.IGNORECASE)
 # _seed3, /seed=3, ,trainer.seed=3
 SEED_IN_NAME = re.compile(
@@ -117,7 +117,7 @@ def _bare_seeds(runs: Sequence[Run]) -> dict[Run, str]:
 
 
 def _is_a_numbers_name(word: str) -> bool:
-    return word == "fold" or names_a_hyperparameter(word)
+    return word in ("fold", "subject") or names_a_hyperparameter(word)
 
 
 def _usual_numbers(numbers: Mapping[Run, str], name_of: Callable[[str], str]) -> frozenset[str]:

@@ -12,7 +12,11 @@ from sitegen.model.metrics import words_of
 from sitegen.model.well_known import model_in, plain, task_in
 from sitegen.parsing.conventions import Folder
 
-_STAGE = re.compile(r"pre[-_]?train(?:ing)?|fine[-_]?tun(?:e|ing)|(?:stage|phase)[-_]?\d", re.IGNORECASE)
+_STAGE = re.compile(
+    r"pre[-_]?train(?:ing)?|fine[-_]?tun(?:e|ing)|(?:stage|phase)[-_]?\d"
+    r"|autoencoder|classif(?:ier|ication)|regress(?:or|ion)|segmentation|detect(?:or|ion)",
+    re.IGNORECASE,
+)
 _NUMBERED = re.compile(r"(?:task|dataset)\d+")
 _REPEAT = re.compile(r"(?:seed|fold|rep|repeat)[-_=]?\d+|\d", re.IGNORECASE)
 # results_seed1, run_2. A bare seed1 merges with its siblings as it is.

@@ -247,6 +247,7 @@ class Facts:
     validation_sets: tuple[str, ...] | None = None
     cost_type: str = ""
     classes: int = 0  # that occur in its classification report
+    tested_on: int = 0  # examples, where its results say
     selects_by: str = ""  # the metric that picks the checkpoint
     planned_epochs: int = 0  # where the log counts towards a total, as in "Epoch 3/10"
     planned_steps: int = 0  # likewise, but it may be the length of one epoch

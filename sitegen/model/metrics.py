@@ -137,7 +137,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     ),
     # Other things that stand beside a metric's name: best_by_f1/seconds, best_acc_epoch, acc_gap
     (
-        r"time_cost|cost_time|(?:seconds|minutes|hours|gap|delta|δ|diff|drop|reduction|(?<=acc_)var|ci(?:95)?|sem|sd|p_?value|support)"
+        r"time_cost|cost_time|(?:seconds|minutes|hours|gap|delta|δ|diff|drop|reduction|increase|degradation|(?<=acc_)var|ci(?:95)?|sem|sd|p_?value|support)"
         r"(?:_(?:mean|low|lower|high|upper))?$|^best_.*(?<!per)_(?:epoch|step|iter)$|(?:epochs?|steps?|time)_to|forget|self_bleu|^(?:δ|delta)"
         r"|(?:p|pval|imp|improvement)$|^rank_(?!\d|ic|loss).*|(?:daily|monthly|log|excess)_returns?|return_on",
         Kind.OTHER,

@@ -50,6 +50,11 @@ _MODELS = (
 )
 _LANGUAGE_PAIR = r"^(?:en[-_2][a-z]{2}|[a-z]{2}[-_2]en)$"
 _ENVIRONMENT = r"(?<![A-Za-z\d])[A-Z][A-Za-z\d]+(?=-v0|-v\d__)"  # Maze-v0, Maze-v2__ppo; but not Net-v2
+# What is predicted, where no data set is named
+_PROBLEM = (
+    r"(?i)(?<![a-z\d])(?:multi[-_]?class|\d+[-_]?class(?:es)?|horizon[-_]?\d+"
+    r"|(?:non[-_]?)?iid|aapl|msft|tsla|googl?|amzn|nvda|btc|eth)(?![a-z\d])"
+)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z]{3})")  # VggMNIST
 _STARTING_POINT = re.compile(r"pre-?train|init|from", re.IGNORECASE)  # from_imagenet is no task
 
@@ -65,6 +70,7 @@ def task_in(name: str) -> str:
     """Return the one data set or task that a name holds, if any. Results on different ones do not compare."""
     pattern = rf"(?i:(?<![a-z])(?:{_any_of(_DATA_SETS)})\d*(?![a-z]))|{_LANGUAGE_PAIR}"
     names = re.findall(pattern, _HUMP.sub("_", name)) or re.findall(_ENVIRONMENT, name)
+    names = names or re.findall(_PROBLEM, name)
     found = set(map(plain, names))
     return found.pop() if len(found) == 1 and not _STARTING_POINT.search(name) else ""
 

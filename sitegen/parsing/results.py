@@ -23,6 +23,7 @@ _NO_RESULT = re.compile(
     r"^_|(?:^|[/_ .])(?:date|support|stderr|version|samples|examples|epochs?|steps?|iter)(?:$|,)"
     r"|(?:^|/)(?:n$|n_|num_|time$|count$|id$|rank$|fold$)|^(?:configs|params|versions|n-shot|n-samples)/"
 )
+_TEST_SIZE = re.compile(r"(?:n|num)_test(?:_samples|_examples)?|(?:test|eval|predict)_(?:samples|examples)")
 _KNOWN_RESULTS = 24
 
 
@@ -49,11 +50,14 @@ def known_results(numbers: Iterable[tuple[str, float]]) -> tuple[tuple[str, floa
     return tuple(islice(known, _KNOWN_RESULTS))
 
 
-def class_count(supports: Iterable[tuple[str, float]]) -> int:
-    """Return how many classes occur in a classification report, from the name and support of each row."""
-    names = [name for name, support in supports if support > 0]
-    reports, classes = names.count("macro avg"), sum(not name.endswith(("avg", "accuracy")) for name in names)
-    return classes // reports if reports and not classes % reports else 0
+def report_facts(supports: Iterable[tuple[str, float]]) -> dict[str, Any]:
+    """Return the classes and examples of a classification report, from the name and support of each row."""
+    rows = [(name, support) for name, support in supports if 0 < support < math.inf]
+    totals = [int(support) for name, support in rows if name == "macro avg"]
+    classes = sum(not name.endswith(("avg", "accuracy")) for name, _ in rows)
+    if not totals or classes % len(totals):
+        return {}
+    return {"classes": classes // len(totals), "tested_on": totals[-1]}
 
 
 def read_results(
@@ -76,8 +80,9 @@ def read_results(
             parsed.scores.append(Score(dataset, name, number, file.source(line)))
         elif number and name.endswith("/support"):
             supports.append((name.split("/")[-2], number))
-    if classes := class_count(supports):
-        parsed.facts["classes"] = classes
+        elif number and _TEST_SIZE.fullmatch(name) and number.is_integer():
+            parsed.facts["tested_on"] = int(number)
+    parsed.facts |= report_facts(supports)
     return parsed
 
 

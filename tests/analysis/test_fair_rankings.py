@@ -388,3 +388,51 @@ def test_a_list_of_histories_is_of_folds(tmp_path):
 def test_a_table_of_models_in_chinese(tmp_path):
     files = {"r/cmp.csv": "模型,准确率,F1值\n逻辑回归,0.912,0.901\n随机森林,0.923,0.911\n"}
     assert verdict(tmp_path, files).startswith("随机森林 leads on 准确率 with 0.923")
+
+
+def crossed(*words, gap=0.3):
+    """Return the results of two models with each word, which adds `gap` to those of the one before."""
+    return {
+        f"r/{model}_{word}.json": json.dumps({"accuracy": own + at * gap})
+        for at, word in enumerate(words)
+        for model, own in [("svm", 0.1234), ("knn", 0.2345)]
+    }
+
+
+@pytest.mark.parametrize(
+    ("files", "is_doubted"),
+    [
+        (crossed("plants", "birds"), True),
+        (crossed("plants", "birds", gap=0.01), False),
+        (crossed("plain", "aug"), False),
+    ],
+)
+def test_an_unknown_word_that_decides_the_order_may_be_other_data(tmp_path, files, is_doubted):
+    doubt = "If birds and plants are different data, compare only within each: knn_birds and knn_plants lead."
+    said = verdict(tmp_path, files)
+    assert doubt in said if is_doubted else "different data" not in said
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("binary", "multiclass"),
+        ("2class", "5class"),
+        ("iid", "non_iid"),
+        ("horizon_1", "horizon_6"),
+        ("AAPL", "XOM"),
+    ],
+)
+def test_other_problems_are_other_groups(tmp_path, words):
+    assert summary(tmp_path, crossed(*words)).count("0.1111 ahead of `svm_") == 2
+
+
+def test_subjects_in_names_are_folds(tmp_path):
+    assert "n = 3" in summary(tmp_path, crossed("subject1", "subject2", "subject3"))
+
+
+@pytest.mark.parametrize(("size", "is_said"), [(50, True), (1990, False)])
+def test_a_test_set_of_another_size_is_a_caveat(tmp_path, size, is_said):
+    sizes = {"a": (0.9123, size), "b": (0.8123, 2000)}
+    files = {f"{run}/r.json": json.dumps({"accuracy": own, "n_test": n}) for run, (own, n) in sizes.items()}
+    assert (f"were tested on {size:,} and 2,000 examples" in verdict(tmp_path, files)) == is_said

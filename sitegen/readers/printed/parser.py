@@ -14,7 +14,7 @@ from sitegen.model import Event, Floats, Ints, Params, Score
 from sitegen.model.metrics import scores_of_episodes, words_of
 from sitegen.parsing.contract import ParseResult, Rows, Settings
 from sitegen.parsing.endings import EndingFinder, planned_length
-from sitegen.parsing.results import class_count
+from sitegen.parsing.results import report_facts
 from sitegen.readers.printed import settings, words
 from sitegen.readers.printed.bests import announced_directions
 from sitegen.readers.printed.collect import Collector, Drawings
@@ -95,7 +95,7 @@ class PrintedParser:
         parsed.facts["directions"] = scores_of_episodes(by_episode) | announced
         if not curves and _REPORT_HEADER in self._file.head:
             rows = _REPORT_ROW.findall(self._file.head.decode(errors="replace"))
-            parsed.facts["classes"] = class_count((name, int(support)) for name, support in rows)
+            parsed.facts |= report_facts((name, int(support)) for name, support in rows)
         self._add_starts(parsed, pauses)
         parsed.settings = _under_their_data_sets(parsed.settings)
         parsed.extend(self._so_far)

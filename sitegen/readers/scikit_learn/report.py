@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sitegen.model import Score
 from sitegen.parsing.contract import Match, ParseResult, Reader
-from sitegen.parsing.results import class_count, known_results
+from sitegen.parsing.results import known_results, report_facts
 from sitegen.parsing.tables.header import find_header, required_header
 from sitegen.parsing.trial_table import Table
 from sitegen.storage.file import InputFile
@@ -38,7 +38,7 @@ def _read(file: InputFile) -> ParseResult:
             if name in found and name != "accuracy":
                 return ParseResult()  # several reports in one table
             found.setdefault(name, Score(file.stem, name, value, file.source(row.line)))
-    facts = {"classes": class_count(supports)}
+    facts = report_facts(supports)
     return ParseResult(scores=list(found.values()), problems=table.found.problems, facts=facts)
 
 
