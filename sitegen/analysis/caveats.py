@@ -10,7 +10,6 @@ from dataclasses import replace
 
 from sitegen.analysis.choice import beside_training_loss, tested_on
 from sitegen.analysis.comparability import conflict, data_of
-from sitegen.analysis.crossed_names import may_be_other_data
 from sitegen.analysis.lengths import lengths, short_entries
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import BATCH, differ, differences, settings_named
@@ -55,7 +54,6 @@ def caveats(
     if len(cited) > 1:
         yield from _other_data(cited[0], cited[1], objective)
         yield from _other_sizes(cited[0], cited[1])
-        yield from may_be_other_data(ranking)
         yield from _warm_start(ranking)
         yield from _same_settings(ranking)
         yield from _unknown_experiments(cited[0], cited[1])

@@ -220,7 +220,7 @@ _RULES: list[tuple[str, Kind, int]] = [
         Kind.QUALITY,
         HIGHER,
     ),
-    (r"pr[eé]cisi[oó]n|precis[aã]o|recall|sensitivity|specificity|tpr|精确率|召回率", Kind.QUALITY, HIGHER),
+    (r"pr[eé]cisi[oó]n|precis[aã]o|recall|sensitivity|specificity|tpr", Kind.QUALITY, HIGHER),
     (r"ece|brier|fpr\d*", Kind.QUALITY, LOWER),
     (r"^valid_(?:translation|valid_script)$", Kind.QUALITY, HIGHER),  # the output of a Marian user's script
 ]
@@ -294,7 +294,7 @@ _UNIT = re.compile(rf"(.+?) [(\[](?!{_NO_UNIT})([^()\[\]]{{1,20}})[)\]]")
 # valAcc, BinaryAUROC, F1Score, valloss; but not chrF or mAP
 _WORD_JOINT = re.compile(
     r"(?<=[a-z]{2}|[A-Z]\d)(?=[A-Z][a-z])|(?<=[a-z]{4})(?=[A-Z])|(?:(?<=val)|(?<=test)|(?<=train))(?=loss|acc)"
-    r"|(?=损失|准确率|精确率|召回率|值|分数)|(?<=损失)|(?<=率)"  # Chinese has no spaces
+    r"|(?=(?:损失|准确率|值|分数)(?![\u4e00-\u9fff]))"  # Chinese has no spaces
 )
 
 

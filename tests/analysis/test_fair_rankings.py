@@ -390,27 +390,13 @@ def test_a_table_of_models_in_chinese(tmp_path):
     assert verdict(tmp_path, files).startswith("随机森林 leads on 准确率 with 0.923")
 
 
-def crossed(*words, gap=0.3):
-    """Return the results of two models with each word, which adds `gap` to those of the one before."""
+def crossed(*words):
+    """Return the results of two models with each word, which adds 0.3 to those of the one before."""
     return {
-        f"r/{model}_{word}.json": json.dumps({"accuracy": own + at * gap})
+        f"r/{model}_{word}.json": json.dumps({"accuracy": own + at * 0.3})
         for at, word in enumerate(words)
         for model, own in [("svm", 0.1234), ("knn", 0.2345)]
     }
-
-
-@pytest.mark.parametrize(
-    ("files", "is_doubted"),
-    [
-        (crossed("plants", "birds"), True),
-        (crossed("plants", "birds", gap=0.01), False),
-        (crossed("plain", "aug"), False),
-    ],
-)
-def test_an_unknown_word_that_decides_the_order_may_be_other_data(tmp_path, files, is_doubted):
-    doubt = "If birds and plants are different data, compare only within each: knn_birds and knn_plants lead."
-    said = verdict(tmp_path, files)
-    assert doubt in said if is_doubted else "different data" not in said
 
 
 @pytest.mark.parametrize(

@@ -244,8 +244,11 @@ def test_a_list_for_each_part_is_no_curve(tmp_path):
     assert not any(run["metrics"] for run in report_of(write_tree(tmp_path, files))["runs"])
 
 
-def test_a_table_in_a_folder_of_data_is_no_run(tmp_path):
-    files = runs(svm=[0.1, 0.8], knn=[0.1, 0.7]) | {"data/firms.csv": "income_loss,size\n0.5,3\n0.25,4\n"}
+@pytest.mark.parametrize(
+    "text", ["income_loss,size\n0.5,3\n0.25,4\n", "name,income_loss\nridge,0.5\nlinear,0.25\n"]
+)
+def test_a_table_in_a_folder_of_data_is_no_run(tmp_path, text):
+    files = runs(svm=[0.1, 0.8], knn=[0.1, 0.7]) | {"data/firms.csv": text}
     assert names(tmp_path, files) == ["knn", "svm"]
 
 

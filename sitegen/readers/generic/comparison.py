@@ -18,7 +18,7 @@ from sitegen.model.names import natural_key
 from sitegen.parsing.contract import Match, ParseResult, Reader, Tier
 from sitegen.parsing.documents import unpacked
 from sitegen.parsing.results import are_unrated
-from sitegen.parsing.tables.columns import plain, why_not_metrics
+from sitegen.parsing.tables.columns import lies_with_the_data, plain, why_not_metrics
 from sitegen.parsing.tables.design import RECORD_KEEPING, Design, design_of
 from sitegen.parsing.tables.header import required_header
 from sitegen.parsing.tables.subjects import (
@@ -100,7 +100,7 @@ def _fits(table: Table) -> bool:
     has_settings = any(map(names_a_hyperparameter, table.names))
     has_subjects = column_of(table.names, NAME_COLUMNS) or (has_settings and name)
     is_scored |= bool(has_subjects and _OF_RESULTS.search(table.file.name))
-    if has_axis or not is_scored:
+    if has_axis or not is_scored or (not has_subjects and lies_with_the_data(table.file.relative)):
         return False
     others = {
         own: cells
