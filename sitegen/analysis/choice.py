@@ -388,8 +388,13 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
     objectives = [_on_scores(group, metric) for metric in directed[:50]]
     # A measure of one task in a suite is a side result.
     tasks = max((len(each.datasets) for each in objectives if each.metric.kind is Kind.QUALITY), default=0)
+    validated = {own for each in objectives if each.metric.split == "valid" for own in each.datasets}
+    # A file of results that names no split is a test's. Beside val_accuracy, accuracy is the training's.
     tested = {
-        each.metric.kind for each in objectives if "test" in _splits(each) and each.metric.split != "valid"
+        each.metric.kind
+        for each in objectives
+        if each.metric.split != "valid"
+        if "test" in _splits(each) or (_splits(each) == {""} and validated.isdisjoint(each.datasets))
     }
 
     def order(each: Objective) -> tuple[bool, Kind, bool]:

@@ -112,6 +112,7 @@ ONE_FILE_EACH = {
     "subjects": lambda value: by_fold(value, "{},{}", "subject,accuracy") + "std,0.99\n",
     "images": lambda value: by_fold(value, "{}.png,{}", "image,dice"),
     "cross_validate": lambda value: by_fold(value, "{0},1{1},2{1},{1}", ",fit_time,score_time,test_accuracy"),
+    "random states": lambda value: by_fold(value, "{},{}", "Random State,accuracy"),
     "repeats": lambda value: by_fold(value, "{},{}", "run,accuracy"),
     "rows that nothing numbers": lambda value: by_fold(value, "{1},0.5", "test_accuracy,f1"),
 }
@@ -163,6 +164,14 @@ ONE_FILE = {
     "steps of a pipeline": (
         "r/cmp.csv",
         "model,features,f1\nknn,bow,0.7\nsvm,bow,0.6\nknn,tfidf,0.5\nsvm,tfidf,0.8123\n",
+    ),
+    "means of cross_validate": (
+        "r/cv.csv",
+        ",fit_time,score_time,test_f1\nknn,1.25,0.5,0.7012 (+/- 0.01)\nsvm,2.5,0.25,0.8123 (+/- 0.01)\n",
+    ),
+    "packed settings": (
+        "r/cmp.csv",
+        "model,params,f1\nknn,C=1,0.7\nsvm,C=1,0.6\nknn,C=2,0.5\nsvm,C=2,0.8123\n",
     ),
     "values": ("r/accuracy.json", json.dumps(MODELS)),
     "lists": ("r/cv_f1.json", json.dumps({name: [own + at for at in FOLDS] for name, own in MODELS.items()})),
@@ -274,3 +283,14 @@ def test_a_metric_keeps_a_name_that_says_more_than_its_model(tmp_path):
     files = {"vgg_wide/metrics.json": json.dumps({"accuracy_using_vgg_wide": 0.9123})}
     (run,) = report_of(write_tree(tmp_path, files))["runs"]
     assert [score["metric"] for score in run["scores"]] == ["accuracy_using_vgg_wide"]
+
+
+def test_results_that_name_no_split_come_before_the_best_validation(tmp_path):
+    kinds = {"M/metrics.json": result, "M/summary.json": lambda own: json.dumps({"best_val_acc": 1.6 - own})}
+    assert verdict(tmp_path, each(MODELS, **kinds)).startswith("svm leads on accuracy with 0.8123")
+
+
+def test_the_candidates_of_a_grid_search_are_named_by_their_settings(tmp_path):
+    lines = [f"0.1{at},{depth},\"{{'depth': {depth}}}\",0.8{at}25\n" for at, depth in enumerate((3, 5, 9))]
+    files = {"cv_results.csv": "mean_fit_time,param_tree__depth,params,mean_test_score\n" + "".join(lines)}
+    assert names(tmp_path, files) == ["depth-3", "depth-5", "depth-9"]

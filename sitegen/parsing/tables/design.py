@@ -52,7 +52,7 @@ _COMPARES = re.compile(r"(?i)(?:p|p_?value|delta|diff|baseline|initial)[_ ].+")
 # The steps of a pipeline, which are chosen as its model is
 _CHOICE = re.compile(
     r"(?:^|_)(?:features?|vectori[sz]\w+|embeddings?|representation|encod\w+|tokeni[sz]\w+|preprocess\w*|scal(?:er|ing)"
-    r"|(?:re|over|under)?sampl(?:er|ing)|balanc\w+|smote|imput\w+|augment\w*|normali[sz]ation|pooling|pca)(?:_|$)"
+    r"|(?:re|over|under)?sampl(?:er|ing)|balanc\w+|smote|imput\w+|augment\w*|normali[sz]ation|pooling|pca|param(?:eter)?s)(?:_|$)"
 )
 _OUTCOME = re.compile(r"(?i)(?:best|final)[_ ]")  # of a whole training
 _FILE = re.compile(r"[^/\\]*+[/\\].*\.[a-z]\w{0,10}")  # plots/a.png
@@ -85,8 +85,10 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
     texts = {own: cells[own] for own in columns if own not in numeric}
     known, task = _announced(rows, [own for own in columns if 2 * len(cells[own]) > len(rows)], measured)
     task = task or next((own for own in texts if _holds_splits(texts[own])), "")
-    name = known or _name_column(texts, leading)
-    if not (name or any(map(_is_varied_on_purpose, columns))):
+    is_varied = any(map(_is_varied_on_purpose, columns))
+    # A dictionary of settings names a row only if nothing else does.
+    name = known or _name_column(texts, {own for own in leading if not (is_varied and _packed(cells[own]))})
+    if not (name or is_varied):
         name = _name_column(texts, _unique(texts, len(rows)))  # among sorted keys, it may come last
     results, settings = [], []
     for column in (own for own in columns if own != name and cells[own]):
@@ -216,7 +218,7 @@ def _is_worth_showing(column: str, columns: Collection[str]) -> bool:
 
 def _is_setting(column: str, cells: Sequence[str], is_numeric: bool) -> bool:
     """Return whether a column that holds no results says how the runs were set up."""
-    if names_a_hyperparameter(column):
+    if names_a_hyperparameter(column) or (plain(column) in ("params", "parameters") and "=" in cells[0]):
         return True
     if plain(column) == "rank" and is_numeric:  # of an adapter, unless it is a place in the table
         return max(map(float, cells)) > len(cells)
@@ -251,9 +253,7 @@ def _named(rows: Rows, name: str, task: str, settings: Sequence[str], is_sure: b
         return task, names
     # What else the rows differ in may be a test set or a condition, so models meet only within each.
     conditions = [own for own in settings if not is_within_a_result(own) and plain(own) != SEED]
-    unchosen = [
-        own for own in conditions if plain(own) != FOLD and not _CHOICE.search("_".join(words_of(own)))
-    ]
+    unchosen = [own for own in conditions if _may_be_a_task(own, cells[0][own])]
     for condition in () if task else unchosen[:_MOST_CONDITIONS]:
         is_shared = len({row[condition] for row in cells}) < len(cells) and not is_counter(condition)
         if is_shared and (names := run_names(cells, name, condition)):
@@ -262,6 +262,10 @@ def _named(rows: Rows, name: str, task: str, settings: Sequence[str], is_sure: b
         return task, []
     may_repeat = not settings or bool(column_of(rows[0], ("timestamp", "date")))
     return task, run_names(cells, name, task, may_repeat, conditions)
+
+
+def _may_be_a_task(column: str, cell: str) -> bool:
+    return not (plain(column) == FOLD or _CHOICE.search("_".join(words_of(column))) or _packed([cell]))
 
 
 def _grid(rows: Rows, columns: Sequence[str]) -> list[str]:

@@ -19,6 +19,7 @@ NAME_COLUMNS = (
 TASK_COLUMNS = ("dataset", "datasetname", "task", "env", "environment", "benchmark")
 SEED, FOLD = "seed", "fold"
 REPEAT = re.compile(r"(?i)[/_-]?(?<![a-z])(seed|fold)[ _=-]?(\d+)")  # the _seed1 of cnn_seed1, or Fold 2
+_OWNER = re.compile(r"^(?:.*(?:\.|__)|param_)")  # of a setting: optimizer.lr, param_svc__C
 _SWITCH = {"true", "false", "yes", "no", "on", "off", ""}
 _MOST_RERUNS = 3  # more rows of one name are the points of a curve
 MOST_RUNS = 20_000  # a longer table is of examples
@@ -180,7 +181,7 @@ def run_names(
             return f"{plain(column)}_{cell}" if cell.isdigit() else cell
         if column == seed:
             return plain(seed) + re.sub(rf"(?i)^{plain(seed)}[ _-]?", "", cell)
-        return f"{column.rpartition('.')[2]}-{cell}"
+        return f"{_OWNER.sub('', column)}-{cell}"
 
     return [
         ""

@@ -15,7 +15,7 @@ import re
 from sitegen.model.metrics import SPLITS, metric_of_file, names_a_metric
 from sitegen.model.well_known import task_in
 from sitegen.parsing.tables.columns import plain
-from sitegen.parsing.tables.header import TableHeader
+from sitegen.parsing.tables.header import TableHeader, has_number
 from sitegen.parsing.tables.subjects import (
     FOLD,
     NAME_COLUMNS,
@@ -35,7 +35,7 @@ _COMPARES = re.compile(r"diff|delta|improve|gain|change|ratio|winner|better|\bbe
 _STATISTICS = re.compile(rb"[^\n]*+\n(?:[a-z]*+,)++std[,\r\n]")  # the second header row of pandas' agg()
 _MOST_INDEX_COLUMNS = 2  # as many as a Table tells apart with no names
 _AS_FOLDS = ("subject", "subjectid", "testsubject", "participant")  # each is held out in turn
-_AS_SEEDS = ("repeat", "repetition", "rep")
+_AS_SEEDS = ("randomstate", "randomseed", "repeat", "repetition", "rep")
 
 
 def with_a_row_for_each_run(file: InputFile, header: TableHeader) -> Table:
@@ -52,12 +52,13 @@ def _reshaped(table: Table) -> Rows:
         splits = [part]
     if (roles.metric_name or splits) and has_names:
         return _widened(table, roles.metric_name.lower(), roles.value.lower(), "".join(splits).lower())
-    if table.has("fit_time", "score_time") == 2 and not (has_names or table.has(FOLD)):
+    is_unlabelled = all(has_number(row[:1]) for row in header.rows) and not (has_names or table.has(FOLD))
+    if table.has("fit_time", "score_time") == 2 and is_unlabelled:
         return _numbered_folds(table)
     if any(map(names_a_metric, header.names)):
         if _STATISTICS.match(table.file.head) and header.names.count("") <= _MOST_INDEX_COLUMNS:
             return _under_one_header(table)
-        return _with_usual_repeats(table) if has_names else []
+        return _with_usual_repeats(table, bool(has_names))
     return (_transposed(table) if are_models(header.names[1:]) else []) or _of_one_metric(table)
 
 
@@ -103,13 +104,15 @@ def _numbered_folds(table: Table) -> Rows:
     ]
 
 
-def _with_usual_repeats(table: Table) -> Rows:
+def _with_usual_repeats(table: Table, has_models: bool) -> Rows:
     """Return the rows with their subject as the fold and their repeat as the seed, if they have either."""
-    found = {column_of(table.names, _AS_FOLDS): FOLD, column_of(table.names, _AS_SEEDS): SEED}
-    names = table.names | {own: name for own, name in found.items() if own and not table.has(name)}
+    found = {column_of(table.names, _AS_FOLDS * has_models): FOLD, column_of(table.names, _AS_SEEDS): SEED}
+    found = {own: name for own, name in found.items() if own and not table.has(name)}
+    is_labelled = table.first not in table.names and not all(has_number(row[:1]) for row in table.header.rows)
+    names = dict.fromkeys([table.first] * is_labelled, "model") | table.names | found
     return [
         (row.line, {name: _number_in(row[own]) if own in found else row[own] for own, name in names.items()})
-        for row in (table.rows() if names != table.names else ())
+        for row in (table.rows() if found else ())
     ]
 
 
