@@ -294,3 +294,17 @@ def test_the_candidates_of_a_grid_search_are_named_by_their_settings(tmp_path):
     lines = [f"0.1{at},{depth},\"{{'depth': {depth}}}\",0.8{at}25\n" for at, depth in enumerate((3, 5, 9))]
     files = {"cv_results.csv": "mean_fit_time,param_tree__depth,params,mean_test_score\n" + "".join(lines)}
     assert names(tmp_path, files) == ["depth-3", "depth-5", "depth-9"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Results of today\n\naccuracy,subject\n0.25,a\n0.75,b\nnan,c\n",
+        "Results of today,\n,0\naccuracy,0.5\nf1,#DIV/0!\n",
+        "Results of today\n;accuracy;accuracy\n;mean;std\nsvm;0,5;0,01\nknn;oops;0,01\nrf;0,25;0,01\n",
+    ],
+)
+def test_a_cell_with_no_number_is_reported(tmp_path, text):
+    report = report_of(write_tree(tmp_path, {"r/results.csv": text}))
+    assert 0.5 in [score["value"] for run in report["runs"] for score in run["scores"]]
+    assert [problem["code"] for problem in report["problems"]] == ["bad-cell"]

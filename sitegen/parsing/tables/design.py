@@ -52,7 +52,8 @@ _COMPARES = re.compile(r"(?i)(?:p|p_?value|delta|diff|baseline|initial)[_ ].+")
 # The steps of a pipeline, which are chosen as its model is
 _CHOICE = re.compile(
     r"(?:^|_)(?:features?|vectori[sz]\w+|embeddings?|representation|encod\w+|tokeni[sz]\w+|preprocess\w*|scal(?:er|ing)"
-    r"|(?:re|over|under)?sampl(?:er|ing)|balanc\w+|smote|imput\w+|augment\w*|normali[sz]ation|pooling|pca|param(?:eter)?s)(?:_|$)"
+    r"|(?:re|over|under)?sampl(?:er|ing)|balanc\w+|smote|imput\w+|augment\w*|normali[sz]ation|pooling|pca"
+    r"|param(?:eter)?s)(?:_|$)"
 )
 _OUTCOME = re.compile(r"(?i)(?:best|final)[_ ]")  # of a whole training
 _FILE = re.compile(r"[^/\\]*+[/\\].*\.[a-z]\w{0,10}")  # plots/a.png

@@ -20,13 +20,14 @@ from sitegen.storage.file import InputFile
 _PEOPLE = ("subject", "participant", "patient")  # each is held out in turn, as a fold is
 _PARTS = "|".join([*_PEOPLE, "case", "image", "class", "scene", "video", "language", "domain", "horizon"])
 _PART = re.compile(rf"(?:test)?({_PARTS})(?:id|name|no|idx)?")
-_CLUE = re.compile(rf"(?i)[^\n]{{0,40}}?(?:{_PARTS})".encode())
+_CLUE = re.compile(_PARTS.encode())
+_HEADER_BYTES = 500
 _MAX_BYTES = 2_000_000
 
 
 def _parts(header: TableHeader) -> tuple[str, str]:
     """Return the column that names each row, and what a row is, if they are parts of one evaluation."""
-    name = next(filter(None, header.names), "")
+    name = next((name for name in header.names if _PART.fullmatch(plain(name))), "")
     found, roles = _PART.fullmatch(plain(name)), header.roles
     has_runs = column_of(header.names, (*NAME_COLUMNS, SEED, FOLD))
     is_one_each = found and len(header.rows) > 2 and all_unique(header.examples[name])
@@ -35,7 +36,8 @@ def _parts(header: TableHeader) -> tuple[str, str]:
 
 
 def _recognise(file: InputFile) -> Match | None:
-    header = find_header(file) if file.size < _MAX_BYTES and _CLUE.match(file.head) else None
+    may_fit = file.size < _MAX_BYTES and _CLUE.search(file.head[:_HEADER_BYTES].lower())
+    header = find_header(file) if may_fit else None
     part = _parts(header)[1] if header and b"macro avg" not in file.head.lower() else ""
     return Match("scores", may_be_parts=part not in _PEOPLE) if part and _read(file).scores else None
 
@@ -51,12 +53,17 @@ def _read(file: InputFile) -> ParseResult:
     dataset = " ".join([*split[:1], wording.count(len(rows), part, f"{part}es" * part.endswith("s"))])
     columns = {name: own for own, name in table.names.items() if metric_named(name).kind is Kind.QUALITY}
     numbers = [row.numbers(columns) for row in rows]
-    scores = [
-        Score(dataset, f"mean_{name}", fmean(values), file.source(rows[0].line))
-        for name in columns
-        if (values := [own[name] for own in numbers if math.isfinite(own.get(name, math.nan))])
-    ]
-    return ParseResult(scores=scores, problems=table.found.problems)
+    parsed = table.found
+    for name in columns:
+        values = [own[name] for own in numbers if math.isfinite(own.get(name, math.nan))]
+        if values:
+            parsed.scores.append(Score(dataset, f"mean_{name}", fmean(values), file.source(rows[0].line)))
+        if 0 < len(values) < len(rows):
+            message = (
+                f"the mean of {name} is over the {len(values):,} of {len(rows):,} rows that have a number"
+            )
+            parsed.problems.append(file.problem("bad-cell", message, rows[0].line, "notice"))
+    return parsed
 
 
 READER = Reader("breakdown-table", ("*.csv", "*.tsv"), _recognise, read=_read, tier=Tier.GENERAL)

@@ -7,7 +7,7 @@ f1,0.8            accuracy,0.9      accuracy,0.9,0.8       accuracy,0.9,0.01    
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
+from itertools import chain, dropwhile
 
 from more_itertools import all_unique
 
@@ -15,7 +15,8 @@ from sitegen.model import Score
 from sitegen.model.metrics import SPLITS, metric_named, words_of
 from sitegen.parsing.contract import Match, ParseResult, Reader, Tier
 from sitegen.parsing.results import is_result, known_results
-from sitegen.parsing.tables.columns import plain
+from sitegen.parsing.tables.cells import CellReader
+from sitegen.parsing.tables.columns import Roles, plain
 from sitegen.parsing.tables.header import has_number, split_cells
 from sitegen.parsing.values import Notation
 from sitegen.storage.file import InputFile
@@ -24,22 +25,22 @@ _MAX_BYTES = 4000
 _SUFFIXES = {"": "", "0": "", "mean": "", "std": " std"}  # of the metric's name, by its column
 
 
-def _cells(file: InputFile) -> Iterator[tuple[int, str, str, float]]:
+def _cells(file: InputFile, found: ParseResult) -> Iterator[tuple[int, str, str, float]]:
     """Yield each number with its line, and the labels of its row and column."""
-    lines = file.text().splitlines()
-    delimiter = next((mark for mark in ";\t," if mark in "".join(lines[:1])), ",")
-    rows = [(number, split_cells(line, delimiter)) for number, line in enumerate(lines, 1) if line.strip()]
+    lines = [pair for pair in enumerate(file.text().splitlines(), 1) if pair[1].strip()]
+    delimiter = next((mark for mark in ";\t," if lines and mark in lines[-1][1]), ",")
+    split = ((number, split_cells(line, delimiter)) for number, line in lines)
+    rows = list(dropwhile(lambda row: not any(row[1][1:]), split))  # which are titles
     if len(rows) < 2 or len({len(cells) for _, cells in rows}) > 1:
         return
     first = rows[0][1]
     header = ["", ""] if first[0] and has_number(first[1:]) else rows.pop(0)[1]
-    notation = Notation.shown_by(
-        (cell for _, cells in rows for cell in cells), "," if delimiter == ";" else "."
-    )
+    likely_decimal = "," if delimiter == ";" else "."
+    reader = CellReader(file, Roles(), Notation.shown_by(chain(*(own for _, own in rows)), likely_decimal))
     for number, cells in rows if len(header) == len(first) else ():
         for column, cell in zip(header[1:], cells[1:], strict=True):
-            with suppress(ValueError):
-                yield number, cells[0], column, notation.quantity(cell)[0]
+            if (value := reader.read(cells[0], cell, number, found)) is not None:
+                yield number, cells[0], column, value
 
 
 def _split_in(label: str) -> str:
@@ -49,8 +50,8 @@ def _split_in(label: str) -> str:
 
 
 def _read(file: InputFile) -> ParseResult:
-    scores = []
-    for line, row, column, value in _cells(file):
+    scores, found = [], ParseResult()
+    for line, row, column, value in _cells(file, found):
         if split := _split_in(row) or _split_in(column):
             scores.append(Score(split, column if _split_in(row) else row, value, file.source(line)))
         elif plain(column) in _SUFFIXES:
@@ -59,7 +60,8 @@ def _read(file: InputFile) -> ParseResult:
             return ParseResult()
     known = sum(bool(metric_named(score.metric.removesuffix(" std")).direction) for score in scores)
     is_ours = 2 * known >= len(scores) and all_unique((score.dataset, score.metric) for score in scores)
-    return ParseResult(scores=[score for score in scores if is_ours and is_result(score.metric)])
+    found.scores = [score for score in scores if is_ours and is_result(score.metric)]
+    return found
 
 
 def _recognise(file: InputFile) -> Match | None:

@@ -11,6 +11,7 @@ dataset,cnn,mlp      model,mnist,svhn
 from __future__ import annotations
 
 import re
+from itertools import islice
 
 from sitegen.model.metrics import SPLITS, metric_of_file, names_a_metric
 from sitegen.model.well_known import task_in
@@ -32,7 +33,6 @@ Rows = list[tuple[int, Cells]]  # each with its line
 
 _TEST_SETS = ("language", "lang", "domain")  # which one model is scored on
 _COMPARES = re.compile(r"diff|delta|improve|gain|change|ratio|winner|better|\bbest\b|\bvs\b|δ")
-_STATISTICS = re.compile(rb"[^\n]*+\n(?:[a-z]*+,)++std[,\r\n]")  # the second header row of pandas' agg()
 _MOST_INDEX_COLUMNS = 2  # as many as a Table tells apart with no names
 _AS_FOLDS = ("subject", "subjectid", "testsubject", "participant")  # each is held out in turn
 _AS_SEEDS = ("randomstate", "randomseed", "repeat", "repetition", "rep")
@@ -56,7 +56,7 @@ def _reshaped(table: Table) -> Rows:
     if table.has("fit_time", "score_time") == 2 and is_unlabelled:
         return _numbered_folds(table)
     if any(map(names_a_metric, header.names)):
-        if _STATISTICS.match(table.file.head) and header.names.count("") <= _MOST_INDEX_COLUMNS:
+        if _has_statistics_below(table):
             return _under_one_header(table)
         return _with_usual_repeats(table, bool(has_names))
     return (_transposed(table) if are_models(header.names[1:]) else []) or _of_one_metric(table)
@@ -82,6 +82,14 @@ def _widened(table: Table, metric: str, value: str, split: str) -> Rows:
     return list(runs.values())
 
 
+def _has_statistics_below(table: Table) -> bool:
+    """Return whether the header has a second row such as `,mean,std`, as pandas writes for agg()."""
+    names = table.header.names
+    if not any(name.endswith(".1") for name in names) or names[:-1].count("") > _MOST_INDEX_COLUMNS:
+        return False
+    return any({"mean", "std"} <= {*row.cells.values()} for row in islice(table.copy().rows(), 1))
+
+
 def _under_one_header(table: Table) -> Rows:
     """Return each mean under its metric's name, and its deviation under `accuracy std`."""
     statistics, *rows = table.rows()
@@ -91,7 +99,7 @@ def _under_one_header(table: Table) -> Rows:
         if statistics[own] in ("mean", "std")
     }
     index = rows.pop(0).cells if rows and not any(rows[0][own] for own in names) else {}  # its names
-    labels = (own for own in statistics.cells if not statistics[own])
+    labels = (own for own in statistics.cells if not statistics[own] and any(row[own] for row in rows))
     names = {own: index.get(own) or table.names.get(own, "model") for own in labels} | names
     return [(row.line, {name: row[own] for own, name in names.items()}) for row in rows]
 
