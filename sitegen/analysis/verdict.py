@@ -18,6 +18,7 @@ from sitegen.analysis.settings_table import value_text
 from sitegen.analysis.significance import Lead
 from sitegen.analysis.sweeps import Effect, Sweep
 from sitegen.model import Finding, Group, Run, wording
+from sitegen.model.labels import without_file_kind
 from sitegen.model.metrics import Metric
 
 _FLOAT32 = 2e-7  # relative; a smaller gap is that between two ways to store one number
@@ -311,7 +312,8 @@ def _is_named_after(entry: RankedEntry, setting: str) -> bool:
         return True
     if not isinstance(value, str):
         return False
-    return entry.name.endswith(f"#{value}") or entry.name.lower() in re.split(r"[/ <>]", value.lower())
+    name = without_file_kind(entry.name).lower()
+    return entry.name.endswith(f"#{value}") or name in re.split(r"[/ <>]", value.lower())
 
 
 def effect_size(effect: Effect, objective: Objective) -> str:

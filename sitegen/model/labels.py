@@ -20,7 +20,8 @@ _NUMBER = r"\d+(?:\.\d+)?(?:e-?\d+)?"  # 2.5e-4
 _HASH = re.compile(
     r"(?<![0-9a-z])([0-9a-f]{8})(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{12,})(?![0-9a-z])"
 )
-_REPORT = re.compile("[-_]classification[-_]report$|^classification[-_]report[-_]")
+_KIND = r"(?:classification[-_]report|(?:training[-_])?history|results|metrics)"
+_OF_THE_FILE = re.compile(rf"(?<=\w)[-_]{_KIND}(?=$|_(?:seed|fold)\d)|^{_KIND}[-_](?=[a-z])")
 _PART = re.compile(
     rf"{_TIME}|\d{{4}}-\d\d-\d\d"
     rf"|(?:[a-z]+_)*[a-z]+=-?(?:{_NUMBER})?[^_,/ ]*"  # batch_size=32
@@ -51,9 +52,11 @@ def short_labels(names: Iterable[str]) -> dict[str, str]:
 
 def _short_labels(names: list[str]) -> dict[str, str]:
     labels = {name: name for name in names}
-    if max(map(len, labels), default=0) <= _SHORT_ENOUGH:
+    if sum(bool(_OF_THE_FILE.search(name)) for name in names) > 1:
+        labels = _if_distinct(labels, {name: without_file_kind(name) for name in names})
+    if max(map(len, labels.values()), default=0) <= _SHORT_ENOUGH:
         return labels
-    labels = _if_distinct(labels, {name: _REPORT.sub("", with_short_hashes(name)) for name in labels})
+    labels = _if_distinct(labels, {name: with_short_hashes(label) for name, label in labels.items()})
     pattern = _SPELT_OUT if max(map(len, labels)) > _SPELT_OUT_WIDTH else _PART
     parts = {name: list(pattern.finditer(label)) for name, label in labels.items()}
     most = max(map(len, parts.values()))
@@ -77,6 +80,11 @@ def _short_labels(names: list[str]) -> dict[str, str]:
     long = [name for name, label in labels.items() if len(label) > _WIDTH and len(labels) > 1]
     labels = _if_distinct(labels, {name: _rarest(parts[name], having) for name in long})
     return _if_distinct(labels, {name: shortened(label, _WIDTH) for name, label in labels.items()})
+
+
+def without_file_kind(name: str) -> str:
+    """Return svm for svm_results."""
+    return _OF_THE_FILE.sub("", name)
 
 
 def without_time(name: str) -> str:

@@ -308,3 +308,12 @@ def test_a_cell_with_no_number_is_reported(tmp_path, text):
     report = report_of(write_tree(tmp_path, {"r/results.csv": text}))
     assert 0.5 in [score["value"] for run in report["runs"] for score in run["scores"]]
     assert [problem["code"] for problem in report["problems"]] == ["bad-cell"]
+
+
+def test_a_report_that_names_its_model_is_an_evaluation_with_no_more_to_say(tmp_path):
+    files = {
+        f"r/{name}_results.txt": f"Model: {name}\nTest accuracy: {own}\n" for name, own in MODELS.items()
+    }
+    found = report_of(write_tree(tmp_path, files))
+    assert {run["status"] for run in found["runs"]} == {"evaluated"}
+    assert "Against" not in verdict(tmp_path, files)

@@ -5,6 +5,9 @@ from hypothesis import strategies as st
 from sitegen.model.labels import short_labels
 
 CASES = [
+    {"svm_results": "svm", "random_forest_classification_report": "random_forest", "history_cnn": "cnn"},
+    {"svm_results": "svm_results", "svm": "svm", "knn_results": "knn"},
+    {"a_seed1": "a_seed1", "a_seed2": "a_seed2", "a_seed1 + a_seed2": "a_seed1 + a_seed2"},
     {"dp8_tp2_pp1_mbs4_ga8_sl2048": "tp2 mbs4", "dp8_tp1_pp1_mbs8_ga8_sl2048": "tp1 mbs8", "base": "base"},
     {"tp1_pp1_mbs4": "tp1_pp1_mbs4", "tp2_pp1_mbs4": "tp2_pp1_mbs4"},
     {"resnet50_lr_1e-3_bs_32_cosine": "lr_1e-3", "resnet50_lr_3e-4_bs_32_cosine": "lr_3e-4"},
@@ -51,7 +54,7 @@ def test_a_part_stays_if_a_long_name_of_fewer_parts_lacks_it():
 
 
 def test_short_names_lose_the_opening_that_long_ones_lose():
-    names = ["history_custom_label_smoothed", "history_resnet_fine_tuned", "history_plain", "baseline"]
+    names = ["variant_custom_label_smoothed", "variant_resnet_fine_tuned", "variant_plain", "baseline"]
     assert [*short_labels(names).values()] == [
         "custom label smoothed",
         "resnet fine tuned",

@@ -98,6 +98,8 @@ class PrintedParser:
             parsed.facts |= report_facts((name, int(support)) for name, support in rows)
         self._add_starts(parsed, pauses)
         parsed.settings = _under_their_data_sets(parsed.settings)
+        if parsed.scores and not parsed.rows:  # no training began
+            parsed.events = [event for event in parsed.events if event.kind != "start"]
         parsed.extend(self._so_far)
         parsed.events.sort(key=lambda event: event.source.line)
         return parsed
