@@ -9,13 +9,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from operator import attrgetter
 from typing import Generic, TypeVar
 
 from more_itertools import map_reduce, rstrip
 
 from sitegen.layout.declared import declared_runs
 from sitegen.layout.file_names import file_name, subject_of
-from sitegen.layout.placement import PlacedRun, path_id
+from sitegen.layout.placement import PlacedRun, made_id, path_id
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.model.well_known import model_in, task_in
 from sitegen.parsing.contract import DeclaredRun, Tier
@@ -375,7 +376,7 @@ def _joined(
 
 def _as_groups(tables: Files, others: list[PlacedRun]) -> list[PlacedRun]:
     """Return the runs of tables. One that would land among other runs is named after its file."""
-    taken = {(run.key.project, run.key.group) for run in others}
+    taken, tables = {(run.key.project, run.key.group) for run in others}, _of_rivals_as_one(tables)
     runs, _, _ = declared_runs(tables)
     mixed = {run.files[0].file for run in runs if (run.key.project, run.key.group) in taken}
     if not mixed:
@@ -389,6 +390,23 @@ def _as_groups(tables: Files, others: list[PlacedRun]) -> list[PlacedRun]:
         for table in tables
     ]
     return declared_runs(named)[0]
+
+
+def _of_rivals_as_one(tables: Files) -> Files:
+    """Return the tables, with one group for svm.csv and knn.csv if both have the same baseline's row."""
+    alike: dict[object, Files] = defaultdict(list)
+    for table in tables:
+        if model_in(file_name(table).stem) and not any(row.group or row.owner for row in table.match.runs):
+            alike[table.real_folder, table.match.first_metrics].append(table)
+    joined = {}
+    for own in alike.values():
+        values = map_reduce((row for table in own for row in table.match.runs), attrgetter("name"), _values)
+        shared = [found for found in values.values() if len(found) > 1]
+        if shared and all(len(set(found)) == 1 for found in shared):
+            for table in own:
+                rows = (replace(row, id=made_id(*table.real_folder, row.name)) for row in table.match.runs)
+                joined[table.file] = _with_rows(table, rows)
+    return [joined.get(table.file, table) for table in tables]
 
 
 def with_seeds_named(files: Files) -> Files:

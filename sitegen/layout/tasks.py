@@ -121,8 +121,9 @@ def gather_repeated_comparisons(runs: list[GuessedRun], fixed: set[Folder]) -> N
 
 def _tasks(runs: list[GuessedRun]) -> dict[GuessedRun, str]:
     """Return the task of each run that has one: a recorded or well-known name, or a word in such a place."""
-    if all(_STAGE.fullmatch(run.name) for run in runs):
-        return {run: plain(run.name) for run in runs}
+    stages = {run: run.name.partition("/")[0] for run in runs}
+    if all(map(_STAGE.fullmatch, stages.values())):
+        return {run: plain(stage) for run, stage in stages.items()}
     tasks = {run: task for run in runs if (task := _recorded_task(run) or task_in(run.name))}
     frames: dict[_Frame, set[str]] = defaultdict(set)
     for run, task in tasks.items():

@@ -1,10 +1,11 @@
 """The ways in which scripts save their final results. Each synthetic folder has one right winner."""
 
+import itertools
 import json
 
 import pytest
 
-from tests.analysis.trees import findings, report_of, runs, table, verdict
+from tests.analysis.trees import findings, report_of, runs, summary, table, verdict
 from tests.support import write_tree
 
 MODELS = {"svm": 0.8123, "knn": 0.7012, "rf": 0.7534}
@@ -317,3 +318,38 @@ def test_a_report_that_names_its_model_is_an_evaluation_with_no_more_to_say(tmp_
     found = report_of(write_tree(tmp_path, files))
     assert {run["status"] for run in found["runs"]} == {"evaluated"}
     assert "Against" not in verdict(tmp_path, files)
+
+
+def test_a_search_of_many_settings_numbers_its_candidates(tmp_path):
+    grid = itertools.product((3, 5), (0.1, 0.5), (10, 20), ("gini", "entropy"))
+    lines = [f"{','.join(map(str, own))},0.8{at:02}5\n" for at, own in enumerate(grid)]
+    header = "param_max_depth,param_alpha,param_n_estimators,param_criterion,mean_test_score\n"
+    said = summary(tmp_path, {"cv_results.csv": header + "".join(lines)})
+    assert "`candidate_16` (0.8155)" in said and "| `max_depth` |" in said
+
+
+@pytest.mark.parametrize(("last_dummy", "groups"), [(0.5123, 1), (0.3123, 3)])
+def test_tables_with_the_same_baseline_are_one_comparison(tmp_path, last_dummy, groups):
+    dummies = dict(zip(MODELS, (0.5123, 0.5123, last_dummy), strict=True))
+    files = {
+        f"r/{name}.csv": f"model,accuracy,f1\n{name},{own},{own - 0.1:.4f}\ndummy,{dummies[name]},0.1234\n"
+        for name, own in MODELS.items()
+    }
+    found = report_of(write_tree(tmp_path, files))
+    assert (len(found["groups"]), found["problems"]) == (groups, [])
+
+
+def test_features_by_their_correlation_are_no_runs(tmp_path):
+    files = each(MODELS, **{"r/M.json": result}) | {
+        "top.csv": "feature,pearson\nbase_rate,0.9\nno_cache,0.8\n"
+    }
+    assert names(tmp_path, files) == sorted(MODELS)
+
+
+def test_classification_and_regression_are_not_ranked_together(tmp_path):
+    files = {
+        f"{task}/{at}/metrics.json": result(own + at / 100)
+        for task, own in [("classification", 0.8123), ("regression", 0.5123)]
+        for at in (1, 2)
+    }
+    assert len(report_of(write_tree(tmp_path, files))["groups"]) == 2

@@ -55,6 +55,9 @@ _CHOICE = re.compile(
     r"|(?:re|over|under)?sampl(?:er|ing)|balanc\w+|smote|imput\w+|augment\w*|normali[sz]ation|pooling|pca"
     r"|param(?:eter)?s)(?:_|$)"
 )
+# A table of these ranks the inputs, and no models.
+_CORRELATION = re.compile("(?i)pearson|spearman|kendall")
+_VARIABLES = ("feature", "features", "variable", "column", "gene")
 _OUTCOME = re.compile(r"(?i)(?:best|final)[_ ]")  # of a whole training
 _FILE = re.compile(r"[^/\\]*+[/\\].*\.[a-z]\w{0,10}")  # plots/a.png
 ID_COLUMNS = ("runname", "expname", "experimentname", "expid", "experimentid", "runid")
@@ -81,6 +84,8 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
     columns = list(cells)
     measured = [own for own in cells if own in numeric and own not in chosen and metric_named(own).direction]
     if all(map(_COMPARES.fullmatch, measured)) and (measured or "pvalue" in map(plain, columns)):
+        return Design()
+    if measured and all(map(_CORRELATION.search, measured)) and column_of(columns, _VARIABLES):
         return Design()
     leading = set(columns[: columns.index(measured[0])] if measured else columns)
     texts = {own: cells[own] for own in columns if own not in numeric}

@@ -22,6 +22,7 @@ REPEAT = re.compile(r"(?i)[/_-]?(?<![a-z])(seed|fold)[ _=-]?(\d+)")  # the _seed
 _OWNER = re.compile(r"^(?:.*(?:\.|__)|param_)")  # of a setting: optimizer.lr, param_svc__C
 _SWITCH = {"true", "false", "yes", "no", "on", "off", ""}
 _MOST_RERUNS = 3  # more rows of one name are the points of a curve
+_MOST_IN_A_NAME = 3  # settings
 MOST_RUNS = 20_000  # a longer table is of examples
 # A last row, and no model: Total, Std Dev, mean ± std
 _SUMS = re.compile(r"(?:cv|grand)?(?:totals?|sum|mean|average|avg|std|std?dev|standarddeviation|overall)+")
@@ -175,6 +176,9 @@ def run_names(
     has_reruns = (name and may_repeat) or (is_a_search and len(uses) > 0.8 * len(rows))
     if len(uses) < 2 or not telling or max(uses.values()) > (_MOST_RERUNS if has_reruns else 1):
         return []
+
+    if not name and seed not in telling and len(telling) > _MOST_IN_A_NAME:
+        return [f"candidate_{number}" for number in range(1, len(rows) + 1)]
 
     def word(column: str, cell: str) -> str:
         if column == name or column in names:

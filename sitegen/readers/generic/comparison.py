@@ -125,7 +125,9 @@ def _trial(row: Row) -> TrialRow:
     return TrialRow(
         plan.runs.get(tuple(row.cells.values()), ""),
         group=f"{task}-{row[task]}" if task in row.table.numeric else row[task],
-        settings=unpacked(row.settings({name: name.lower() for name in plan.design.settings})),
+        settings=unpacked(
+            row.settings({name.removeprefix("param_"): name.lower() for name in plan.design.settings})
+        ),
         results=results,
     )
 
