@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from itertools import chain, islice
 from operator import attrgetter
 
-import numpy as np
 from more_itertools import map_reduce
 
 from sitegen.analysis import translation
@@ -20,7 +19,8 @@ from sitegen.analysis.objective import SAYS_NOTHING, Objective, finite_scores
 from sitegen.analysis.param_diff import Differences, is_seed, settings_named
 from sitegen.analysis.parts import as_a_whole
 from sitegen.analysis.spellings import meaning_of, with_other_spellings
-from sitegen.model import ALL_RANKS, FAILED, Group, Run
+from sitegen.analysis.statistic import HELD_OUT, are_repeats, has_few_rows, on_curve
+from sitegen.model import FAILED, Group, Run
 from sitegen.model.metrics import (
     BITS_PER_UNIT,
     PERPLEXITY,
@@ -35,14 +35,9 @@ from sitegen.model.metrics import (
     words_of,
 )
 
-_HELD_OUT = ("valid", "test")
 _CANDIDATES = 20  # of each sort
 _NEARLY_ALL = 0.8  # a telling measure that this many runs have comes before a lesser one that all have
-_ROWS_OF_A_CURVE = 20
-_POINTS_TO_AVERAGE = 50
 _BATCHES = 500  # points; few evaluate so often
-_SCATTER = 0.08  # from one point to the next, of the range
-_RISES_OF_NOISE = 0.3  # of the changes from one point to the next
 _STEPS_OF_A_BENCHMARK, _EPOCHS_OF_A_BENCHMARK = 999, 3  # at most
 _TELLING_CHARACTERS = 4
 _RARE = 0.8  # F1, as a share of the accuracy
@@ -84,7 +79,7 @@ def choose_objective(group: Group, metrics: Metrics, rank_by: str, varying: Diff
     if rank_by in scored and metrics[rank_by].direction:
         return _on_scores(group, metrics[rank_by])
     if any(rank_by in run.summaries for run in group.runs) and metrics[rank_by].direction:
-        return _on_curve(group, metrics[rank_by])
+        return on_curve(group, metrics[rank_by])
     best = _candidates(group, metrics, varying)
     coverage = {objective: _coverage(group, objective) for objective in best}
     results = [each for each in best if is_held_out(each) or REWARD.search(each.metric.name)]
@@ -160,7 +155,7 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
         return [each for each in having if having[each] >= enough][:1]
 
     def widest_curve(chosen: Iterable[Metric]) -> list[Objective]:
-        return widest(as_a_whole(group, _on_curve(group, metric), logged) for metric in chosen)
+        return widest(as_a_whole(group, on_curve(group, metric), logged) for metric in chosen)
 
     validated = _held_out_curves(group, _without_side_measures(group, curves, logged), metrics)
     held_out = [
@@ -263,7 +258,7 @@ def _held_out_order(group: Group, objective: Objective) -> tuple[Kind, bool, boo
     """Return a key that puts quality before loss, and tests first. Of validations, the widest leads."""
     is_bits = bool(BITS_PER_UNIT.search(objective.metric.name.lower()))
     kind = Kind.QUALITY if is_bits else objective.metric.kind
-    if _splits(objective).intersection(_HELD_OUT) != {"valid"}:
+    if _splits(objective).intersection(HELD_OUT) != {"valid"}:
         return kind, False, False, 0
     return kind, True, not is_bits, -_coverage(group, objective)[0]
 
@@ -287,7 +282,7 @@ def _most_telling(curves: list[Metric], logged: Counter[str]) -> list[Metric]:
 
 def _held_out_curves(group: Group, curves: list[Metric], metrics: Metrics) -> list[Metric]:
     """Return the test and validation curves, the most telling first."""
-    held_out = [each for each in curves if each.split in _HELD_OUT and each.kind in (Kind.QUALITY, Kind.LOSS)]
+    held_out = [each for each in curves if each.split in HELD_OUT and each.kind in (Kind.QUALITY, Kind.LOSS)]
     # The author trusts the metric that picked the checkpoints, unless it is the default: a plain loss.
     trusted = Counter(
         name
@@ -307,14 +302,14 @@ def _held_out_curves(group: Group, curves: list[Metric], metrics: Metrics) -> li
         kind = 2 if is_per_token else 0 if metric.kind is Kind.QUALITY else 1
         kind = -1 if BITS_PER_UNIT.search(name) else kind
         # What a search tuned is measured once in each trial, and the test set must not pick among those.
-        is_tuned = trusted[metric.name] > 1 and _on_curve(group, metric).statistic == "last"
+        is_tuned = trusted[metric.name] > 1 and on_curve(group, metric).statistic == "last"
         return not (is_tuned or (kind <= 0 and metric.split == "test")), -trusted[metric.name], kind
 
     return sorted(held_out, key=order)
 
 
 def is_held_out(objective: Objective) -> bool:
-    return not _splits(objective).isdisjoint(_HELD_OUT)
+    return not _splits(objective).isdisjoint(HELD_OUT)
 
 
 def _splits(objective: Objective) -> set[str]:
@@ -331,23 +326,7 @@ def _is_other_quality(group: Group, metric: Metric) -> bool:
     is_of_batches = longest.step_unit == "step" and longest.summaries[metric.name].count > _BATCHES
     if is_of_batches and beside_training_loss(longest, metric.name):
         return False
-    return not _has_few_rows(longest, metric) or _are_repeats(having, metric)
-
-
-def _has_few_rows(run: Run, metric: Metric) -> bool:
-    """Return whether values with no step and no loss may be of test sets, folds or trials."""
-    is_few = run.step_unit == "row" and 1 < run.summaries[metric.name].count < _ROWS_OF_A_CURVE
-    has_loss = any("loss" in name.lower() for name in run.summaries)
-    return is_few and not (has_loss or REWARD.search(metric.name))
-
-
-def _are_repeats(runs: list[Run], metric: Metric) -> bool:
-    """Return whether all runs have the same few rows, which do not begin at their worst as a curve does."""
-    if len(runs) < 2 or not all(_has_few_rows(run, metric) for run in runs):
-        return False
-    values = [run.curves[metric.name].value * metric.direction for run in runs]
-    rising = sum(own[0] <= np.quantile(own, 0.15) for own in values)
-    return len(set(map(len, values))) == 1 and 2 * rising <= len(runs)
+    return not has_few_rows(longest, metric) or are_repeats(having, metric)
 
 
 def beside_training_loss(run: Run, name: str) -> bool:
@@ -398,7 +377,7 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
     }
 
     def order(each: Objective) -> tuple[bool, Kind, bool]:
-        is_validation = each.metric.split == "valid" or _splits(each).intersection(_HELD_OUT) == {"valid"}
+        is_validation = each.metric.split == "valid" or _splits(each).intersection(HELD_OUT) == {"valid"}
         return 2 * len(each.datasets) < tasks, each.metric.kind, is_validation and each.metric.kind in tested
 
     return sorted(objectives, key=order)
@@ -408,7 +387,7 @@ def objectives_of(group: Group, metrics: Metrics) -> list[Objective]:
     """Return all that the group could be ranked by: scores and then curves, the most important first."""
     logged = {metrics[name] for run in group.runs for name in run.summaries}
     directed = sorted((metric for metric in logged if metric.direction), key=lambda metric: metric.order)
-    return _score_objectives(group, metrics) + [_on_curve(group, metric) for metric in directed[:50]]
+    return _score_objectives(group, metrics) + [on_curve(group, metric) for metric in directed[:50]]
 
 
 def _coverage(group: Group, objective: Objective) -> tuple[int, int]:
@@ -449,56 +428,3 @@ def tested_on(datasets: list[str], exact: Container[str] = ()) -> list[str]:
 
     first = min(unnamed, key=preference, default="")
     return [dataset for dataset in datasets if dataset == first or dataset not in unnamed]
-
-
-def _scatters(run: Run, metric: Metric) -> bool:
-    """Return whether a quality's points are single episodes or batches, so that the best of them is luck."""
-    summary = run.summaries[metric.name]
-    if metric.kind is not Kind.QUALITY or summary.count < _POINTS_TO_AVERAGE or not summary.p02_p98:
-        return False
-    low, high = summary.p02_p98
-    with np.errstate(over="ignore", invalid="ignore"):
-        return bool(np.nanmean(np.abs(np.diff(run.curves[metric.name].value))) > _SCATTER * (high - low))
-
-
-def ending_of(runs: Sequence[Run], metric: Metric) -> Objective:
-    """Return how a curve ends: at its last point, or at a mean if it goes up and down from batch to batch."""
-    tails = [run.curves[metric.name].value for run in runs if metric.name in run.summaries]
-    tails = [tail[-len(tail) // 10 :] for tail in tails if len(tail) >= _POINTS_TO_AVERAGE]
-    is_noisy = [(tail[1:] > tail[:-1]).mean() > _RISES_OF_NOISE for tail in tails]
-    has_batches = metric.kind is Kind.LOSS and 2 * sum(is_noisy) > len(runs)
-    return Objective(metric, "closing_mean" if has_batches else "last")
-
-
-def _falls_by_design(runs: list[Run], metric: Metric) -> bool:
-    """Return whether a quality is best at the start in all runs, as when classes are added step by step."""
-    curves = [(run.summaries[metric.name], run.curves[metric.name].value) for run in runs]
-    falling = [own.best == values[0] != own.last for own, values in curves if own.count > 2]
-    return metric.kind is Kind.QUALITY and not metric.split and bool(falling) and all(falling)
-
-
-def _peaks_at_once(runs: list[Run], metric: Metric) -> bool:
-    """Return whether the best value of all is a run's first, as a mean of one lucky episode is."""
-    summaries = {run: own for run in runs if (own := run.summaries[metric.name]).best is not None}
-    best = max(summaries, key=lambda run: (summaries[run].best or 0) * metric.direction, default=None)
-    return bool(
-        best and summaries[best].count > 2 and summaries[best].best == best.curves[metric.name].value[0]
-    )
-
-
-def _on_curve(group: Group, metric: Metric) -> Objective:
-    if not metric.is_speed:
-        having = [run for run in group.runs if metric.name in run.summaries]
-        if _are_repeats(having, metric):
-            return Objective(metric, "mean")
-        if metric.split not in _HELD_OUT and 2 * sum(_scatters(run, metric) for run in having) > len(having):
-            return Objective(metric, "closing_mean")
-        if REWARD.search(metric.name) and metric.split not in _HELD_OUT and _peaks_at_once(having, metric):
-            return Objective(metric, "closing_mean")
-        is_single = all(run.summaries[metric.name].count <= 1 for run in having)
-        return Objective(metric, "last" if is_single or _falls_by_design(having, metric) else "best")
-    # Ranks log single batches, and a mean of their rates can be several times the true rate.
-    has_ranks = any(
-        curve.rank == ALL_RANKS and curve.metric == metric.name for run in group.runs for curve in run.series
-    )
-    return Objective(metric, "median" if has_ranks else "steady_mean")

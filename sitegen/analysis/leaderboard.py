@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sitegen.analysis.choice import ending_of
 from sitegen.analysis.group import GroupAnalysis
 from sitegen.analysis.lengths import short_entries
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import is_seed
 from sitegen.analysis.ranking import RankedEntry, can_be_ranked, is_unreadable
 from sitegen.analysis.settings_table import value_text
+from sitegen.analysis.statistic import ending_of
 from sitegen.analysis.unranked import nearest_to_a_result
 from sitegen.model import Run, wording
 from sitegen.model.metrics import Kind

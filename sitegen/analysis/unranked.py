@@ -6,12 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sitegen.analysis.choice import choose_objective, ending_of, is_held_out
+from sitegen.analysis.choice import choose_objective, is_held_out
 from sitegen.analysis.comparability import Mismatch, incomparable_runs, training_data
 from sitegen.analysis.lengths import lengths
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import Differences
 from sitegen.analysis.ranking import Ranking, can_be_ranked, is_unreadable, rank, read_errors
+from sitegen.analysis.statistic import ending_of
 from sitegen.analysis.verdict import result, verdict
 from sitegen.config import CONFIG_NAME
 from sitegen.model import Finding, Group, Run, Source, wording

@@ -13,7 +13,8 @@ from sitegen.layout.guess import guess_runs
 from sitegen.layout.placement import PlacedRun, made_id
 from sitegen.layout.recognise import RecognisedFile, Recognition
 from sitegen.layout.result_files import with_results_meeting
-from sitegen.layout.result_tables import tables_apart, with_seeds_named, with_tables
+from sitegen.layout.result_tables import with_seeds_named, with_tables
+from sitegen.layout.side_tables import tables_apart
 from sitegen.layout.unread import with_unreadable_runs
 from sitegen.model import RunKey
 from sitegen.model.names import short_hash

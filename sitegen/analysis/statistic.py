@@ -1,0 +1,90 @@
+"""Which value of a curve counts: its best, its last, or a mean."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sitegen.analysis.objective import Objective
+from sitegen.model import ALL_RANKS, Group, Run
+from sitegen.model.metrics import (
+    REWARD,
+    Kind,
+    Metric,
+)
+
+HELD_OUT = ("valid", "test")
+_ROWS_OF_A_CURVE = 20
+_POINTS_TO_AVERAGE = 50
+_SCATTER = 0.08  # from one point to the next, of the range
+_RISES_OF_NOISE = 0.3  # of the changes from one point to the next
+
+
+def has_few_rows(run: Run, metric: Metric) -> bool:
+    """Return whether values with no step and no loss may be of test sets, folds or trials."""
+    is_few = run.step_unit == "row" and 1 < run.summaries[metric.name].count < _ROWS_OF_A_CURVE
+    has_loss = any("loss" in name.lower() for name in run.summaries)
+    return is_few and not (has_loss or REWARD.search(metric.name))
+
+
+def are_repeats(runs: list[Run], metric: Metric) -> bool:
+    """Return whether all runs have the same few rows, which do not begin at their worst as a curve does."""
+    if len(runs) < 2 or not all(has_few_rows(run, metric) for run in runs):
+        return False
+    values = [run.curves[metric.name].value * metric.direction for run in runs]
+    rising = sum(own[0] <= np.quantile(own, 0.15) for own in values)
+    return len(set(map(len, values))) == 1 and 2 * rising <= len(runs)
+
+
+def _scatters(run: Run, metric: Metric) -> bool:
+    """Return whether a quality's points are single episodes or batches, so that the best of them is luck."""
+    summary = run.summaries[metric.name]
+    if metric.kind is not Kind.QUALITY or summary.count < _POINTS_TO_AVERAGE or not summary.p02_p98:
+        return False
+    low, high = summary.p02_p98
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(np.nanmean(np.abs(np.diff(run.curves[metric.name].value))) > _SCATTER * (high - low))
+
+
+def ending_of(runs: Sequence[Run], metric: Metric) -> Objective:
+    """Return how a curve ends: at its last point, or at a mean if it goes up and down from batch to batch."""
+    tails = [run.curves[metric.name].value for run in runs if metric.name in run.summaries]
+    tails = [tail[-len(tail) // 10 :] for tail in tails if len(tail) >= _POINTS_TO_AVERAGE]
+    is_noisy = [(tail[1:] > tail[:-1]).mean() > _RISES_OF_NOISE for tail in tails]
+    has_batches = metric.kind is Kind.LOSS and 2 * sum(is_noisy) > len(runs)
+    return Objective(metric, "closing_mean" if has_batches else "last")
+
+
+def _falls_by_design(runs: list[Run], metric: Metric) -> bool:
+    """Return whether a quality is best at the start in all runs, as when classes are added step by step."""
+    curves = [(run.summaries[metric.name], run.curves[metric.name].value) for run in runs]
+    falling = [own.best == values[0] != own.last for own, values in curves if own.count > 2]
+    return metric.kind is Kind.QUALITY and not metric.split and bool(falling) and all(falling)
+
+
+def _peaks_at_once(runs: list[Run], metric: Metric) -> bool:
+    """Return whether the best value of all is a run's first, as a mean of one lucky episode is."""
+    summaries = {run: own for run in runs if (own := run.summaries[metric.name]).best is not None}
+    best = max(summaries, key=lambda run: (summaries[run].best or 0) * metric.direction, default=None)
+    return bool(
+        best and summaries[best].count > 2 and summaries[best].best == best.curves[metric.name].value[0]
+    )
+
+
+def on_curve(group: Group, metric: Metric) -> Objective:
+    if not metric.is_speed:
+        having = [run for run in group.runs if metric.name in run.summaries]
+        if are_repeats(having, metric):
+            return Objective(metric, "mean")
+        if metric.split not in HELD_OUT and 2 * sum(_scatters(run, metric) for run in having) > len(having):
+            return Objective(metric, "closing_mean")
+        if REWARD.search(metric.name) and metric.split not in HELD_OUT and _peaks_at_once(having, metric):
+            return Objective(metric, "closing_mean")
+        is_single = all(run.summaries[metric.name].count <= 1 for run in having)
+        return Objective(metric, "last" if is_single or _falls_by_design(having, metric) else "best")
+    # Ranks log single batches, and a mean of their rates can be several times the true rate.
+    has_ranks = any(
+        curve.rank == ALL_RANKS and curve.metric == metric.name for run in group.runs for curve in run.series
+    )
+    return Objective(metric, "median" if has_ranks else "steady_mean")
