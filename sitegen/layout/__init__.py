@@ -13,7 +13,7 @@ from sitegen.layout.guess import guess_runs
 from sitegen.layout.placement import PlacedRun, made_id
 from sitegen.layout.recognise import RecognisedFile, Recognition
 from sitegen.layout.result_files import with_results_meeting
-from sitegen.layout.result_tables import with_seeds_named, with_tables
+from sitegen.layout.result_tables import with_owners_named, with_tables
 from sitegen.layout.side_tables import tables_apart
 from sitegen.layout.unread import with_unreadable_runs
 from sitegen.model import RunKey
@@ -40,7 +40,7 @@ def lay_out(found: Recognition, config: Config, root_name: str, is_one_file: boo
     if is_one_file and files:
         root_name = file_name(files[0]).stem
     by_pattern, files = runs_by_pattern(_by_conventions(files, config), config.runs)
-    files, tables, left_out = tables_apart(with_seeds_named(files))
+    files, tables, left_out = tables_apart(with_owners_named(files))
     declared, files, of_parents = declared_runs(files)
     known_groups = {run.group_folder for run in by_pattern + declared}
     logs = [file for file in files if not file.match.evaluation]

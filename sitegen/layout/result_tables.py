@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from operator import attrgetter
 
@@ -27,6 +28,7 @@ _OF_TABLES = re.compile(
 )
 _OF_REPEATS = re.compile(r"(?i)cv|k?folds?|(?:multi)?seeds?|per|by|all|cross|validation|holdout|final|\d+")
 _COUNTED = re.compile(r"(?:run|trial)_\d+")  # repeats, unless they have settings
+_MOST_RIVALS = 100  # a larger folder is a sweep
 _ENOUGH_VALUES = 3  # that a row shares with a run of another name
 
 
@@ -128,7 +130,9 @@ def with_tables(runs: list[PlacedRun], tables: Files) -> tuple[list[PlacedRun], 
 def _rival_of(table: RecognisedFile, beside: list[PlacedRun]) -> PlacedRun | None:
     """Return a run beside a table of further models, if most there are models with the table's metrics."""
     rows, metrics = table.match.runs, set(table.match.first_metrics)
-    if any(row.group or REPEAT.search(row.name) for row in rows) or not are_models(row.name for row in rows):
+    if len(beside) > _MOST_RIVALS or any(row.group or REPEAT.search(row.name) for row in rows):
+        return None
+    if not are_models(row.name for row in rows):
         return None
     rivals = [
         run
@@ -216,21 +220,38 @@ def _of_rivals_as_one(tables: Files) -> Files:
     return [joined.get(table.file, table) for table in tables]
 
 
-def with_seeds_named(files: Files) -> Files:
-    """Return the files, with a_seed1 for the seed1 of a/seeds.csv, where b/seeds.csv or b.csv is its like."""
+def with_owners_named(files: Files) -> Files:
+    """Return the files, with a_seed1 for the seed1 of a/seeds.csv, where b/seeds.csv or b.csv is its like.
+
+    So is the row `tuned` of svm.csv called svm_tuned, beside knn.csv.
+    """
     tables = [file for file in files if file.match.runs and all(map(_is_only_a_seed, file.match.runs))]
     beside = Counter(file.real_folder for file in tables)
     cousins = Counter((file.real_folder[:-1], file_name(file).stem) for file in tables if file.real_folder)
-    named = {}
+    named = {file.file: _with_owner(file, file_name(file).stem) for file in _by_model(files)}
     for file in tables:
         depth = int(bool(file.real_folder) and cousins[file.real_folder[:-1], file_name(file).stem] > 1)
         if beside[file.real_folder] + depth > 1 and (not depth or beside[file.real_folder] == 1):
             owner = file.real_folder[-1] if depth else file_name(file).stem
-            named[file.file] = tuple(replace(run, owner=owner, store_depth=depth) for run in file.match.runs)
-    return [
-        replace(file, match=replace(file.match, runs=named[file.file])) if file.file in named else file
-        for file in files
-    ]
+            named[file.file] = _with_owner(file, owner, depth)
+    return [named.get(file.file, file) for file in files]
+
+
+def _with_owner(table: RecognisedFile, owner: str, depth: int = 0) -> RecognisedFile:
+    return with_rows(table, (replace(row, owner=owner, store_depth=depth) for row in table.match.runs))
+
+
+def _by_model(files: Files) -> Iterator[RecognisedFile]:
+    """Yield the tables that are each named after another model, and try the same variants of it."""
+    alike: dict[object, Files] = defaultdict(list)
+    for file in files:
+        rows = file.match.runs
+        is_a_table = rows and file.match.may_sum_up and not file.match.may_be_parts
+        if is_a_table and not any(row.group or model_in(row.name) not in ("", "baseline") for row in rows):
+            alike[file.real_folder, frozenset(row.name for row in rows)].append(file)
+    for own in alike.values():
+        models = {model_in(file_name(file).stem) for file in own}
+        yield from own if len(models - {""}) == len(own) > 1 else ()
 
 
 def _is_only_a_seed(run: DeclaredRun) -> bool:

@@ -139,7 +139,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     (
         r"time_cost|cost_time|(?:seconds|minutes|hours|gap|delta|δ|diff|drop|reduction|increase|degradation|(?<=acc_)var|ci(?:95)?|sem|sd|p_?value|support)"
         r"(?:_(?:mean|low|lower|high|upper))?$|^best_.*(?<!per)_(?:epoch|step|iter)$|(?:epochs?|steps?|time)_to|forget|self_bleu|^(?:δ|delta)"
-        r"|(?:p|pval|imp|improvement)$|^rank_(?!\d|ic|loss).*|(?:daily|monthly|log|excess)_returns?|return_on",
+        r"|(?:p|pval|imp|improvement|lower|upper)$|^rank_(?!\d|ic|loss).*|(?:daily|monthly|log|excess)_returns?|return_on",
         Kind.OTHER,
         NO_DIRECTION,
     ),

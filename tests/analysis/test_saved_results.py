@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.analysis.trees import findings, report_of, runs, summary, table, verdict
+from tests.analysis.trees import findings, report_of, runs, statuses, summary, table, verdict
 from tests.support import write_tree
 
 MODELS = {"svm": 0.8123, "knn": 0.7012, "rf": 0.7534}
@@ -173,6 +173,14 @@ ONE_FILE = {
     "packed settings": (
         "r/cmp.csv",
         "model,params,f1\nknn,C=1,0.7\nsvm,C=1,0.6\nknn,C=2,0.5\nsvm,C=2,0.8123\n",
+    ),
+    "tuned or not": (
+        "r/cmp.csv",
+        "model,type,f1\nknn,plain,0.7\nsvm,plain,0.6\nknn,tuned,0.5\nsvm,tuned,0.8123\n",
+    ),
+    "a named metric": (
+        "r/leaderboard.csv",
+        "name,model_type,metric_type,metric_value\n1_knn,knn,auc,0.7012\n2_svm,svm,auc,0.8123\n",
     ),
     "values": ("r/accuracy.json", json.dumps(MODELS)),
     "lists": ("r/cv_f1.json", json.dumps({name: [own + at for at in FOLDS] for name, own in MODELS.items()})),
@@ -353,3 +361,32 @@ def test_classification_and_regression_are_not_ranked_together(tmp_path):
         for at in (1, 2)
     }
     assert len(report_of(write_tree(tmp_path, files))["groups"]) == 2
+
+
+@pytest.mark.parametrize("missing", ["0.000000", "N/A"])
+def test_a_row_that_crashed_does_not_win(tmp_path, missing):
+    tried = [
+        ("0.9979", "keep", "baseline"),
+        (missing, "crash", "twice as wide"),
+        ("0.9512", "discard", "higher rate"),
+    ]
+    lines = [f"a1b2c{at}d\t{own}\t44.0\t{status}\t{what}\n" for at, (own, status, what) in enumerate(tried)]
+    files = {"results.tsv": "commit\tval_bpb\tmemory_gb\tstatus\tdescription\n" + "".join(lines)}
+    assert statuses(tmp_path, files)["twice as wide"] == "failed"
+    said = verdict(tmp_path, files)
+    assert said.startswith("higher rate leads on val_bpb with 0.9512") and "had reached" not in said
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        lambda own: {"accuracy": {"value": own, "ci_low": 1.2 - own, "ci_high": 0.99}},
+        lambda own: {"accuracy": {"point": own, "lower": 1.2 - own, "upper": 0.99}},
+        lambda own: {"metrics": [{"name": "accuracy", "value": own}, {"name": "f1", "value": own - 0.01}]},
+        lambda own: [{"metric": "accuracy", "value": own}, {"metric": "f1", "value": own - 0.01}],
+        lambda own: {"default_threshold": {"accuracy": own / 2}, "tuned_threshold": {"accuracy": own}},
+    ],
+)
+def test_the_shapes_of_one_models_document(tmp_path, document):
+    said = verdict(tmp_path, each(MODELS, **{"r/M.json": lambda own: json.dumps(document(own))}))
+    assert said.startswith("svm") and "with 0.8123, 0.0589 ahead of rf" in said

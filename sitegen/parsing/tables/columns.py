@@ -47,7 +47,7 @@ _RUNS = (
     *("algo", "variant", "config", "architecture", "arch", "strategy", "optimizer", "seed"),
 )
 _REPEATS = (*_RUNS, "dataset", "fold", "client", "clientid")
-_METRIC_NAMES = ("metric", "metricname", "tag", "key", "name", "variable")
+_METRIC_NAMES = ("metric", "metricname", "metrictype", "tag", "key", "name", "variable")
 _VALUES = ("value", "metricvalue", "score", "result")
 DATASET_NAMES = ("dataset", "datasetname", "testset", "benchmark", "task", "split", "subset", "set", "phase")
 _COUNTERS = frozenset(_STEPS + _BATCHES + _OTHER_COUNTERS + _EPOCHS)

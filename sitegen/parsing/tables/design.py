@@ -55,6 +55,7 @@ _CHOICE = re.compile(
     r"|(?:re|over|under)?sampl(?:er|ing)|balanc\w+|smote|imput\w+|augment\w*|normali[sz]ation|pooling|pca"
     r"|param(?:eter)?s)(?:_|$)"
 )
+_TUNED = re.compile("(?i)tuned|optimi[sz]ed")
 # A table of these ranks the inputs, and no models.
 _CORRELATION = re.compile("(?i)pearson|spearman|kendall")
 _VARIABLES = ("feature", "features", "variable", "column", "gene")
@@ -96,6 +97,8 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
     name = known or _name_column(texts, {own for own in leading if not (is_varied and _packed(cells[own]))})
     if not (name or is_varied):
         name = _name_column(texts, _unique(texts, len(rows)))  # among sorted keys, it may come last
+    if (described := column_of(_unique(texts, len(rows)), ["description"])) and plain(name) == "commit":
+        name = described
     results, settings = [], []
     for column in (own for own in columns if own != name and cells[own]):
         if column in chosen or column == task or plain(column) == FOLD:
@@ -106,7 +109,7 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
             column in numeric or not _is_an_alias(column, cells[column], rows, (name, task))
         ):
             settings.append(column)
-    is_sure = bool(known) or are_variants(cells.get(name, ()))
+    is_sure = bool(known) or "commit" in map(plain, columns) or are_variants(cells.get(name, ()))
     is_sure |= not name and any(map(_is_varied_on_purpose, settings))
     task, names = _named(rows, name, task, settings, is_sure)
     if not names and (ids := id_column(rows)):
@@ -259,7 +262,7 @@ def _named(rows: Rows, name: str, task: str, settings: Sequence[str], is_sure: b
         return task, names
     # What else the rows differ in may be a test set or a condition, so models meet only within each.
     conditions = [own for own in settings if not is_within_a_result(own) and plain(own) != SEED]
-    unchosen = [own for own in conditions if _may_be_a_task(own, cells[0][own])]
+    unchosen = [own for own in conditions if _may_be_a_task(own, {row[own] for row in cells})]
     for condition in () if task else unchosen[:_MOST_CONDITIONS]:
         is_shared = len({row[condition] for row in cells}) < len(cells) and not is_counter(condition)
         if is_shared and (names := run_names(cells, name, condition)):
@@ -270,8 +273,9 @@ def _named(rows: Rows, name: str, task: str, settings: Sequence[str], is_sure: b
     return task, run_names(cells, name, task, may_repeat, conditions)
 
 
-def _may_be_a_task(column: str, cell: str) -> bool:
-    return not (plain(column) == FOLD or _CHOICE.search("_".join(words_of(column))) or _packed([cell]))
+def _may_be_a_task(column: str, cells: set[str]) -> bool:
+    is_chosen = _CHOICE.search("_".join(words_of(column))) or any(map(_TUNED.search, cells))
+    return not (plain(column) == FOLD or is_chosen or _packed(sorted(cells)))
 
 
 def _grid(rows: Rows, columns: Sequence[str]) -> list[str]:

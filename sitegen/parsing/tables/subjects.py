@@ -14,7 +14,7 @@ NAME_COLUMNS = (
     *("algorithm", "algo", "architecture", "classifier", "variant", "config", "configuration", "approach"),
     *("strategy", "backbone", "arch", "runid", "experimentid", "expid", "configname", "modeltype"),
     *("exp", "ablation", "modelvariant", "variantname", "methodname", "system", "agent", "policy", "setup"),
-    *("backend", "modelo", "modèle", "模型", "模型名称", "方法"),
+    *("backend", "modelid", "modelo", "modèle", "模型", "模型名称", "方法"),
 )
 TASK_COLUMNS = ("dataset", "datasetname", "task", "env", "environment", "benchmark")
 SEED, FOLD = "seed", "fold"

@@ -13,6 +13,7 @@ from itertools import islice
 
 from more_itertools import all_unique, is_sorted
 
+from sitegen.model import Event, Status
 from sitegen.model.metrics import metric_named, words_of
 from sitegen.model.names import natural_key
 from sitegen.parsing.contract import Match, ParseResult, Reader, Tier
@@ -36,6 +37,12 @@ from sitegen.storage.file import HEAD_BYTES, InputFile
 
 # The metrics in a file of such a name need not be known.
 _OF_RESULTS = re.compile(r"result|score|ablation|comparison|search|sweep|tuning")
+_FAILURES: dict[Status, re.Pattern[str]] = {  # by what a column `status` says
+    "oom": re.compile("(?i)oom|out.of.memory"),
+    "diverged": re.compile("(?i)diverg"),
+    "timeout": re.compile("(?i)timed?.?out"),
+    "failed": re.compile("(?i)crash|fail|error"),
+}
 _OPENS_WITH_AXIS = re.compile(rb"(?i)(?:epoch|step)[,;\t]")  # as most tables do, which need no closer look
 _MOST_UNANNOUNCED_BYTES = 200_000  # a larger table with no column of models or settings is not read to see
 
@@ -121,14 +128,16 @@ def _trial(row: Row) -> TrialRow:
     results = row.numbers({name: name.lower() for name in plan.design.results})
     spreads = {name: SPREAD.fullmatch(row[name.lower()]) for name in results}
     results |= {f"{name} std": float(found[2].replace(",", ".")) for name, found in spreads.items() if found}
-    task = plan.design.task.lower()
+    task, source = plan.design.task.lower(), row.table.file.source(row.line)
+    failures = [status for status, word in _FAILURES.items() if word.match(row["status"])]
     return TrialRow(
         plan.runs.get(tuple(row.cells.values()), ""),
         group=f"{task}-{row[task]}" if task in row.table.numeric else row[task],
         settings=unpacked(
             row.settings({name.removeprefix("param_"): name.lower() for name in plan.design.settings})
         ),
-        results=results,
+        results={name: own for name, own in results.items() if own or not failures},  # 0 only fills a cell
+        events=[Event("status", source, row["status"], status) for status in failures[:1]],
     )
 
 

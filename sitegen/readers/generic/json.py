@@ -79,6 +79,7 @@ _OPENING = re.compile(rb"(?:\s|//.*+)*+(?:\[\s*+)?\{")
 _OWN_REPORT = re.compile(rb'\s*+\{\s*+"schema"\s*+:')
 _TRAINER_PARTS = ("train_results.json", "eval_results.json", "test_results.json", "predict_results.json")
 _CONFIG_FOLDERS = ("config", "configs", "conf", "cfg", "cfgs")
+_OF_ONE_VALUE = frozenset({"std", "value", "point", "lower", "upper", "ci_low", "ci_high"})
 _EXAMPLE_RECORDS = 40
 _NAMED_KEYS = 5
 _WORDS_OF_A_VOCABULARY = 100
@@ -198,9 +199,9 @@ def _recognise_one_run(file: InputFile, document: Any) -> Match | Skip | None:
     if not isinstance(document, dict):
         return None
     names = {name for name in map(bytes.decode, _NUMBER_KEY.findall(file.head)) if is_result(name)}
-    if not names or ("std" in names and not any(map(names_a_metric, names))):
+    if not names or (names & _OF_ONE_VALUE and not any(map(names_a_metric, names))):
         # "acc": [0.78, 0.01], or "acc": {"mean": 0.78, "std": 0.01}
-        names = (names - {"mean", "std"}) | {name for name, _ in known_results(numbers_in(document))}
+        names = (names - _OF_ONE_VALUE - {"mean"}) | {name for name, _ in known_results(numbers_in(document))}
     if len(document) > _WORDS_OF_A_VOCABULARY and all(type(value) is int for value in document.values()):
         return Skip("a vocabulary")
     metrics = {name for name in names if names_a_metric(name)}

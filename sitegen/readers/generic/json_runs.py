@@ -241,6 +241,10 @@ def as_records(document: Any, stem: str) -> Any:
     """Return a table in one of pandas' layouts as records, and a bare list under its file's name."""
     if isinstance(document, list) and document and isinstance(document[0], int | float):
         return {"_".join(word for word in words_of(stem) if names_a_metric(word) or word in SPLITS): document}
+    if named := _named_values(document):
+        return named
+    if isinstance(document, dict) and (named := _named_values(document.get("metrics"))):
+        return document | {"metrics": named}
     if isinstance(document, list) and len(document) == 1 and _is_a_result(document[0]):
         return as_records(document[0], stem)
     if isinstance(document, list) and len(document) > 1 and all(map(_is_a_bare_history, document)):
@@ -269,6 +273,15 @@ def _has_a_value_for_each_model(document: Record) -> bool:
     values = (own[0] if isinstance(own, list) and own else own for own in document.values())
     is_bare = all(isinstance(value, float) for value in values) and not any(map(names_a_metric, document))
     return is_bare and len(document) > 1 and are_models(document)
+
+
+def _named_values(records: object) -> Record:
+    """Return {"f1": 0.9} for [{"name": "f1", "value": 0.9}], if no name comes twice."""
+    if not (isinstance(records, list) and all(isinstance(own, dict) and len(own) == 2 for own in records)):
+        return {}
+    named = {str(own.get("name", own.get("metric"))): own.get("value") for own in records}
+    is_each_once = len(named) == len(records) and all(map(_is_number, named.values()))
+    return named if is_each_once and any(map(names_a_metric, named)) else {}
 
 
 def _is_a_bare_history(record: object) -> bool:
