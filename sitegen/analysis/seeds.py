@@ -17,8 +17,11 @@ from sitegen.model.labels import without_time
 from sitegen.model.metrics import words_of
 from sitegen.parsing.tables.subjects import names_a_hyperparameter
 
-# resnet_fold3, fold=3, split_1; but 5fold_2 and k_fold_5 count the folds, and split_0.8 is a share
-_FOLD = r"(?<!\d)(?<![k\d][-_])(?:(?:fold|subject)[=_-]?\d+|split[=_-]?\d(?![\d.]|[_-]\d))"
+# resnet18_fold3, fold=3, split_1; but 5fold_2 and k_fold_5 count the folds, and split_0.8 is a share
+_FOLD = (
+    r"(?<!\d)(?<!^k[-_])(?<![^a-z]k[-_])"
+    r"(?:(?:fold|subject)[=_-]?\d+|split[=_-]?\d(?![\d.]|[_-]\d))"
+)
 _FOLD_IN_NAME = re.compile(rf"(?<![a-z]){_FOLD}", re.IGNORECASE)
 # _seed3, /seed=3, ,trainer.seed=3
 SEED_IN_NAME = re.compile(
@@ -30,7 +33,10 @@ _REPEAT = re.compile(
     re.IGNORECASE,
 )
 _CLOSING_NUMBER = re.compile(r"_\d{1,2}$")  # cnn_cv_3
-_BARE_SEED = re.compile(r"[-_/]s?(\d{1,5})$")  # cnn-42, cnn_s1
+# cnn-42, cnn_s1, cnn_42_results
+_BARE_SEED = re.compile(
+    r"[-_/](s?)(\d{1,5})(?=(?:[-_](?:results?|metrics|summary|history|log|e?val|test|train))*$)"
+)
 _FAVOURITE_SEEDS = frozenset({"42", "123", "1234", "1337", "3407"})
 _MOST_TRIES_OF_A_SEED = 3
 _AFTER_A_SIZE = re.compile(
@@ -56,8 +62,10 @@ def seed_families(
     families: dict[object, list[Run]] = defaultdict(list)
     # Rows of a table that have one name are reruns.
     reruns = {run: run.name for run in runs if NAMESAKES_ID.search(run.name) and not run.series}
-    bare = _bare_seeds(runs)
-    repeats = reruns | _numbered_repeats(runs) | bare
+    bare, counted = _bare_seeds(runs), _numbered_repeats(runs, partial(_REPEAT.sub, ""))
+    repeats = reruns | _numbered_repeats(runs, without_counters) | counted | bare
+    stems = {run: _REPEAT.sub("", run.name) for run in counted if not SEED_IN_NAME.search(run.name)}
+    stems |= {run: _BARE_SEED.sub("", run.name) for run in bare}
     namesakes = map_reduce((run for run in runs if SEED_IN_NAME.search(run.name)), _seedless_name)
     unopposed = {name: _unopposed(own, settings) for name, own in namesakes.items() if len(own) > 1}
     for run in runs:
@@ -65,7 +73,7 @@ def seed_families(
         has_seed = is_numbered or any(name in run.params for name in seeds)
         agreed = unopposed.get(_seedless_name(run), ()) if SEED_IN_NAME.search(run.name) else ()
         own = ("" if name in agreed else _outside_its_folder(setting_text(run, name)) for name in settings)
-        name = _BARE_SEED.sub("", run.name) if run in bare else _name_without_seed(run, seeds)
+        name = stems[run] if run in stems else _name_without_seed(run, seeds)
         if _seedless_name(run) in unopposed:  # exp1 and exp2 each have their folds, so they count no repeats
             name = without_seed(run.name)
         key = (name, apart.get(run.name), *own)
@@ -99,20 +107,20 @@ def _outside_its_folder(setting: str) -> str:
     return _REPEAT.sub("", without_seed(setting)) if "/" in setting else setting
 
 
-def _numbered_repeats(runs: Sequence[Run]) -> dict[Run, str]:
+def _numbered_repeats(runs: Sequence[Run], name_of: Callable[[str], str]) -> dict[Run, str]:
     """Return the number of each run, if several configurations were each run as often: a_run1 to b_run3."""
     numbers = {run: found[1] for run in runs if (found := _REPEAT.search(run.name))}
-    return numbers if _usual_numbers(numbers, without_counters) else {}
+    return numbers if _usual_numbers(numbers, name_of) else {}
 
 
 def _bare_seeds(runs: Sequence[Run]) -> dict[Run, str]:
     """Return the number that ends each name, if most configurations have the same ones, as of seeds."""
     found = {run: own for run in runs if (own := _BARE_SEED.search(run.name))}
     before = {run: "".join(words_of(run.name[: own.start()])[-1:]) for run, own in found.items()}
-    numbers = {run: own[1] for run, own in found.items() if not _is_a_numbers_name(before[run])}
+    numbers = {run: own[2] for run, own in found.items() if own[1] or not _is_a_numbers_name(before[run])}
     usual = _usual_numbers(numbers, partial(_BARE_SEED.sub, ""))
     is_counted = len(usual) > 2 and usual == set(map(str, range(len(usual))))
-    is_marked = all(run.name.endswith(f"s{number}") for run, number in numbers.items())
+    is_marked = all(found[run][1] for run in numbers)
     return numbers if usual and (is_counted or is_marked or usual & _FAVOURITE_SEEDS) else {}
 
 

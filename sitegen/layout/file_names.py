@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from string import digits
 
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.model.metrics import SPLITS, names_a_metric, plain_words
-from sitegen.model.well_known import model_in
+from sitegen.model.well_known import model_in, plain, task_in
 from sitegen.parsing.tables.subjects import names_a_hyperparameter
 from sitegen.readers import conventions
 from sitegen.storage.file import plain_name
@@ -140,6 +141,17 @@ def setting_in(folder_name: str) -> tuple[str, str] | None:
 
 def is_a_setting(folder_name: str) -> bool:
     return "=" in folder_name or setting_in(folder_name) is not None
+
+
+def task_named(name: str, files: Iterable[RecognisedFile]) -> str:
+    """Return the task in a folder's name: a well-known one, or one that its files give as a setting."""
+    recorded = {plain(file.match.data_set) for file in files} - {""}
+    return task_in(name) or min((task for task in recorded if task in plain(name)), default="")
+
+
+def is_only(task: str, name: str) -> bool:
+    """Return whether a name says nothing but a task, as CartPole-v1 and mnist_results do."""
+    return bool(task) and task in (plain(name), plain("".join(subject_of(re.sub(r"-v\d$", "", name)))))
 
 
 def with_array_tasks(files: list[RecognisedFile]) -> list[RecognisedFile]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from sitegen.layout.file_names import FILE_WORDS, file_name, subject_of
+from sitegen.layout.file_names import FILE_WORDS, file_name, is_only, subject_of, task_named
 from sitegen.layout.placement import FilesByFolder
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.run_folders import STAMP, VERSION, has_role, is_loggers_folder
@@ -217,10 +217,14 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
             unowned[folder[:depth]].append(folder)
     for parent in sorted(below, key=len, reverse=True):
         inner_paths = Counter(own[0].group[len(parent) + 1 :] for own in below[parent].values())
+        # cnn_mnist/ beside mlp_mnist/ is a model's folder. Alone in its task, it is an experiment's.
+        tasks = {name: _task_of(name, own) for name, own in below[parent].items() if name}
+        uses = Counter(tasks.values())
         small = {
-            name: own
-            for name, own in below[parent].items()
-            if name and (*parent, name) not in fixed and _is_small(parent, name, own, inner_paths)
+            name: below[parent][name]
+            for name, task in tasks.items()
+            if not task or (uses[task] > 1 and not is_only(task, name))
+            if (*parent, name) not in fixed and _is_small(parent, name, below[parent][name], inner_paths)
         }
         repeated = {name: own for name, own in small.items() if all(is_repeat(run, name) for run in own)}
         seeds = {name: own for name, own in small.items() if _SEED.fullmatch(name)}
@@ -266,7 +270,7 @@ def _left_behind(
     rest = {
         name: [run for run in own if run.group == (*parent, name)]
         for name, own in folders.items()
-        if name and name not in merging and (*parent, name) not in fixed and not _names_a_task(name, own)
+        if name and name not in merging and (*parent, name) not in fixed and not _task_of(name, own)
     }
     alike = {
         name: own for name, own in rest.items() if 2 * sum(_opening(run) in forms for run in own) > len(own)
@@ -292,7 +296,7 @@ def _of_models(
     flat = {
         name: own
         for name, own in folders.items()
-        if name and (*parent, name) not in fixed and not sorts_by_kind(name) and not _names_a_task(name, own)
+        if name and (*parent, name) not in fixed and not sorts_by_kind(name) and not _task_of(name, own)
         if len({run.group for run in own}) == 1 and not _without_kinds(own[0].group[len(parent) + 1 :])
         if not any(task_in(run.name) == plain(run.name) for run in own)  # those meet in their tasks' groups
     }
@@ -306,15 +310,14 @@ def _of_models(
     }
 
 
-def _names_a_task(name: str, runs: list[GuessedRun]) -> bool:
-    recorded = {plain(file.match.data_set) for run in runs for file in run.files} - {""}
-    return bool(task_in(name)) or any(task in plain(name) for task in recorded)
+def _task_of(name: str, runs: list[GuessedRun]) -> str:
+    return task_named(name, (file for run in runs for file in run.files))
 
 
 def _is_small(parent: Folder, name: str, runs: list[GuessedRun], inner_paths: Counter[Folder]) -> bool:
     """Return whether a folder holds a few runs side by side, and is not named as an experiment is."""
     inner = runs[0].group[len(parent) + 1 :]
-    if is_loggers_folder(name) or _names_a_task(name, runs) or len({run.group for run in runs}) > 1:
+    if is_loggers_folder(name) or len({run.group for run in runs}) > 1:
         return False
     is_project = len(runs) > 1 and inner == ("runs",)  # that has all its experiments, named by their times
     is_few = len(runs) <= _MAX_REPEATS or bool(_DATE.fullmatch(name) or _SEED.fullmatch(name))
@@ -337,7 +340,9 @@ def _alike(folders: dict[str, list[GuessedRun]], beside: list[GuessedRun]) -> di
 def is_repeat(run: GuessedRun, folder_name: str) -> bool:
     """Return whether a run's name says nothing that its folder's does not."""
     name = run.name.lower().removeprefix(folder_name.lower()).lstrip("_-.")
-    name = name if _REPEAT.fullmatch(name) or not run.is_file else "_".join(subject_of(name))  # fold0_history
+    if run.is_file and not _REPEAT.fullmatch(name):  # fold0_history, seed1_summary
+        words = subject_of(name)
+        name = "_".join([word for word in words if word not in FILE_WORDS] or words)
     is_job = any(file_name(file).job is not None and not file_name(file).subject for file in run.files)
     return (
         not name or bool(_REPEAT.fullmatch(name) or _NUMBERED_RUN.fullmatch(name)) or (run.is_file and is_job)

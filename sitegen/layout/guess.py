@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
@@ -10,10 +11,12 @@ from sitegen.layout.file_names import (
     file_name,
     independent_logs,
     is_a_setting,
+    is_only,
     numberless_name,
     run_words,
     subject_of,
     suffix_of,
+    task_named,
     with_array_tasks,
     with_ranks,
 )
@@ -58,6 +61,7 @@ _BY_FILE = "named after a file, since its folder has several logs of one kind"
 _BY_CRASH = "the log of a training that died before its first step"
 _BY_JOBS = "job logs in a folder of their own"
 _CONFIG_FOLDERS = {"config", "configs", "conf", "cfg", "cfgs", "settings"}  # of the source, and of no run
+_COUNTED = re.compile(r"(?i)(?:(?:results?|metrics)[-_])?(?:run|rep|repeat|trial)[-_]?\d")
 _AS_TEXT = Match("text", remark="other files have the curves")
 
 
@@ -230,6 +234,7 @@ def _result_folders(by_folder: FilesByFolder) -> set[Folder]:
         for folder, own in subjects.items()
         if (folder in several and all(uses[folder[:-1], subject] <= 1 or not folder for subject in own))
         or len({seed for subject, _ in own for seed in REPEAT.findall(" ".join(subject))}) > 1
+        or (folder in several and _holds_no_test_sets(folder, by_folder[folder]))
         or _are_of_several_models(by_folder[folder])
         or (first_models_results(by_folder[folder]) and not has_role(by_folder[folder], "curves"))
     }
@@ -237,6 +242,13 @@ def _result_folders(by_folder: FilesByFolder) -> set[Folder]:
     siblings = Counter(folder[:-1] for folder in found)
     found |= {folder for folder in several if siblings[folder[:-1]] > 2}
     return found | {folder for folder, files in by_folder.items() if _has_a_history_among_results(files)}
+
+
+def _holds_no_test_sets(folder: Folder, files: list[RecognisedFile]) -> bool:
+    """Return whether a folder is itself named after a data set, or its files only count repeats."""
+    name = "".join(folder[-1:])
+    is_a_task = is_only(task_named(name, files), name) and not has_role(files, "config")
+    return is_a_task or all(_COUNTED.match(file_name(file).stem) for file in files)
 
 
 def _are_configs_named_like_results(files: list[RecognisedFile]) -> bool:
@@ -278,8 +290,7 @@ def _is_freely_named_result(file: RecognisedFile) -> bool:
     if file.match.role != "scores":
         return False
     tier = readers()[file.reader].tier
-    is_printed = tier is Tier.TEXT or file.precedence == "console_fallback"
-    return tier is Tier.GENERAL or (is_printed and not file_name(file).split)
+    return tier in (Tier.GENERAL, Tier.TEXT) or file.precedence == "console_fallback"
 
 
 def _is_a_test_set(file: RecognisedFile) -> bool:

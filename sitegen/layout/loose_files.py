@@ -100,7 +100,9 @@ def _sums_up(file: RecognisedFile) -> bool:
 
 def is_roll_up(file: RecognisedFile) -> bool:
     """Return whether a file's name says that it is about all runs, or at least about no one of them."""
-    words = set(file_name(file).subject) - set(subject_of("".join(file.folder[-1:])))
+    words, of_folder = set(file_name(file).subject), set(subject_of("".join(file.folder[-1:])))
+    # The 1 of lr_0.1/fold_1.json is not its folder's.
+    words -= of_folder if of_folder <= words else {word for word in of_folder if not word.isdigit()}
     if words & {"best", "final"}:  # best_dice.json holds a number, where dice.json may name a run by its loss
         words = {word for word in words if metric_named(word).kind not in (Kind.LOSS, Kind.QUALITY)}
     return all(map(_ROLL_UP.fullmatch, words))

@@ -26,6 +26,7 @@ from sitegen.layout.file_names import (
     independent_logs,
     is_a_setting,
     numberless_name,
+    subject_of,
 )
 from sitegen.layout.placement import CHECKPOINT, FilesByFolder
 from sitegen.layout.recognise import RecognisedFile
@@ -204,6 +205,11 @@ class _Folders:
             and has_role(files, "scores")
             and self._has_one_stage(folder[:-1])
         }
+        self._rivals = {
+            folder: {file_name(file).subject for file in files if file.match.role == "curves"} - {()}
+            for folder, files in by_folder.items()
+            if folder in self._logged and independent_logs(files)
+        }
         self._only_nameless: dict[Folder, bool] = {}
 
     def _find_whole_runs(self, by_folder: FilesByFolder) -> set[Folder]:
@@ -274,6 +280,8 @@ class _Folders:
             return True
         if not self.is_one_run(run) or (not run and len(self.owned) > 1):  # the top is no run's own folder
             return False
+        if len(below) > 1 and subject_of(below[1]) in self._rivals.get(run, ()):
+            return False  # results/big/, beside big.log and small.log
         if below[0] in _LOGGER_FOLDERS:
             return len(self._logged_below.get((*run, below[0]), ())) <= 1
         if below[0] in _SCORE_FOLDERS or _SCORES_OF_A_RUN.search(below[0]):

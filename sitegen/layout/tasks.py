@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 
-from sitegen.layout.file_names import SPLIT_WORDS
+from sitegen.layout.file_names import SPLIT_WORDS, is_only, task_named
 from sitegen.layout.groups import GuessedRun, is_repeat, sorts_by_kind
 from sitegen.layout.run_folders import has_role
 from sitegen.model.metrics import words_of
 from sitegen.model.well_known import model_in, plain, task_in
 from sitegen.parsing.conventions import Folder
+from sitegen.parsing.tables.subjects import REPEAT
 
 _STAGE = re.compile(
     r"pre[-_]?train(?:ing)?|fine[-_]?tun(?:e|ing)|(?:stage|phase)[-_]?\d"
@@ -32,19 +33,24 @@ def split_by_task(runs: list[GuessedRun], fixed: set[Folder]) -> None:
 
     g/vgg_mnist, g/vgg_cifar10     the run vgg_mnist of the group g/mnist, and so on
     g/vgg/mnist, g/vgg/cifar10     the run vgg of the group g/mnist, where it meets g/resnet/mnist
+    g/vgg/mnist_seed1              the run vgg/mnist_seed1 of that group, if it meets any
     """
     by_group: dict[Folder, list[GuessedRun]] = defaultdict(list)
     for run in runs:
         by_group[run.group].append(run)
     test_sets = _test_sets(runs)
+    owners = Counter((run.group[:-1], run.name) for run in runs)
     for group, own in by_group.items():
         tested = {run: plain(run.name) for run in own if run in test_sets}
         tasks = {} if group in fixed else tested or _tasks(own)
         if not tested and (2 * len(tasks) <= len(own) or len(set(tasks.values())) == 1):
             continue
         for run, task in tasks.items():
-            if group and not sorts_by_kind(group[-1]) and plain(run.name) == task:
+            has_owner = group and not sorts_by_kind(group[-1])
+            if has_owner and (tested or is_only(task, run.name)):
                 run.group, run.name = (*group[:-1], run.name if tested else task), group[-1]
+            elif has_owner and owners[group[:-1], run.name] > 1 and is_only(task, REPEAT.sub("", run.name)):
+                run.group, run.name = (*group[:-1], task), f"{group[-1]}/{run.name}"
             else:
                 run.group = (*group, task)
             run.reason += f", in a group for {task}, since the runs beside it are of other tasks"
@@ -74,7 +80,7 @@ def gather_by_task(runs: list[GuessedRun], fixed: set[Folder]) -> None:
     """
     by_task: dict[Folder, list[GuessedRun]] = defaultdict(list)
     for run in runs:
-        if len(run.group) > 1 and run.group not in fixed and task_in(run.group[-1]):
+        if len(run.group) > 1 and run.group not in fixed and task_named(run.group[-1], run.files):
             by_task[*run.group[:-2], run.group[-1]].append(run)
     for group, own in by_task.items():
         owners = {run.group[-2] for run in own}
@@ -90,7 +96,8 @@ def gather_repeats(runs: list[GuessedRun], fixed: set[Folder]) -> None:
     for depth in range(max((len(run.group) for run in runs), default=0) - 1):
         alike: dict[Folder, list[GuessedRun]] = defaultdict(list)
         for run in runs:
-            if len(run.group) > depth + 1 and run.group not in fixed and _REPEAT.fullmatch(run.group[depth]):
+            is_above_a_group = not all(map(sorts_by_kind, run.group[depth + 1 :]))  # unlike seed0/logs/
+            if is_above_a_group and run.group not in fixed and _REPEAT.fullmatch(run.group[depth]):
                 alike[*run.group[:depth], *run.group[depth + 1 :]].append(run)
         for group, own in alike.items():
             repeats = {run.group[depth] for run in own}

@@ -1,0 +1,105 @@
+"""One synthetic study gives one verdict, however its models, repeats and folders are named."""
+
+import json
+from itertools import product
+
+import pytest
+
+from tests.analysis.trees import report_of
+from tests.support import write_tree
+
+MODELS = {  # the second is the best
+    "well known": ["svm", "knn", "mlp"],
+    "with sizes": ["resnet18", "resnet50", "vgg16"],
+    "unknown": ["ours", "network", "wo_mask"],
+    "settings": ["lr_0.1", "lr_0.01", "lr_0.001"],
+    "counted": ["exp1", "exp2", "exp3"],
+}
+LEVELS = [0.7, 0.9, 0.8]
+
+
+def history(value):
+    return "epoch,loss,val_acc\n" + "".join(
+        f"{n},{2 / n - value:.4f},{value * n / 4:.5f}\n" for n in (1, 3, 4)
+    )
+
+
+def printed(value):
+    return "".join(
+        f"Epoch {n}/4 loss: {2 / n - value:.4f} val_acc: {value * n / 4:.5f}\n" for n in range(1, 5)
+    )
+
+
+def result(value):
+    return json.dumps({"accuracy": value, "f1": round(value - 0.0113, 5)})
+
+
+FILES = {
+    "runs/{}/metrics.csv": history,
+    "runs/{}/logs/version_0/metrics.csv": history,
+    "logs/{}.log": printed,
+    "results/{}.json": result,
+    "results/{}_summary.json": result,
+    "results/{}_eval.txt": lambda value: f"Test accuracy: {value}\nTest F1: {value - 0.0113:.5f}\n",
+}
+
+
+def study(path, name, models, repeats=(1, 2, 3), tasks=("",)):
+    return {
+        path.format(name.format(model=model, n=n, task=task)): FILES[path](
+            round(level - 0.2137 * harder + 0.00123 * n * n + 0.0001 * place * n, 5)
+        )
+        for (place, (model, level)), n, (harder, task) in product(
+            enumerate(zip(models, LEVELS, strict=True)), repeats, enumerate(tasks)
+        )
+    }
+
+
+def winners(folder, files):
+    """Return for each verdict what it rests on, and the names of the runs that won."""
+    report = report_of(write_tree(folder, files))
+    assert len(report["runs"]) == len(files)
+    return [(own["support"], own["runs"]) for own in report["findings"] if own["kind"] == "winner"]
+
+
+@pytest.mark.parametrize("path", FILES)
+@pytest.mark.parametrize("repeat", ["_fold{n}", "/fold_{n}", "/seed{n}", "_run{n}", "/run_{n}", "-s{n}"])
+def test_repeats_are_one_entry(tmp_path, path, repeat):
+    for kind, models in MODELS.items():
+        [(support, runs)] = winners(tmp_path / kind, study(path, "{model}" + repeat, models))
+        assert support == "seeds" and len(runs) == 3 and all(models[1] in run for run in runs), kind
+
+
+NAMES = ["{model}_{task}/seed{n}", "{task}-{model}/seed{n}", "{model}/{task}_seed{n}", "{task}/{model}"]
+TASK_LAST = ["{model}/seed{n}/{task}", "{model}/{task}"]  # bare results of such a name are a run's test sets
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        *product(["runs/{}/metrics.csv", "logs/{}.log"], NAMES + TASK_LAST),
+        *product(["results/{}.json"], NAMES),
+    ],
+)
+@pytest.mark.parametrize("tasks", [("cifar10", "mnist"), ("CartPole-v1", "Acrobot-v1")])
+def test_models_meet_within_each_task(tmp_path, path, name, tasks):
+    repeats = (1, 2, 3) if "{n}" in name else (1,)
+    for kind in ("well known", "unknown"):
+        found = winners(tmp_path / kind, study(path, name, MODELS[kind], repeats, tasks))
+        assert [len(runs) for _, runs in found] == [len(repeats)] * 2, kind
+        assert all(MODELS[kind][1] in run for _, runs in found for run in runs), kind
+
+
+def test_a_folder_that_is_alone_in_its_task_stays_a_group(tmp_path):
+    files = study("runs/{}/metrics.csv", "cnn_{task}/seed{n}", MODELS["counted"], tasks=("mnist", "svhn"))
+    assert {run["group"] for run in report_of(write_tree(tmp_path, files))["runs"]} == {
+        "cnn_mnist",
+        "cnn_svhn",
+    }
+
+
+def test_results_in_folders_find_the_logs_above_them(tmp_path):
+    files = {}
+    for model, level in zip(MODELS["unknown"], LEVELS, strict=True):
+        files |= {f"{model}_log.txt": printed(level), f"results/{model}/test.json": result(level - 0.0312)}
+    assert [len(run["scores"]) for run in report_of(write_tree(tmp_path, files))["runs"]] == [2, 2, 2]
