@@ -103,3 +103,12 @@ def test_results_in_folders_find_the_logs_above_them(tmp_path):
     for model, level in zip(MODELS["unknown"], LEVELS, strict=True):
         files |= {f"{model}_log.txt": printed(level), f"results/{model}/test.json": result(level - 0.0312)}
     assert [len(run["scores"]) for run in report_of(write_tree(tmp_path, files))["runs"]] == [2, 2, 2]
+
+
+def test_a_block_for_each_epoch_is_no_list_of_models(tmp_path):
+    block = "Ep {}\n  Train Loss: {:.4f}\n  val_acc: tensor({:.4f}, device='cuda:0')\n"
+    files = {
+        f"{model}.log": "".join(block.format(n, 2 / n, level * n / 4) for n in range(1, 5))
+        for model, level in zip(MODELS["well known"], LEVELS, strict=True)
+    }
+    assert winners(tmp_path, files) == [("untested", ["knn"])]

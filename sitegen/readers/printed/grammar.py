@@ -38,14 +38,15 @@ _LIBRARY = marked(r"\.cc:§\] ")
 # A number that is part of a name: top1, Acc@5, loss_2, BLEU-4, mAP@0.5:0.95; but not epoch1 or loss0.52
 _IN_NAME = marked(
     r"(?:(?<=[^\W\d])(?<!poch)(?<!step)(?<!Step)(?<!iter)(?<!Iter)(?<![Ff]old)|(?<=[^\W\d][-@])|(?<=\w\())"
-    r"#(?:[-_]#|(?<=@.)(?<!§):#(?=\s?[:=]|\s#))?(?=\)?(?:[^\W\d]|[-@/]\w|#|\s?[:=]|\s\[?#|\s[^\W\d]))"
+    r"#(?:[-_]#|(?<=@.)(?<!§):#(?=\s?[:=]|\s#))?(?=\)?(?:[^\W\d]|[-@/]\w|#|\s?(?:[:=]|->)|\s\[?#|\s[^\W\d]))"
 )
 # 0.41 (0.44)   100/600   9800/10000 (98%)   12.5 ms   1.2k
 _VALUE = marked(
     r"(?P<value>#)(?P<scale>[kKM](?![\w/]))?(?:(?: ?/ ?| of | out of )(?P<total>#)[kK]?)?"
     r"(?P<unit> ?%| ?(?:[mµun]?s|secs?|seconds?|mins?|minutes?|[mh]|hours?|[KMG]i?B|dB|G)(?![\w/:=]| #))?"
     r"(?P<rate> ?(?:[a-zA-Z]{1,10}/(?:s|sec|second|it|step|batch|iter|epoch))\b(?![:=]| #))?"
-    r"(?:\s?\( ?(?:avg:? )?(?P<second>#)(?P<percent> ?%)?\w?\))?(?:\s?(?:±|\+/?-) ?#%?)?"
+    r"(?:(?!(?<!s)\s?\(#s\))\s?\( ?(?:avg:? )?(?P<second>#)(?P<percent> ?%)?\w?\))?"  # 0.41 (12s) is no pair
+    r"(?:\s?(?:±|\+/?-) ?#%?)?"
 )
 _JOINT = re.compile(r"(?:\s?(?:[:=]|is|was|of|->|=>))?[\s\[(]*+$")
 _FIRST_HIDDEN = 0xF0000  # a mark moves here, out of the patterns' sight, while it is part of a name
