@@ -24,7 +24,7 @@ _HOUSEKEEPING = re.compile(
     r"|save|savedir|checkpoint|checkpoints|ckpt|report_to|lr_report|dump|profiler?"
     r"|profiling|tempdir|tmp|tmpdir|keep_best|overwrite|slurm|master|hub)(?:[._]|$)"
     r"|(?:^|[._])(?:out|output|outputs|work|run|exp|result|results|cache|root|local|storage)_?(?:dir|path|folder|file)$"
-    r"|(?:^|[._])(?:run|exp|experiment|job|trial)_(?:name|id|title)$"
+    r"|(?:^|[._])(?:(?:run|exp|experiment|job|trial)_(?:name|id|title)|uuid)$"
     r"|eval_batch_size$|save_checkpoint$|^(?:cfg|config|args)\.name$|log_(?:freq|every|interval)"
     r"|(?:^|[._])(?:port|distributed_init_method|dist_url|model_dir|gpu_ids?|device_ids?|(?:log|save|ckpt|checkpoint)_(?:dir|path))$"
     r"|^(?:name|project|version|output|host|hostname|pid|rank|local_rank|date|timestamp|devices|config|experiment)$"
@@ -48,6 +48,10 @@ _HOME = re.compile(
 # A model or scaler that was dumped with the settings: model._modules.fc.bias, scaler.norm_._mgr.
 # But optimizer._name and model._target_ are settings.
 _INSIDE_AN_OBJECT = re.compile(r"\._(?!name\b|\w+_\b)[a-z]|[a-z]_\.\w|\.state\.\d")
+_DEVICE, _GPU_NUMBER = (
+    re.compile(r"(?:.*\.)?(?:device|gpu|cuda|cuda_device)"),
+    re.compile(r"(?:cuda:?|\d)\d?"),
+)
 _SHORT_FORMS = {"lr0": "lr", "batch": "bs", "batch_size": "bs"}
 _NAME_PART = re.compile(r"[a-z]+|\d+(?:\.\d+)?")
 _ADDRESS = re.compile(r" at 0x[\da-fA-F]+(?=>)")  # <function relu at 0x7fb37b395048>
@@ -175,6 +179,8 @@ def _is_folded(name: str, runs: list[Run]) -> bool:
         return True
     if kind == "input":
         return False
+    if _DEVICE.fullmatch(name) and all(_GPU_NUMBER.fullmatch(str(run.params[name])) for run in runs):
+        return True
     if kind == "housekeeping" or translation.is_housekeeping(runs[0], name):
         return True
     # A path that differs only by holding the run's own name is where the run wrote.

@@ -13,7 +13,6 @@ from sitegen.analysis import translation
 from sitegen.analysis.param_diff import Differences, is_seed, setting_text
 from sitegen.layout.placement import NAMESAKES_ID
 from sitegen.model import Run
-from sitegen.model.labels import without_time
 from sitegen.model.metrics import words_of
 from sitegen.parsing.tables.subjects import names_a_hyperparameter
 
@@ -32,10 +31,17 @@ _REPEAT = re.compile(
     r"(?:[/,_-]?(?<![a-z])(?:run|rep|repeat|trial)[_-]?|/(?=\d$))(\d\d?)(?:_\d{5,})?(?![a-z\d.])",
     re.IGNORECASE,
 )
+# What a launcher adds to each name: 2026-03-02_10-30, Mar02_10-30-00, 0302_1030, a job's number, a hash
+_LAUNCH = re.compile(
+    r"(?:^|[/_-]+)(?:(?:20\d\d-?[01]\d-?[0-3]\d|[A-Z][a-z]{2}\d\d|[01]\d[0-3]\d)"
+    r"[T_ -]\d\d(?:[-:_]?\d\d){1,2}|\d{7,}|(?=\d*[a-f])(?=[a-f]*\d)[\da-f]{7,}|version_\d+)(?![^/_-])"
+)
+_SERIAL = re.compile(r"^(?:exp|run|job)?[-_]?\d{1,4}[-_](?=[A-Za-z])")  # 07_cnn, exp7_cnn
 _CLOSING_NUMBER = re.compile(r"_\d{1,2}$")  # cnn_cv_3
-# cnn-42, cnn_s1, cnn_42_results
+# cnn-42, cnn_s1, cnn_42_results; and ppo__1__1767261000, which ends in the time
 _BARE_SEED = re.compile(
-    r"[-_/](s?)(\d{1,5})(?=(?:[-_](?:results?|metrics|summary|history|log|e?val|test|train))*$)"
+    r"(?P<mark>[-_/]s|__(?=\d+__1\d{9}$))?(?(mark)|[-_/])(?P<number>\d{1,5})(?:__1\d{9})?"
+    r"(?=(?:[-_](?:results?|metrics|summary|history|log|e?val|test|train))*$)"
 )
 _FAVOURITE_SEEDS = frozenset({"42", "123", "1234", "1337", "3407"})
 _MOST_TRIES_OF_A_SEED = 3
@@ -65,14 +71,14 @@ def seed_families(
     bare, counted = _bare_seeds(runs), _numbered_repeats(runs, partial(_REPEAT.sub, ""))
     repeats = reruns | _numbered_repeats(runs, without_counters) | counted | bare
     stems = {run: _REPEAT.sub("", run.name) for run in counted if not SEED_IN_NAME.search(run.name)}
-    stems |= {run: _BARE_SEED.sub("", run.name) for run in bare}
+    stems |= {run: _BARE_SEED.sub("", run.name) for run in bare} | _launched_seeds(runs, seeds)
     namesakes = map_reduce((run for run in runs if SEED_IN_NAME.search(run.name)), _seedless_name)
     unopposed = {name: _unopposed(own, settings) for name, own in namesakes.items() if len(own) > 1}
     for run in runs:
         is_numbered = is_fold(run) or run in repeats or SEED_IN_NAME.search(run.name)
         has_seed = is_numbered or any(name in run.params for name in seeds)
         agreed = unopposed.get(_seedless_name(run), ()) if SEED_IN_NAME.search(run.name) else ()
-        own = ("" if name in agreed else _outside_its_folder(setting_text(run, name)) for name in settings)
+        own = ("" if name in agreed else _for_any_repeat(setting_text(run, name), run) for name in settings)
         name = stems[run] if run in stems else _name_without_seed(run, seeds)
         if _seedless_name(run) in unopposed:  # exp1 and exp2 each have their folds, so they count no repeats
             name = without_seed(run.name)
@@ -84,7 +90,7 @@ def seed_families(
             (repeats.get(run), *SEED_IN_NAME.findall(run.name), *(setting_text(run, name) for name in seeds))
             for run in family
         }
-        name = _BARE_SEED.sub("", family[0].name) if family[0] in bare else _family_name(family)
+        name = stems.get(family[0]) or _family_name(family)
         # Where each seed comes again and again, something changed that no setting records.
         are_seeds = len(distinct) > max(1, len(family) / _MOST_TRIES_OF_A_SEED)
         named += [(name, family)] if are_seeds else [(run.name, [run]) for run in family]
@@ -102,9 +108,34 @@ def _unopposed(seeds: list[Run], settings: list[str]) -> set[str]:
     return {name for name, own in stated.items() if len(set(own)) == 1 and len(own) < len(seeds)}
 
 
-def _outside_its_folder(setting: str) -> str:
-    """Return a setting without the part of a path that is one repeat's: out/cnn for out/cnn/seed2."""
-    return _REPEAT.sub("", without_seed(setting)) if "/" in setting else setting
+def _for_any_repeat(setting: str, run: Run) -> str:
+    """Return a setting without the part that is one repeat's: out/cnn for out/cnn/seed2."""
+    if {*setting.split("/")} == {*run.name.split("/")} and not setting.replace(".", "").isdigit():
+        return ""  # the names are compared anyway
+    return _REPEAT.sub("", without_seed(setting)) if "/" in setting else without_seed(setting)
+
+
+def _launched_seeds(runs: Sequence[Run], seeds: list[str]) -> dict[Run, str]:
+    """Return the names without seed, time or id, if several configurations then have the same seeds."""
+    numbers = {
+        run: " ".join(SEED_IN_NAME.findall(run.name) or (setting_text(run, name) for name in seeds))
+        for run in runs
+        if SEED_IN_NAME.search(run.name) or any(name in run.params for name in seeds)
+    }
+    stems = {run: without_seed(_LAUNCH.sub("", run.name)) for run in numbers}
+    stems = {run: _without_own_seed(stem, run, seeds).strip("/,_-") for run, stem in stems.items()}
+    if len(set(stems.values())) == len(stems):
+        stems = {run: _SERIAL.sub("", stem) for run, stem in stems.items()}
+    is_each_once = len({(stems[run], number) for run, number in numbers.items()}) == len(numbers)
+    by_name = {run.name: stem for run, stem in stems.items()}
+    return stems if is_each_once and _usual_numbers(numbers, by_name.__getitem__) else {}
+
+
+def _without_own_seed(name: str, run: Run, seeds: list[str]) -> str:
+    """Return cnn for cnn_42 or cnn_rs42, if 42 is the run's seed and the name does not give it as one."""
+    for seed in seeds if not SEED_IN_NAME.search(run.name) else ():
+        name = re.sub(rf"(?:^|[-_/]+)(?:sd?|rs)?{re.escape(setting_text(run, seed))}$", "", name)
+    return name
 
 
 def _numbered_repeats(runs: Sequence[Run], name_of: Callable[[str], str]) -> dict[Run, str]:
@@ -117,10 +148,12 @@ def _bare_seeds(runs: Sequence[Run]) -> dict[Run, str]:
     """Return the number that ends each name, if most configurations have the same ones, as of seeds."""
     found = {run: own for run in runs if (own := _BARE_SEED.search(run.name))}
     before = {run: "".join(words_of(run.name[: own.start()])[-1:]) for run, own in found.items()}
-    numbers = {run: own[2] for run, own in found.items() if own[1] or not _is_a_numbers_name(before[run])}
+    numbers = {
+        run: own["number"] for run, own in found.items() if own["mark"] or not _is_a_numbers_name(before[run])
+    }
     usual = _usual_numbers(numbers, partial(_BARE_SEED.sub, ""))
     is_counted = len(usual) > 2 and usual == set(map(str, range(len(usual))))
-    is_marked = all(found[run][1] for run in numbers)
+    is_marked = all(found[run]["mark"] for run in numbers)
     return numbers if usual and (is_counted or is_marked or usual & _FAVOURITE_SEEDS) else {}
 
 
@@ -151,22 +184,17 @@ def is_fold(run: Run) -> bool:
 
 
 def _name_without_seed(run: Run, seeds: list[str]) -> str:
-    name = without_seed(run.name)
-    if name == run.name:  # baseline_42
-        for seed in seeds:
-            name = re.sub(rf"(?<![^-_/]){re.escape(setting_text(run, seed))}$", "", name)
+    name = _without_own_seed(without_seed(run.name), run, seeds)
     if name == run.name and any(seed in run.params for seed in seeds):
         name = _AFTER_A_SIZE.sub(r"\1", name)
     return without_counters(name)
 
 
 def _family_name(runs: list[Run]) -> str:
-    name = without_seed(runs[0].name).strip("/,_-")
-    for counter in (_REPEAT, _CLOSING_NUMBER, _SHORT_SEED):
-        if name == runs[0].name and len(stems := {counter.sub("", run.name) for run in runs}) == 1:
-            name = stems.pop().strip("/,_-")
-    if any(without_seed(run.name) != without_seed(runs[0].name) for run in runs) and name != runs[0].name:
-        name = without_time(name)  # which is only the first seed's
+    names = {without_seed(run.name) for run in runs}
+    for counter in (_LAUNCH, _REPEAT, _CLOSING_NUMBER, _SHORT_SEED):
+        names = {counter.sub("", name) for name in names} if len(names) > 1 else names
+    name = names.pop().strip("/,_-") if len(names) == 1 else without_seed(runs[0].name).strip("/,_-")
     if not name and len(runs) > 3 and len(forms := {re.sub(r"\d+", "*", run.name) for run in runs}) == 1:
         return forms.pop()  # fold_*
     return _joined_name(runs) if name in ("", runs[0].name) else name

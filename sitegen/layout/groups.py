@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from sitegen.layout.file_names import FILE_WORDS, file_name, is_only, subject_of, task_named
+from sitegen.layout.file_names import FILE_WORDS, file_name, is_only, numberless_name, subject_of, task_named
 from sitegen.layout.placement import FilesByFolder
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.run_folders import STAMP, VERSION, has_role, is_loggers_folder
@@ -59,7 +59,7 @@ class GuessedRun:
             if file.match.role == "curves":
                 marks |= file.match.signature or set(file.match.first_metrics) or {file.reader}
             elif file.match.role == "scores" or file.match.run_depth is not None:
-                marks.add(plain_name(file.file))
+                marks.add(numberless_name(file) if file_name(file).job else plain_name(file.file))
         return marks
 
 
@@ -343,6 +343,8 @@ def is_repeat(run: GuessedRun, folder_name: str) -> bool:
     if run.is_file and not _REPEAT.fullmatch(name):  # fold0_history, seed1_summary
         words = subject_of(name)
         name = "_".join([word for word in words if word not in FILE_WORDS] or words)
+    if _SEED.search(name):  # seed1_2026-12-25_12-15-57
+        name = _SEED.sub("", name).strip("_-")
     is_job = any(file_name(file).job is not None and not file_name(file).subject for file in run.files)
     return (
         not name or bool(_REPEAT.fullmatch(name) or _NUMBERED_RUN.fullmatch(name)) or (run.is_file and is_job)

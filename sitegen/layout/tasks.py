@@ -20,9 +20,9 @@ _STAGE = re.compile(
 )
 _NUMBERED = re.compile(r"(?:task|dataset)\d+")
 _REPEAT = re.compile(r"(?:seed|fold|rep|repeat)[-_=]?\d+|\d", re.IGNORECASE)
-# results_seed1, run_2. A bare seed1 merges with its siblings as it is.
+# results_seed1, run_2, 42. A bare seed1 merges with its siblings as it is.
 _NAMED_REPEAT = re.compile(
-    r"(?:(?P<study>.+)[-_](?=seed|fold|rep)|(?=run|rep))(?P<repeat>(?:seed|fold|run|rep|repeat)[-_=]?\d{1,5})",
+    r"(?:(?P<study>.+)[-_](?=seed|fold|rep)|(?=run|rep|\d))(?P<repeat>(?:(?:seed|fold|run|rep|repeat)[-_=]?)?\d{1,5})",
     re.IGNORECASE,
 )
 _Frame = tuple[str, str]  # what stands before and after the task in a name
@@ -112,8 +112,10 @@ def gather_repeats(runs: list[GuessedRun], fixed: set[Folder]) -> None:
 def gather_repeated_comparisons(runs: list[GuessedRun], fixed: set[Folder]) -> None:
     """Make one group of the folders that each compare the same runs: a_seed1/cnn is cnn/seed1 in a."""
     alike: dict[Folder, dict[str, list[GuessedRun]]] = defaultdict(lambda: defaultdict(list))
+    seeded = {run.group[:-1] for run in runs if run.group[-1:] == ("42",)}  # so its siblings are seeds too
     for run in runs:
         found = _NAMED_REPEAT.fullmatch("".join(run.group[-1:]))
+        found = None if found and found["repeat"].isdigit() and run.group[:-1] not in seeded else found
         if found and run.group not in fixed and not is_repeat(run, run.group[-1]):
             alike[*run.group[:-1], *filter(None, [found["study"]])][found["repeat"]].append(run)
     for group, repeats in alike.items():

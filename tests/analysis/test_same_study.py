@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from tests.analysis.trees import report_of
+from tests.analysis.trees import report_of, verdict
 from tests.support import write_tree
 
 MODELS = {  # the second is the best
@@ -112,3 +112,57 @@ def test_a_block_for_each_epoch_is_no_list_of_models(tmp_path):
         for model, level in zip(MODELS["well known"], LEVELS, strict=True)
     }
     assert winners(tmp_path, files) == [("untested", ["knn"])]
+
+
+def launched(name, **settings):
+    """Return three seeds of each model, each with a time, a serial number and a config."""
+    files = {}
+    for serial, ((model, level), seed) in enumerate(
+        product(zip(MODELS["unknown"], LEVELS, strict=True), (42, 123, 2024))
+    ):
+        own = {"model": model, "seed": seed, "n": serial, "time": f"20260102_1{serial}3{serial}12"}
+        run = name.format(**own)
+        config = {"model": model, "seed": seed} | {
+            key: text.format(**own, run=run) for key, text in settings.items()
+        }
+        files[f"{run}/metrics.csv"] = history(level + 0.00123 * (serial % 3) ** 2)
+        files[f"{run}/config.json"] = json.dumps(config)
+    return files
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "{model}_{time}",
+        "{time}_{model}_seed{seed}",
+        "{model}/{time}_seed{seed}",
+        "{model}_seed{seed}_a3f{n}c09",
+        "{model}_seed{seed}_0102_1{n}30",
+        "0{n}_{model}_seed{seed}",
+        "{model}__{seed}__176726100{n}",
+        "{model}_rs{seed}",
+        "{seed}/{model}",
+    ],
+)
+def test_an_entry_is_named_without_what_each_launch_adds(tmp_path, name):
+    files = launched(name, device="cuda:{n}", gpu="{n}", tag="{run}")
+    assert verdict(tmp_path, files).startswith(
+        "network wins on best val_acc with 0.9021 ± 0.0026 over 3 seeds"
+    )
+
+
+def test_another_kind_of_device_is_another_configuration(tmp_path):
+    assert "one run each" in verdict(tmp_path, launched("{model}_seed{seed}", device="tpu-v{n}"))
+
+
+def test_dated_results_meet_across_their_models_folders(tmp_path):
+    files = study("results/{}.json", "{model}/2026010{n}_101112_seed{n}", MODELS["unknown"])
+    assert verdict(tmp_path, files).startswith("network wins")
+
+
+def test_results_beside_many_settings_are_read_under_any_name(tmp_path):
+    settings = {"config": {f"knob{n}": n / 7 for n in range(9)}}
+    files = {
+        f"{name}.json": json.dumps(settings | {"accuracy": own}) for name, own in [("a", 0.7), ("b", 0.8)]
+    }
+    assert verdict(tmp_path, files).startswith("b leads")

@@ -208,11 +208,10 @@ def _recognise_one_run(file: InputFile, document: Any) -> Match | Skip | None:
     if _LIKELY_NAME.search(file.name) and "pred" not in file.name.replace("predict_results", ""):
         is_ours = bool(metrics or (names and len(file.raw_head) < HEAD_BYTES))
     else:  # settings name metrics too, as in "min_accuracy": 0.5, but few of their numbers are such
-        scores = (
-            [score for score in _results(file, document).scores if metric_named(score.metric).direction]
-            if metrics
-            else []
-        )
+        numbers = _results(file, document).scores if metrics else []
+        scores = [score for score in numbers if metric_named(score.metric).direction]
+        if any(SETTINGS_KEY.fullmatch(key) and isinstance(own, dict) for key, own in document.items()):
+            names = {score.metric for score in numbers}  # its settings lie apart
         is_held_out = any(metric_named(score.metric).split and score.value % 1 for score in scores)
         is_ours = is_held_out or len(scores) > 2 or (bool(scores) and len(names) <= 2 * len(metrics))
         is_ours = is_ours or (bool(metrics) and not document)  # it is damaged, and reading it names the line
