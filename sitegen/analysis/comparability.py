@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from more_itertools import map_reduce
 
 from sitegen.analysis import translation
 from sitegen.analysis.objective import SAYS_NOTHING, Objective
 from sitegen.analysis.param_diff import setting_text, settings_named, without_addresses
-from sitegen.analysis.seeds import without_seed
+from sitegen.analysis.seeds import fold_of, without_counters, without_seed
 from sitegen.model import Group, Run, wording
 from sitegen.model.metrics import PERPLEXITY, REWARD, SHARE, Kind, metric_named, plain_words, words_of
 from sitegen.model.names import without_job_folders
@@ -21,7 +23,8 @@ Aspect: TypeAlias = Literal[
     "direction", "task", "split", "scale", "validation set", "cost type", "loss", "vocabulary", "scoring"
 ]
 
-_UNRECORDED = "(not recorded)"
+_UNRECORDED, _EACH_FOLD = "(not recorded)", "(each in turn)"
+_FEWEST_FOLDS = 3
 _LEAST_FRACTION, _LEAST_PER_CENT = 0.2, 10
 _LOSS_OF_GUESSING = 4  # among 55 classes
 # validation_file, data.val_dataset
@@ -88,6 +91,8 @@ class Condition:
     def __str__(self) -> str:
         if self.value == _UNRECORDED:
             return f"no {wording.code(self.part)} on record"
+        if self.value == _EACH_FOLD:
+            return "cross-validation"
         return f"{wording.code(self.part)} {wording.code(wording.short_setting(self.shown))}"
 
 
@@ -179,6 +184,8 @@ def incomparable_runs(group: Group, objective: Objective) -> dict[str, Mismatch]
     for conditions in (_repeated_data, _less_known_data, _splits_in_names, _scales, _unknown_tasks):
         for run, more in conditions(bases, objective).items():
             bases[run] += more
+    for run, more in _single_folds(group.runs).items():
+        bases |= {run: bases[run] + more} if run in bases else {}
     usual = _usual(bases)
     conflicts = {run.name: list(_conflicts(basis, usual)) for run, basis in bases.items()}
     return {name: Mismatch(reason) for name, reason in reasons.items()} | {
@@ -241,6 +248,17 @@ def _splits_in_names(runs: Mapping[Run, Basis], _: Objective) -> dict[Run, Basis
     uses = Counter(words for words, _ in {(tuple(plain_words(run.name)), named[run]) for run in named})
     splits = {run: (Condition("split", "", split, split),) for run, split in named.items()}
     return dict(splits) if max(uses.values(), default=0) > 1 else {}
+
+
+def _single_folds(runs: Sequence[Run]) -> dict[Run, Basis]:
+    """Return the fold of each model that was tried on just one, where others were cross-validated."""
+    numbered = {run: fold for run in runs if (fold := fold_of(run))}
+    models = map_reduce(numbered, lambda run: without_counters(without_seed(run.name)))
+    sizes = {run: size for own in models.values() for size in [len({*map(numbered.get, own)})] for run in own}
+    if min(sizes.values(), default=0) != 1 or max(sizes.values()) < _FEWEST_FOLDS:
+        return {}
+    texts = {run: fold if sizes[run] == 1 else _EACH_FOLD for run, fold in numbered.items()}
+    return {run: (Condition("task", "fold", text, text),) for run, text in texts.items()}
 
 
 def _scales(runs: Mapping[Run, Basis], objective: Objective) -> dict[Run, Basis]:

@@ -179,8 +179,15 @@ def without_counters(name: str) -> str:
     return _COUNTER.sub(r"\1", name).strip("/,_-")
 
 
+def fold_of(run: Run) -> str:
+    """Return the number of a run's fold, or nothing."""
+    if found := _FOLD_IN_NAME.search(run.name):
+        return str(int(re.sub(r"\D", "", found[0])[:9]))
+    return setting_text(run, "fold") if "fold" in run.params else ""
+
+
 def is_fold(run: Run) -> bool:
-    return bool(_FOLD_IN_NAME.search(run.name)) or "fold" in run.params
+    return bool(fold_of(run))
 
 
 def _name_without_seed(run: Run, seeds: list[str]) -> str:

@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from tests.analysis.trees import report_of, verdict
+from tests.analysis.trees import findings, report_of, verdict
 from tests.support import write_tree
 
 MODELS = {  # the second is the best
@@ -166,3 +166,11 @@ def test_results_beside_many_settings_are_read_under_any_name(tmp_path):
         f"{name}.json": json.dumps(settings | {"accuracy": own}) for name, own in [("a", 0.7), ("b", 0.8)]
     }
     assert verdict(tmp_path, files).startswith("b leads")
+
+
+def test_a_model_tried_on_one_easy_fold_does_not_beat_the_cross_validated(tmp_path):
+    errors = {"cnn": [2.64, 4.99, 5.73], "mlp": [2.86, 5.38, 6.18], "wide": [2.67], "deep": [2.91]}
+    rows = (f"{model},{fold},{own}\n" for model, each in errors.items() for fold, own in enumerate(each))
+    first, second = findings(tmp_path, {"results.csv": "model,fold,mae\n" + "".join(rows)})
+    assert first["text"].startswith("With cross-validation, cnn (4.453 ± 1.613) and mlp")
+    assert second["text"].startswith("With fold 0, wide_fold0 leads")
