@@ -62,6 +62,7 @@ _BY_CRASH = "the log of a training that died before its first step"
 _BY_JOBS = "job logs in a folder of their own"
 _CONFIG_FOLDERS = {"config", "configs", "conf", "cfg", "cfgs", "settings"}  # of the source, and of no run
 _COUNTED = re.compile(r"(?i)(?:(?:results?|metrics)[-_])?(?:run|rep|repeat|trial)[-_]?\d")
+_MOST_TEST_SETS = 8  # of unknown names
 _AS_TEXT = Match("text", remark="other files have the curves")
 
 
@@ -212,7 +213,7 @@ def _result_folders(by_folder: FilesByFolder) -> set[Folder]:
     """Return the folders with a result file or log for each model: results/bert.json, results/cnn.json.
 
     Files named after splits or tasks, or called the same in several folders, are one model's test sets.
-    So are all files beside one that names nothing but a split, as test.csv does. Models and seeds never are.
+    So are a few beside one that names nothing but a split, as test.csv does. Models and seeds never are.
     """
     subjects = {
         folder: {
@@ -223,7 +224,7 @@ def _result_folders(by_folder: FilesByFolder) -> set[Folder]:
             if name.job or not (is_roll_up(file) or _is_a_test_set(file))
         }
         for folder, files in by_folder.items()
-        if has_role(files, "scores") and not any(map(_is_one_split, files))
+        if has_role(files, "scores") and not _are_splits_of_one_run(files)
         if not has_role([file for file in files if not _is_named_log(file)], "curves", "status")
         if _are_configs_named_like_results(files)
     }
@@ -308,9 +309,10 @@ def _are_of_several_models(files: list[RecognisedFile]) -> bool:
     return len(models - {""}) > 1
 
 
-def _is_one_split(file: RecognisedFile) -> bool:
-    name = file_name(file)
-    return file.match.role == "scores" and bool(name.split) and not (name.subject or name.job)
+def _are_splits_of_one_run(files: list[RecognisedFile]) -> bool:
+    names = [file_name(file) for file in files if file.match.role == "scores"]
+    has_bare_split = any(name.split and not (name.subject or name.job) for name in names)
+    return has_bare_split and len({name.subject for name in names}) <= _MOST_TEST_SETS
 
 
 def _are_jobs(files: list[RecognisedFile]) -> bool:

@@ -91,6 +91,7 @@ _RULES: list[tuple[str, Kind, int]] = [
         r"|^(?:train_|trainer_|best_|total_|last_|time_|current_)?(?:epochs?|(?:time)?steps?|global_step|iter|iterations?|time)$"
         r"|^(?:percentage|(?:elapsed|remaining)_time)$|hd_(?:total|used|free)|preparation_time|time_elapsed"
         r"|runtime|timestamp|flos|^train_train_|hp_metric|loss_scale|batch_size|(?:skipped|nan)_iterations"
+        r"|(?:return|exit|error|status)_code"
         r"|eta|pid|consumed|grad(?:ient)?_acc[a-z]*|(?:n|num|total|trainable)_param(?:eter)?s|n_updates"
         r"|time_total_s|time_this_iter_s|timesteps_(?:total|this_iter)|since_restore|tokens_seen|vs_iterations"
         rf"|(?:eval|test|train|predict)_(?:samples|steps)_per_second|^(?:total_|num_|n_){_THINGS}$",
@@ -100,7 +101,8 @@ _RULES: list[tuple[str, Kind, int]] = [
     (_LEARNING_RATE, Kind.OPTIMISER, NO_DIRECTION),
     (r"gnorm|grad_norm|gradient_norm|momentum|weight_decay", Kind.OPTIMISER, NO_DIRECTION),
     (
-        r"std|stddev|stderr|variance|(?:loss|reward|mse)_(?:weight|coef|scale)|count|threshold",
+        r"std|std?dev|stderr|iqr|variance|(?:loss|reward|mse)_(?:weight|coef|scale|type)|count|threshold"
+        r"|(?:thr|thresh?)$|patience|no_improve[a-z]*|rounds_to|epoch_of",
         Kind.OTHER,
         NO_DIRECTION,
     ),

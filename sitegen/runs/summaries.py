@@ -10,7 +10,8 @@ from sitegen.runs.marks import COMMON, TELLING_DIGITS, Marks, agree, digits, rou
 
 REPEAT = re.compile(r"[/,_-]?(?<![a-z])(?:seed|fold|run|rep|trial)[=_-]?\d+", re.IGNORECASE)
 _MEAN = re.compile(
-    r"[/_-]?(?<![a-z])(?:mean|avg|averaged?|aggregated?|summary|all[-_]?(?:seeds|folds|runs))$"
+    r"[/_-]?(?<![a-z])(?:mean|avg|averaged?|aggregated?|summary|all[-_]?(?:seeds|folds|runs))"
+    r"(?:[-_](?:seeds?|folds?)[\d,_-]*)?$"
 )
 _ABOUT_ALL = re.compile(r"(?:\w+_)?comparisons?|summary|aggregated?|overall|analysis")
 _ABOUT_THE_BEST = re.compile(r"(?<![a-z])(?:summary|best)(?![a-z])")

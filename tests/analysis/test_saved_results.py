@@ -390,3 +390,22 @@ def test_a_row_that_crashed_does_not_win(tmp_path, missing):
 def test_the_shapes_of_one_models_document(tmp_path, document):
     said = verdict(tmp_path, each(MODELS, **{"r/M.json": lambda own: json.dumps(document(own))}))
     assert said.startswith("svm") and "with 0.8123, 0.0589 ahead of rf" in said
+
+
+def test_a_return_code_is_no_reward(tmp_path):
+    files = each(
+        MODELS, **{"r/M.json": lambda own: json.dumps({"eval_return_code": 1 - round(own), "mae": own})}
+    )
+    assert verdict(tmp_path, files).startswith("knn leads on mae")
+
+
+def test_a_mean_that_lists_its_seeds_is_no_rival(tmp_path):
+    rows = 'ours_seed1,0.81\nours_seed2,0.83\nplain_seed1,0.61\nplain_seed2,0.62\n"ours_mean_seed1,2",0.82\n'
+    assert verdict(tmp_path, {"results.csv": f"model,f1\n{rows}"}).startswith("ours wins")
+
+
+def test_one_bare_result_does_not_make_many_named_ones_its_test_sets(tmp_path):
+    files = {
+        f"results/eval_{name}x.json": json.dumps({"f1": at / 11}) for at, name in enumerate("abcdefghij")
+    }
+    assert verdict(tmp_path, files | {"results/eval.json": '{"f1": 0.3}'}).startswith("eval_jx leads")
