@@ -35,6 +35,12 @@ _REPEAT = re.compile(
     rf"|(?:(?:run|exp|train|logs?)[-_])?(?:{STAMP.pattern})|latest",
     re.IGNORECASE,
 )
+# Folders that sort the methods of one comparison
+_FAMILY = re.compile(
+    r"(?:baseline|proposed|our|[md]l|classic(?:al)?|traditional|(?:deep|machine)(?:[-_ ]?learning)?|neural"
+    r"|transformer)s?(?:[-_ ](?:models|methods|ml))?",
+    re.IGNORECASE,
+)
 _NUMBERED_WORD = re.compile(r"[a-z]+(?=[-_]?\d)")
 _NUMBERED_RUN = re.compile(r"[a-z]+[-_](?:run|rep)[-_]?\d\d?(?:_\d{5,})?")  # moe_run1_8812345
 
@@ -58,6 +64,8 @@ class GuessedRun:
         for file in self.files:
             if file.match.role == "curves":
                 marks |= file.match.signature or set(file.match.first_metrics) or {file.reader}
+            elif self.is_file and file.match.results:
+                marks |= {name for name, _ in file.match.results}
             elif file.match.role == "scores" or file.match.run_depth is not None:
                 marks.add(numberless_name(file) if file_name(file).job else plain_name(file.file))
         return marks
@@ -202,6 +210,7 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
     a/model/, b/net/, c/x/, c/y/   the runs a/model, b/net, c/x and c/y: most of the folders hold just one
     a/seed0/, a/seed1/, b/seed0/   the runs a/seed0, a/seed1 and b/seed0: the names only count repeats
     ppo/a/, ppo/b/, sac/c/         the runs ppo/a, ppo/b and sac/c: the folders are named after models
+    ours/, baselines/a/, …/b/      the runs ours, baselines/a and baselines/b: the folder sorts methods
     exp1/, exp2/, more/exp3/       the runs exp1, exp2 and more/exp3: they are named alike
 
     Only folders whose runs log much the same merge.
@@ -216,7 +225,7 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
         for depth in range(len(folder) + 1):
             unowned[folder[:depth]].append(folder)
     for parent in sorted(below, key=len, reverse=True):
-        inner_paths = Counter(own[0].group[len(parent) + 1 :] for own in below[parent].values())
+        inner_paths = Counter(_inner_path(parent, own) for own in below[parent].values())
         # cnn_mnist/ beside mlp_mnist/ is a model's folder. Alone in its task, it is an experiment's.
         tasks = {name: _task_of(name, own) for name, own in below[parent].items() if name}
         uses = Counter(tasks.values())
@@ -226,16 +235,19 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
             if not task or (uses[task] > 1 and not is_only(task, name))
             if (*parent, name) not in fixed and _is_small(parent, name, below[parent][name], inner_paths)
         }
-        repeated = {name: own for name, own in small.items() if all(is_repeat(run, name) for run in own)}
+        repeated = {name: own for name, own in small.items() if _are_one_entry(own, name)}
         seeds = {name: own for name, own in small.items() if _SEED.fullmatch(name)}
         beside = below[parent].get("", [])
         merging = _alike(repeated | seeds | _strays(small, beside), beside) | _alike(
             _of_models(parent, below[parent], fixed), []
         )
+        merging |= _alike({name: own for name, own in small.items() if _FAMILY.fullmatch(name)}, beside)
         alike = _alike(small, [])
         lone = [own[0].name for own in alike.values() if len(own) == 1]
         if len(lone) > 1 and 2 * len(lone) > len(alike):
             merging |= alike
+        if parent and len(below[parent]) == 1 < len(below[parent[:-1]]) and model_in(parent[-1]):
+            merging |= {name: own for name, own in repeated.items() if _SETTING.fullmatch(name)}  # its only
         merging |= _left_behind(parent, below[parent], merging, fixed)
         has_one_name = len(set(lone)) == 1
         for name, own in merging.items():
@@ -322,8 +334,25 @@ def _is_small(parent: Folder, name: str, runs: list[GuessedRun], inner_paths: Co
     is_project = len(runs) > 1 and inner == ("runs",)  # that has all its experiments, named by their times
     is_few = len(runs) <= _MAX_REPEATS or bool(_DATE.fullmatch(name) or _SEED.fullmatch(name))
     is_few = is_few or all(_SEED.search(run.name) and is_repeat(run, name) for run in runs)
-    is_near = not _without_kinds(inner) or (len(runs) == 1 and inner_paths[inner] > 1)
-    return is_few and is_near and not is_project
+    is_near = not _without_kinds(inner) or (len(runs) == 1 and inner_paths[_inner_path(parent, runs)] > 1)
+    # a/cv/fold0, b/cv/fold0; but in birds/cnn/seed0 the model comes second
+    path = "/".join(inner)
+    is_a_wrapper = len(inner_paths) == 1 and not task_in(path) and not (model_in(path) and not model_in(name))
+    return is_few and not is_project and (is_near or (is_a_wrapper and _are_one_entry(runs, name)))
+
+
+def _inner_path(parent: Folder, runs: list[GuessedRun]) -> Folder:
+    """Return what lies between a folder and its runs, with any time as the same."""
+    return tuple(STAMP.sub("/", part) for part in runs[0].group[len(parent) + 1 :])
+
+
+def _are_one_entry(runs: list[GuessedRun], folder_name: str) -> bool:
+    """Return whether the runs only count repeats, or have one name but for seeds: lr0.1_seed1."""
+    if all(is_repeat(run, folder_name) for run in runs):
+        return True
+    names = {_SEED.sub("/", run.name) for run in runs}
+    is_of_a_model = model_in(runs[0].name) and not model_in(folder_name)  # so the folder may be its data's
+    return len(names) == 1 < len(runs) and not is_of_a_model
 
 
 def _alike(folders: dict[str, list[GuessedRun]], beside: list[GuessedRun]) -> dict[str, list[GuessedRun]]:

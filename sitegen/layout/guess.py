@@ -61,7 +61,11 @@ _BY_FILE = "named after a file, since its folder has several logs of one kind"
 _BY_CRASH = "the log of a training that died before its first step"
 _BY_JOBS = "job logs in a folder of their own"
 _CONFIG_FOLDERS = {"config", "configs", "conf", "cfg", "cfgs", "settings"}  # of the source, and of no run
-_COUNTED = re.compile(r"(?i)(?:(?:results?|metrics)[-_])?(?:run|rep|repeat|trial)[-_]?\d")
+# run_1.json, results_lr0.1.json, finetuned.json
+_NO_TEST_SET = re.compile(
+    r"(?i)(?:(?:results?|metrics)[-_])?"
+    r"(?:(?:run|rep|repeat|trial|lr|bs|wd|dropout)[-_=]?\d|frozen|fine[-_]?tuned?|pretrained|scratch)"
+)
 _MOST_TEST_SETS = 8  # of unknown names
 _AS_TEXT = Match("text", remark="other files have the curves")
 
@@ -246,10 +250,10 @@ def _result_folders(by_folder: FilesByFolder) -> set[Folder]:
 
 
 def _holds_no_test_sets(folder: Folder, files: list[RecognisedFile]) -> bool:
-    """Return whether a folder is itself named after a data set, or its files only count repeats."""
+    """Return whether a folder is itself named after a data set, or its files after repeats or settings."""
     name = "".join(folder[-1:])
     is_a_task = is_only(task_named(name, files), name) and not has_role(files, "config")
-    return is_a_task or all(_COUNTED.match(file_name(file).stem) for file in files)
+    return is_a_task or all(_NO_TEST_SET.match(file_name(file).stem) for file in files)
 
 
 def _are_configs_named_like_results(files: list[RecognisedFile]) -> bool:

@@ -174,3 +174,28 @@ def test_a_model_tried_on_one_easy_fold_does_not_beat_the_cross_validated(tmp_pa
     first, second = findings(tmp_path, {"results.csv": "model,fold,mae\n" + "".join(rows)})
     assert first["text"].startswith("With cross-validation, cnn (4.453 ± 1.613) and mlp")
     assert second["text"].startswith("With fold 0, wide_fold0 leads")
+
+
+@pytest.mark.parametrize("path", ["runs/{}/metrics.csv", "results/{}.json"])
+@pytest.mark.parametrize(
+    ("names", "groups"),
+    [
+        ("ours/cv/fold0 ours/cv/fold1 prior/cv/fold0 prior/cv/fold1", 1),
+        (
+            "a/20260101_101010/fold0 a/20260101_101010/fold1 b/20260102_101010/fold0 b/20260102_101010/fold1",
+            1,
+        ),
+        ("a/lr0.1_seed0 a/lr0.1_seed1 b/lr0.1_seed0 b/lr0.1_seed1", 1),
+        ("cnn/lr0.1/seed0 cnn/lr0.1/seed1 cnn/lr1/seed0 cnn/lr1/seed1 mlp/lr1/seed0 mlp/lr1/seed1", 1),
+        ("cnn/lr0.1 cnn/lr0.01 lstm/lr0.1 lstm/lr0.01", 1),
+        ("proposed/v1 proposed/v2 baselines/svm baselines/knn", 1),
+        ("qwen/1b qwen/7b llama/3b llama/8b", 1),
+        ("birds/cnn/seed0 birds/cnn/seed1 plants/cnn/seed0 plants/cnn/seed1", 2),
+        ("birds/cnn_seed0 birds/cnn_seed1 plants/cnn_seed0 plants/cnn_seed1", 2),
+        ("reviews/bert reviews/lstm photos/resnet photos/vit", 2),
+    ],
+)
+def test_folders_merge_unless_they_may_be_of_other_data(tmp_path, path, names, groups):
+    files = {path.format(name): FILES[path](0.7 + 0.0217 * at) for at, name in enumerate(names.split())}
+    report = report_of(write_tree(tmp_path, files))
+    assert (len(report["runs"]), len(report["groups"])) == (len(files), groups)
