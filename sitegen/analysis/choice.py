@@ -43,6 +43,7 @@ _TELLING_CHARACTERS = 4
 _RARE = 0.8  # F1, as a share of the accuracy
 _OF_RARE_CLASSES = re.compile(r"(?:macro_)?f1(?:_score)?(?:_macro)?|au_?prc?|pr_?auc|auc_prc?")
 _OF_REGRESSION = re.compile("mse", re.IGNORECASE)  # beside F1, it is of the labels
+_CALIBRATION = frozenset({"ece", "brier"})  # measured beside the result
 _SATURATED = 0.99
 _AUC = re.compile("auc|auroc", re.IGNORECASE)
 _ROUNDING = 2e-3  # relative
@@ -139,13 +140,15 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     enough = {(each.kind, each.split): _NEARLY_ALL * logged[each.name] for each in reversed(curves)}
     curves.sort(key=lambda each: (-min(logged[each.name], enough[each.kind, each.split]), each.order))
     scores = [each for each in _score_objectives(group, metrics) if each.metric.split != "train"]
-    scores = [each for each in scores if not _is_constant(group, each)] or scores
+    telling = [each for each in scores if not (_is_constant(group, each) or _may_be_of_training(each))]
+    scores = telling if telling or any(each.split in HELD_OUT for each in curves) else scores
     scored = map_reduce(
         chain(*(run.scores for run in group.runs)), attrgetter("dataset"), attrgetter("metric"), set
     )
     scores = list(dict.fromkeys(as_a_whole(group, each, scored.get(each.datasets[0], ())) for each in scores))
     # A tracker's summary repeats the last point of each training curve, and that is no test score.
     final = [each for each in scores if is_held_out(each) or not _repeats_a_curve(group, each)]
+    final = [each for each in final if _CALIBRATION.isdisjoint(words_of(each.metric.name))]
 
     def widest(objectives: Iterable[Objective]) -> list[Objective]:
         spelt = (with_other_spellings(group, each) for each in islice(objectives, _CANDIDATES))
@@ -310,6 +313,12 @@ def _held_out_curves(group: Group, curves: list[Metric], metrics: Metrics) -> li
 
 def is_held_out(objective: Objective) -> bool:
     return not _splits(objective).isdisjoint(HELD_OUT)
+
+
+def _may_be_of_training(objective: Objective) -> bool:
+    """Return whether a score names no split, and lies in such as train_metrics.json."""
+    named = [{*words_of(dataset)} - {"metrics", "results", "scores"} for dataset in objective.datasets]
+    return not objective.metric.split and named == [{"train"}]
 
 
 def _splits(objective: Objective) -> set[str]:

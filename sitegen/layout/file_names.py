@@ -29,7 +29,7 @@ _PLAIN_WORDS = SPLIT_WORDS | _WRAPPER_WORDS | _LOG_WORDS | _CONFIG_WORDS
 _PLAIN_WORDS |= {"model", "run", "results", "result", "curve", "curves"}
 # These say what a file is about a run, as "results" and "log" do.
 FILE_WORDS = {"final", "best", "summary", "report", "scores", "evaluation", "performance", "info", "data"}
-FILE_WORDS |= {"classification", "confusion", "matrix", "predictions", "cv", "per", "class"}
+FILE_WORDS |= {"classification", "confusion", "matrix", "predictions", "cv", "per", "class", "calibration"}
 
 _SUFFIX = re.compile(r"\.(?:log\.\d+|(?:log|metrics)\.json|monitor\.csv|[a-z]\w{0,7})$", re.IGNORECASE)
 # log_5021.out, slurm-5021_3.out, train.o77

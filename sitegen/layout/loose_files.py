@@ -37,6 +37,7 @@ _ROLL_UP = re.compile(
 )
 _FILE_KIND = re.compile(r"(?:[-_](?:train|training))?[-_](?:history|metrics|log)$")
 _SECOND_LOG = re.compile("[1-9]|summary|report|steps|epochs|batches|episodes")  # of big.log: big_steps.csv
+_MOST_SIDE_WORDS = 3
 # prepare_data.log, debug.log
 _PREPARATION = re.compile(
     r"prep\w*|process\w*|download|install|setup|plot\w*|tokeni[sz]\w+|bpe|extract\w*|convert"
@@ -56,13 +57,16 @@ def runs_named_after_files(
     beside = {subject_of(name): name for name in sorted(run_folders)}
     named: dict[str, list[RecognisedFile]] = defaultdict(list)
     evaluated = {file.match.model for file in files if file.match.role == "scores"}
-    for log in sorted(logs, key=_naming_order):
+    sides = _side_tables(logs)
+    for log in sorted((log for log in logs if log.file not in sides), key=_naming_order):
         model = PurePosixPath(log.match.model).parent
         is_known = model.name in evaluated or model.name in run_folders
         is_runs_own = model.name and (is_known or model.parent.name == "".join(folder[-1:]))
         named[names.of_log(log, shown_name(model.name) if is_runs_own else "")].append(log)
+    for log in (log for log in logs if log.file in sides):
+        named[names.of_log(sides[log.file], "")].append(log)
     others = [file for file in files if file.match.role != "curves"]
-    names.learn(logs, others)
+    names.learn([log for log in logs if log.file not in sides], others)
     for file in sorted(others, key=lambda file: file.match.role != "text"):
         run, name = names.of_other(file), file_name(file)
         is_apart = file.match.role == "scores" and run == name.stem and run not in run_folders
@@ -71,6 +75,26 @@ def runs_named_after_files(
         named[beside.get(name.subject, run) if is_apart and name.subject else run].append(file)
     named[""] += [file for file in files if file.match.role == "curves" and holds_runs and _sums_up(file)]
     return {_without_metric(run, own): own for run, own in named.items()}
+
+
+def _side_tables(logs: list[RecognisedFile]) -> dict[str, RecognisedFile]:
+    """Return by path the tables such as big_grad_norms.csv, each with the log of its run: big_history.csv.
+
+    It has other columns than that log, no validation, and its like lies beside another run.
+    """
+    by_subject = {file_name(log).subject: log for log in logs if _is_validated(log)}
+    found: dict[Subject, dict[str, RecognisedFile]] = defaultdict(dict)
+    for log in (log for log in logs if log.precedence != "console_fallback" and not _is_validated(log)):
+        subject = file_name(log).subject
+        for size in range(1, min(len(subject), _MOST_SIDE_WORDS + 1)):
+            for own, rest in (subject[:-size], subject[-size:]), (subject[size:], subject[:size]):
+                if (main := by_subject.get(own)) and main.match.signature.isdisjoint(log.match.signature):
+                    found[rest][log.file] = main
+    return {path: main for own in found.values() if len(own) > 1 for path, main in own.items()}
+
+
+def _is_validated(log: RecognisedFile) -> bool:
+    return any(metric_named(name).split in ("valid", "test") for name in log.match.signature)
 
 
 def crashed_trainings(files: list[RecognisedFile]) -> dict[str, list[RecognisedFile]]:

@@ -199,3 +199,25 @@ def test_folders_merge_unless_they_may_be_of_other_data(tmp_path, path, names, g
     files = {path.format(name): FILES[path](0.7 + 0.0217 * at) for at, name in enumerate(names.split())}
     report = report_of(write_tree(tmp_path, files))
     assert (len(report["runs"]), len(report["groups"])) == (len(files), groups)
+
+
+@pytest.mark.parametrize(
+    "place", ["runs/{model}/{file}.{suffix}", "{model}_{file}.{suffix}", "{file}_{model}.{suffix}"]
+)
+@pytest.mark.parametrize(
+    ("file", "suffix", "text"),
+    [
+        ("grad_norms", "csv", "epoch,grad_norm\n1,{0}\n2,0.3\n3,0.2\n"),
+        ("batch_losses", "csv", "step,batch_loss\n1,{0}\n2,0.3\n3,0.2\n"),
+        ("lr_finder", "csv", "lr,loss\n0.001,{0}\n0.01,0.3\n0.1,9.2\n"),
+        ("calibration", "json", '{{"ece": {0}}}'),
+        ("train_metrics", "json", '{{"accuracy": 0.9{0:.0f}, "rmse": {0}}}'),
+    ],
+)
+def test_a_side_file_of_each_run_changes_nothing(tmp_path, place, file, suffix, text):
+    files = {}
+    for model, level in zip(MODELS["well known"], LEVELS, strict=True):
+        files[place.format(model=model, file="history", suffix="csv")] = history(level)
+        files[place.format(model=model, file=file, suffix=suffix)] = text.format(level)
+    assert len(report_of(write_tree(tmp_path, files))["runs"]) == 3
+    assert "knn" in (said := verdict(tmp_path, files)).split()[0] and "leads on best val_acc" in said

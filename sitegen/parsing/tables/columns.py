@@ -65,6 +65,7 @@ _DIGIT = re.compile(r"\d")
 _NAMED_BATCH = re.compile(r"[A-Za-z].*\d.*[A-Za-z]{2}")  # Batch-1 (same): of goods, and no count
 EXAMPLE_FILE = re.compile(r"(?i)\.(?:png|jpe?g|tiff?|bmp|nii|dcm|wav|flac|mp[34])\b")  # a_017.nii.gz
 _OF_EXAMPLES = re.compile(r"(?<![a-z])per.?(?:image|sample|example|instance|query|case|frame|patient|file)")
+_RANGE_TEST = re.compile(r"(?<![a-z])lr[-_]?(?:find|range_test)")
 _ONE_EPISODE = re.compile(r"episode[-_]?\d+\.")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 _LONG_NUMBER = re.compile(r"\d{8,}")  # 20260302: too large for a duration
@@ -296,6 +297,8 @@ def why_not_metrics(roles: Roles, examples: Examples, file_name: str) -> str:
         return "a table with a row for each example"
     if _ONE_EPISODE.match(file_name):
         return "the steps of one episode, not of a training"
+    if _RANGE_TEST.search(file_name):
+        return "a range test of learning rates, not a training"
     if not metrics:
         return "a table with no column of numbers"
     is_hinted = has_metric or _METRIC_FILE.search(file_name) or names_a_metric(file_name)
