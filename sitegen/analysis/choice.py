@@ -169,6 +169,7 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     other = [
         *widest_curve(each for each in curves if _is_other_quality(group, each)),
         *widest(each for each in scores if each.metric.kind is Kind.QUALITY),
+        *widest(each for each in final if PERPLEXITY.search(each.metric.name)),
     ]
     losses = widest(each for each in final if each.metric.kind is Kind.LOSS)  # which name no split
     speed = [

@@ -22,7 +22,11 @@ _QUANTITY = re.compile(
     r" ?(?P<unit>(?:[^\W\d_]|[%°/$€£]){0,16})(?:\([\d.]++%\))?"
 )
 # 0.91 ± 0.02   91.2% +/- 0.4%   0.91 (±0.02): a mean, and its spread
-SPREAD = re.compile(r"(-?[\d.,]++%?) ?\(?(?:±|\+/?-|\$?\\pm\$?) ?(\d++(?:[.,]\d++)?)%?\)?")
+# 0.91 (0.02)   0.91 [0.88, 0.93]   0.91 (95% CI 0.88-0.93) do not say what theirs is; 450 (90%) is a count
+SPREAD = re.compile(
+    r"(?!-?\d++ ?[(\[]\d)(-?[\d.,]++%?) ?(?:\(?(?:±|\+/?-|\$?\\pm\$?) ?(\d++(?:[.,]\d++)?)%?\)?"
+    r"|[(\[](?:95% CI:? )?-?\d[\d.]*+%?(?: ?(?:[-–,;]|to) ?-?\d[\d.]*+%?)?[)\]])"
+)
 _DURATION = re.compile(r"(?:(\d++) days?,? )?(\d++):(\d\d)(?::(\d\d))?([.,]\d++)?")  # 1:02:03.5, or 02:03
 _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:\{mark}\d{{2,3}})*\{mark}\d{{3}}") for mark in ".,"}
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a little over one, or over a thousand

@@ -178,6 +178,17 @@ ONE_FILE = {
         "r/cmp.csv",
         "model,type,f1\nknn,plain,0.7\nsvm,plain,0.6\nknn,tuned,0.5\nsvm,tuned,0.8123\n",
     ),
+    "an interval": ("r/cmp.csv", 'model,auc\nknn,"0.7012 [0.65, 0.74]"\nsvm,0.8123 (95% CI 0.78-0.84)\n'),
+    "a deviation in brackets": ("r/cmp.csv", "model,auc\nknn,0.7012 (0.02)\nsvm,0.8123 (0.01)\n"),
+    "an id": ("r/cmp.csv", "id,method,f1\n1,knn,0.7012\n2,svm,0.8123\n"),
+    "a label": ("r/cmp.csv", "label,f1\nknn,0.7012\nsvm,0.8123\n"),
+    "where each stopped": ("r/cmp.csv", "net,epoch,f1\nknn,7,0.7012\nsvm,10,0.8123\nmlp,13,0.6\n"),
+    "settings first": ("r/cmp.csv", "best,net,f1\n{'k': 3},knn,0.7012\n{'C': 1},svm,0.8123\n"),
+    "R squared in Markdown": (
+        "r/results.md",
+        "| Estimator | R² |\n|--|--|\n| knn | 0.7 |\n| svm | 0.8123 |\n",
+    ),
+    "perplexity beside speed": ("r/cmp.csv", "model,fps,perplexity\nknn,90.5,0.9\nsvm,30.5,0.8123\n"),
     "a named metric": (
         "r/leaderboard.csv",
         "name,model_type,metric_type,metric_value\n1_knn,knn,auc,0.7012\n2_svm,svm,auc,0.8123\n",

@@ -21,6 +21,7 @@ from sitegen.parsing.tables.subjects import (
     REPEAT,
     SEED,
     TASK_COLUMNS,
+    are_each_a_model,
     are_parts_of_the_data,
     are_variants,
     column_of,
@@ -191,6 +192,8 @@ def _without_those_of_repeats(settings: list[str], rows: Rows, names: Sequence[s
 
 def _name_column(texts: Mapping[str, Sequence[str]], leading: Collection[str]) -> str:
     """Return the column of text that tells most rows apart, of those that stand before the results."""
+    if known := [column for column in texts if column in leading and are_each_a_model(texts[column])]:
+        return known[0]
     choices = [
         column
         for column, cells in texts.items()

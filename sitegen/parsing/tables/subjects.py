@@ -14,6 +14,7 @@ NAME_COLUMNS = (
     *("algorithm", "algo", "architecture", "classifier", "variant", "config", "configuration", "approach"),
     *("strategy", "backbone", "arch", "runid", "experimentid", "expid", "configname", "modeltype"),
     *("exp", "ablation", "modelvariant", "variantname", "methodname", "system", "agent", "policy", "setup"),
+    *("estimator", "regressor", "clf", "network", "pipeline", "technique", "mlmodel", "models", "methods"),
     *("backend", "modelid", "modelo", "modèle", "模型", "模型名称", "方法"),
 )
 TASK_COLUMNS = ("dataset", "datasetname", "task", "env", "environment", "benchmark")
@@ -21,6 +22,7 @@ SEED, FOLD = "seed", "fold"
 REPEAT = re.compile(r"(?i)[/_-]?(?<![a-z])(seed|fold)[ _=-]?(\d+)")  # the _seed1 of cnn_seed1, or Fold 2
 _OWNER = re.compile(r"^(?:.*(?:\.|__)|param_)")  # of a setting: optimizer.lr, param_svc__C
 _SWITCH = {"true", "false", "yes", "no", "on", "off", ""}
+_LONGEST_NAME = 40
 _MOST_RERUNS = 3  # more rows of one name are the points of a curve
 _MOST_IN_A_NAME = 3  # settings
 MOST_RUNS = 20_000  # a longer table is of examples
@@ -102,6 +104,12 @@ def are_models(names: Iterable[str]) -> bool:
     """Return whether a third of these names are known as those of models, and not of classes or data."""
     known = [bool(_MODEL.search("_".join(words_of(name)))) for name in names]
     return 3 * sum(known) >= len(known) > 0 and any(known)
+
+
+def are_each_a_model(cells: Sequence[str]) -> bool:
+    """Return whether no cell comes twice, and most are short and known as the names of models."""
+    known = (len(cell) <= _LONGEST_NAME and "{" not in cell and are_models([cell]) for cell in cells)
+    return len(set(cells)) == len(cells) > 1 and 2 * sum(known) > len(cells)
 
 
 def are_variants(names: Collection[str]) -> bool:

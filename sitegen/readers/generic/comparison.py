@@ -27,6 +27,8 @@ from sitegen.parsing.tables.subjects import (
     MOST_RUNS,
     NAME_COLUMNS,
     SEED,
+    are_each_a_model,
+    are_variants,
     column_of,
     names_a_hyperparameter,
 )
@@ -85,7 +87,7 @@ def _cell(text: str, is_numeric: bool, table: Table) -> str:
 
 def _has_a_row_for_each_run(table: Table, axis: str) -> bool:
     """Return whether an epoch only says where a run stopped: most rows have the same, or each run has one."""
-    subjects = [column_of(table.names, own) for own in ((*NAME_COLUMNS, "name"), [FOLD], [SEED])]
+    subjects = [_name_column(table), *(column_of(table.names, [own]) for own in (FOLD, SEED))]
     if not any(subjects) or len(table.file.raw_head) == HEAD_BYTES:
         return False
     rows = list(table.copy().rows())
@@ -93,12 +95,21 @@ def _has_a_row_for_each_run(table: Table, axis: str) -> bool:
         return True
     # Each episode may have its own seed, and each checkpoint its own name.
     counts_up = is_sorted(table.header.examples[axis], key=natural_key, strict=True)
+    names = {re.sub(r"\d+", "", row[subjects[0]]) for row in rows}
+    are_rivals = 2 * len(names) > max(2, len(rows)) and are_variants(names)
     keys = (tuple(row[own] for own in subjects) for row in rows)
-    return (table.has(FOLD) > 0 or not counts_up) and all_unique(keys)
+    return (table.has(FOLD) > 0 or not counts_up or are_rivals) and all_unique(keys)
+
+
+def _name_column(table: Table) -> str:
+    """Return the column that is headed as the rows' names, or else one whose cells are known as models."""
+    texts = (own for own in table.names if own not in table.numeric)
+    known = (own for own in texts if are_each_a_model(table.header.examples.get(table.names[own], ())))
+    return column_of(table.names, (*NAME_COLUMNS, "name")) or next(known, "")
 
 
 def _fits(table: Table) -> bool:
-    header, name = table.header, column_of(table.names, (*NAME_COLUMNS, "name", "id"))
+    header, name = table.header, _name_column(table) or column_of(table.names, ["id"])
     roles = header.roles
     # `epochs` beside a model's name is how long it was trained.
     has_axis = any(axis and not (name and plain(axis).endswith("s")) for axis in (roles.step, roles.epoch))
@@ -114,6 +125,7 @@ def _fits(table: Table) -> bool:
         for own, cells in header.examples.items()
         if own.lower() not in (name, "target" * bool(has_subjects))  # what each model predicts
         if not (name and RECORD_KEEPING.intersection(words_of(own)) - {"id"})
+        if not (own.lower() == "id" and name and all_unique(header.examples.get(table.names[name], ())))
     }
     if why_not_metrics(replace(roles, unit="row"), others, "metrics"):
         return False
@@ -127,7 +139,8 @@ def _trial(row: Row) -> TrialRow:
     plan = _plan(row.table.file)
     results = row.numbers({name: name.lower() for name in plan.design.results})
     spreads = {name: SPREAD.fullmatch(row[name.lower()]) for name in results}
-    results |= {f"{name} std": float(found[2].replace(",", ".")) for name, found in spreads.items() if found}
+    stated = {name: found[2] for name, found in spreads.items() if found and found[2]}
+    results |= {f"{name} std": float(spread.replace(",", ".")) for name, spread in stated.items()}
     task, source = plan.design.task.lower(), row.table.file.source(row.line)
     failures = [status for status, word in _FAILURES.items() if word.match(row["status"])]
     return TrialRow(

@@ -29,6 +29,7 @@ _MAX_LINE = 1000
 _OF_RESULTS = re.compile(r"result|score|metric|eval|bench|leaderboard|comparison|summary|ablation")
 _CLUE = re.compile(
     rb"acc|loss|f1|auc|[mr]se|mae|bleu|rouge|psnr|iou|dice|map|ndcg|recall|precision|r2|wer|ppl|error"
+    rb"|r\xc2\xb2|perplexity|reward"
 )
 _DECIMAL = re.compile(rb"\d\.\d")
 _ANSI = re.compile(r"\x1b\[[0-9;]*+m")

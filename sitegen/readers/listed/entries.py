@@ -15,7 +15,7 @@ from sitegen.readers.printed import words
 MODEL_WORD = re.compile(
     r"(?i)(?:[a-z]{2,}+[ _])?(?:model|method|algorithm|algo|classifier|regressor|architecture|arch"
     r"|backbone|encoder|variant|approach|system|experiment|exp|config|configuration|setting|strategy"
-    r"|optimi[sz]er|run|模型|方法)s?(?:[ _](?:name|type))?"
+    r"|estimator|technique|optimi[sz]er|run|模型|方法)s?(?:[ _](?:name|type))?"
     r"|(?!(?:class|error|entity|question|data|task|attack|noise))[a-z]++[ _]type"
 )
 DATA_WORD = re.compile(r"(?i)(?:data|data ?set|task|benchmark|corpus|env|environment|数据集)(?:[ _]name)?")

@@ -19,7 +19,7 @@ from sitegen.readers.listed.entries import (
 from sitegen.readers.printed import words
 
 _RULE = re.compile(r"[-=+|:\s\u2500-\u257f]{3,}+")
-_VALUE = re.compile(rf"({NUMBER}) ?%?(?: ?(?:±|\+/?-|\().*)?")  # 91.2%   0.91 ± 0.02   0.91 (+0.02)
+_VALUE = re.compile(rf"({NUMBER}) ?%?(?: ?(?:±|\+/?-|[(\[]).*)?")  # 91.2%   0.91 ± 0.02   0.91 (+0.02)
 # Rows that differ in one of these solve different problems.
 _CONDITION = re.compile(r"(?i)horizon|pred\w*.?len|shots?$|^(?:split|scale|language|noise|snr|len(?:gth)?)$")
 _Row = tuple[int, list[str]]
