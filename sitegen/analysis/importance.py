@@ -51,12 +51,15 @@ def importances(ranking: Ranking, settings: Iterable[Setting]) -> list[Importanc
     known = sum(bool(entry.first_run.params) for entry in ranking.ranked)
     if len(entries) < _FEWEST_TRIALS or not results.any() or known < _MOST * len(ranking.ranked):
         return []
-    columns = {setting.name: _columns(setting, entries) for setting in list(settings)[:_MAX_SETTINGS]}
-    candidates = {name: own for name, own in columns.items() if own.size}
+    settings, count = list(settings)[:_MAX_SETTINGS], len(set(entries))
+    columns = {setting.name: _columns(setting, entries) for setting in settings}
+    # A text that each entry has for itself only names it, and explains all by that.
+    names = {own.name for own in settings if not own.numbers and len({*_levels(own.name, entries)}) == count}
+    candidates = {name: own for name, own in columns.items() if own.size and name not in names}
     if any(
         _MODEL.search(name) and len(set(_levels(name, entries))) > 1 for name in columns.keys() - candidates
     ):
-        return []  # each trial is another model, and any other setting only goes along with that
+        return []  # each entry is another model, and any other setting only goes along with that
     # The noise is what all settings together leave, unless they use up most of the trials.
     whole = _fit(results, list(candidates.values()))
     noise = whole if whole.freedom >= len(entries) / 3 else None

@@ -70,8 +70,9 @@ def seed_families(
     reruns = {run: run.name for run in runs if NAMESAKES_ID.search(run.name) and not run.series}
     bare, counted = _bare_seeds(runs), _numbered_repeats(runs, partial(_REPEAT.sub, ""))
     repeats = reruns | _numbered_repeats(runs, without_counters) | counted | bare
-    stems = {run: _REPEAT.sub("", run.name) for run in counted if not SEED_IN_NAME.search(run.name)}
-    stems |= {run: _BARE_SEED.sub("", run.name) for run in bare} | _launched_seeds(runs, seeds)
+    stems = {run: _BARE_SEED.sub("", run.name) for run in bare}
+    stems |= {run: _REPEAT.sub("", run.name) for run in counted if not SEED_IN_NAME.search(run.name)}
+    stems |= _launched_seeds(runs, seeds)
     namesakes = map_reduce((run for run in runs if SEED_IN_NAME.search(run.name)), _seedless_name)
     unopposed = {name: _unopposed(own, settings) for name, own in namesakes.items() if len(own) > 1}
     for run in runs:

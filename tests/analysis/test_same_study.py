@@ -1,6 +1,7 @@
 """One synthetic study gives one verdict, however its models, repeats and folders are named."""
 
 import json
+import re
 from itertools import product
 
 import pytest
@@ -221,3 +222,40 @@ def test_a_side_file_of_each_run_changes_nothing(tmp_path, place, file, suffix, 
         files[place.format(model=model, file=file, suffix=suffix)] = text.format(level)
     assert len(report_of(write_tree(tmp_path, files))["runs"]) == 3
     assert "knn" in (said := verdict(tmp_path, files)).split()[0] and "leads on best val_acc" in said
+
+
+def one_file(shape, counter, tasks):
+    """Return the study in one file, with a column or a key for its data sets and one for its repeats."""
+    rows = [
+        {"dataset": task, "method": model, counter: n}
+        | {"val_acc": round(level - 0.2137 * harder + 0.00123 * n * n, 5)}
+        for harder, task in enumerate(tasks)
+        for model, level in zip(MODELS["unknown"], LEVELS, strict=True)
+        for n in range(3)
+    ]
+    if shape == "records":
+        return {"results.json": json.dumps(rows)}
+    if shape == "curves":
+        rows = [row | {"epoch": n, "val_acc": row["val_acc"] * n / 3} for row in rows for n in (1, 2, 3)]
+    if shape == "long":
+        rows = [{"metric": "val_acc", "value": row.pop("val_acc")} | row for row in rows]
+    return {
+        "results.csv": "".join(",".join(map(str, row)) + "\n" for row in [rows[0], *map(dict.values, rows)])
+    }
+
+
+@pytest.mark.parametrize("shape", ["table", "records", "curves", "long"])
+@pytest.mark.parametrize(
+    "counter", ["random_seed", "fold", "fold_idx", "cv_fold", "split", "run", "run_id", "rep"]
+)
+@pytest.mark.parametrize("tasks", [["birds"], ["birds", "plants"]])
+def test_repeats_in_one_file_are_one_entry_on_each_task(tmp_path, shape, counter, tasks):
+    said = [own["text"] for own in findings(tmp_path, one_file(shape, counter, tasks))]
+    assert len(said) == len(tasks)
+    assert all(re.search(r"network(,\w+)? wins on .* over 3 ", text) for text in said)
+
+
+def test_objects_named_after_their_data_sets_keep_their_results(tmp_path):
+    document = {"cnn_mnist": 0.98, "mlp_mnist": 0.95, "cnn_svhn": 0.61, "mlp_svhn": 0.72}
+    files = {"results.json": json.dumps({name: {"accuracy": own} for name, own in document.items()})}
+    assert [own["runs"] for own in findings(tmp_path, files, "winner")] == [["cnn_mnist"], ["mlp_svhn"]]

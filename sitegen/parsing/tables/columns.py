@@ -46,7 +46,17 @@ _RUNS = (
     *(*_RUN_NAMES, "experiment", "experimentname", "trial", "model", "modelname", "method", "algorithm"),
     *("algo", "variant", "config", "architecture", "arch", "strategy", "optimizer", "seed"),
 )
-_REPEATS = (*_RUNS, "dataset", "fold", "client", "clientid")
+# What a column of whole numbers counts, by its name
+COUNTED = {
+    **dict.fromkeys(("seed", "randomseed", "randomstate"), "seed"),
+    **dict.fromkeys(
+        ("fold", "foldid", "foldidx", "foldindex", "foldno", "foldnumber", "cvfold", "split"), "fold"
+    ),
+    **dict.fromkeys(("run", "runid", "runidx", "trial", "rep", "repeat", "repetition", "replicate"), "run"),
+}
+TASK_COLUMNS = ("dataset", "datasetname", "task", "env", "environment", "benchmark")
+_PREFIXES = (*_RUNS, "dataset", "fold", "client", "clientid")
+_REPEATS = (*_PREFIXES, *TASK_COLUMNS, "data", *COUNTED)
 _METRIC_NAMES = ("metric", "metricname", "metrictype", "tag", "key", "name", "variable")
 _VALUES = ("value", "metricvalue", "score", "result")
 DATASET_NAMES = ("dataset", "datasetname", "testset", "benchmark", "task", "split", "subset", "set", "phase")
@@ -61,6 +71,7 @@ _SAMPLE_COLUMNS = {
 }
 _METRIC_FILE = re.compile(r"metric|history|progress|curve|scalars|stats|(?<![a-z])logs?(?![a-z])")
 _OF_RESULTS = re.compile("metric|history|progress|curve|log|result|score|eval|compar|output|run|exp|train")
+_COUNT = re.compile(r"(?i)(?:seed|fold|run)?[ _-]?\d{1,10}")
 _DIGIT = re.compile(r"\d")
 _NAMED_BATCH = re.compile(r"[A-Za-z].*\d.*[A-Za-z]{2}")  # Batch-1 (same): of goods, and no count
 EXAMPLE_FILE = re.compile(r"(?i)\.(?:png|jpe?g|tiff?|bmp|nii|dcm|wav|flac|mp[34])\b")  # a_017.nii.gz
@@ -86,6 +97,11 @@ def is_counter(name: str) -> bool:
     owner = name.lower().rpartition("/")[0]
     is_rate = owner and owner not in ("train", "trainer", "training") and "total" not in name
     return plain(name) in _COUNTERS and not is_rate
+
+
+def counts_repeats(name: str, cells: Iterable[str]) -> bool:
+    """Return whether a column numbers seeds, folds or reruns: 3, run3 or Fold 3."""
+    return plain(name) in COUNTED and all(_COUNT.fullmatch(cell) for cell in cells if cell)
 
 
 def may_name_runs(names: Iterable[str]) -> bool:
@@ -199,7 +215,9 @@ def looking_ahead(
         roles = _with_runs(
             roles, sorted(repeats, key=lambda name: (*_REPEATS, *_RANKS).index(plain(name))), probes
         )
-        for name in (name for name in repeats if name not in roles.labels):
+        for name in (
+            name for name in repeats if name not in roles.labels and plain(name) in _PREFIXES + _RANKS
+        ):
             cells = [probe[name] for probe in probes if probe.get(name, name) not in ("", name)]
             roles = _with_repeating_column(roles, name, cells)
     return roles
@@ -212,10 +230,16 @@ def _with_runs(roles: Roles, repeats: Sequence[str], probes: Sequence[Mapping[st
     def kinds(*names: str) -> int:
         return len({tuple(row.get(name) for name in names) for row in rows})
 
+    counters = [name for name in repeats if counts_repeats(name, [row.get(name, "") for row in rows])]
+    tasks = [name for name in repeats if plain(name) in (*TASK_COLUMNS, "data") and name in roles.text]
     runs: list[str] = []
-    for name in (name for name in repeats if plain(name) in _RUNS):
+    for name in sorted((name for name in repeats if plain(name) in _RUNS), key=counters.__contains__):
         is_named_so = plain(name) in _RUN_NAMES and not runs  # its second run may come after these rows
         if is_named_so or len(rows) >= 2 * kinds(*runs, name) > 2 * kinds(*runs):
+            runs.append(name)
+    # Beside models, each data set or fold is a training. Alone, it may be part of one.
+    for name in tasks + counters if {*runs} - {*counters} else ():
+        if kinds(*runs, name) > kinds(*runs) and 2 * kinds(name) <= len(rows):
             runs.append(name)
     others = {*roles.text, *(name for name in repeats if plain(name) not in _RANKS)} - {*runs, *roles.labels}
     settings = [name for name in sorted(others) if runs and kinds(*runs, name) == kinds(*runs) > 1]

@@ -14,13 +14,12 @@ from itertools import pairwise, takewhile
 from sitegen.model.metrics import SPLITS, Kind, metric_named, words_of
 from sitegen.parsing.documents import settings_in_text
 from sitegen.parsing.results import are_unrated, is_result
-from sitegen.parsing.tables.columns import DATASET_NAMES, is_counter, plain
+from sitegen.parsing.tables.columns import DATASET_NAMES, TASK_COLUMNS, counts_repeats, is_counter, plain
 from sitegen.parsing.tables.subjects import (
     FOLD,
     NAME_COLUMNS,
     REPEAT,
     SEED,
-    TASK_COLUMNS,
     are_each_a_model,
     are_parts_of_the_data,
     are_variants,
@@ -120,7 +119,8 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
         names = _swept(rows, swept[0], measured) or _grid(rows, swept)
     if not is_sure and (len(rows) > _MOST_UNNAMED_RUNS or are_parts_of_the_data(names, cells, title)):
         names = []
-    settings = _without_those_of_repeats(settings, rows, names, task)
+    counters = [own for own in settings if plain(own) in NAME_COLUMNS and counts_repeats(own, cells[own])]
+    settings = [own for own in _without_those_of_repeats(settings, rows, names, task) if own not in counters]
     return Design(task, results, settings, names, not (is_sure or names_a_comparison(title)))
 
 
@@ -145,7 +145,9 @@ def _announced(rows: Rows, columns: Sequence[str], measured: Sequence[str]) -> t
 
     Beside `model`, `experiment` is the task if the experiments measure different things.
     """
-    name, task = column_of(columns, NAME_COLUMNS), column_of(columns, TASK_COLUMNS)
+    named = [own for own in columns if not counts_repeats(own, (row.get(own, "") for row in rows))]
+    name = column_of(named, NAME_COLUMNS) or column_of(columns, NAME_COLUMNS)  # cnn_run_1, not run_1_cnn
+    task = column_of(columns, TASK_COLUMNS)
     second = column_of((own for own in columns if own != name), NAME_COLUMNS)
     return (second, name) if second and not task and _holds_studies(rows, name, measured) else (name, task)
 

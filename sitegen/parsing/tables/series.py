@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 from sitegen.model import Flags, Floats, Ints
 from sitegen.parsing.contract import ParseResult, Rows, Settings
 from sitegen.parsing.documents import parse_scalar
-from sitegen.parsing.tables.columns import Roles, plain
+from sitegen.parsing.tables.columns import COUNTED, Roles, counts_repeats, plain
 from sitegen.storage.file import InputFile
 
 
@@ -75,6 +76,9 @@ class SeriesBuilder:
             if (run and len(chosen)) and run not in self._runs_seen:
                 self._runs_seen.add(run)
                 named_by = [name for name in roles.runs if len(roles.runs) > 1 or plain(name) == "seed"]
+                named_by = [
+                    name for name in named_by if plain(name) == "seed" or not _count(name, cells[name])
+                ]
                 settings = {
                     name: parse_scalar(cells[name]) for name in (*named_by, *roles.settings) if cells[name]
                 }
@@ -125,9 +129,16 @@ def _tables(metrics: Mapping[str, Column], chosen: Ints, length: int) -> list[tu
 def run_name(roles: Roles, cells: Mapping[str, str]) -> str:
     """Return the name of the run that a row is of, such as "wide" or "wide,seed=1"."""
     named = [(name, cells[name]) for name in roles.runs if cells[name]]
-    return ",".join(
-        f"{name}={cell}" if cell.isdigit() and plain(name) == "seed" else cell for name, cell in named
-    )
+    is_bare = len(roles.runs) == 1 and plain(roles.runs[0]) != "seed"
+    return ",".join(cell if is_bare else _count(name, cell) or cell for name, cell in named)
+
+
+def _count(column: str, cell: str) -> str:
+    """Return such as seed=3, fold=3 or run3, if the cell numbers a repeat."""
+    if not (cell and counts_repeats(column, [cell])):
+        return ""
+    word, number = COUNTED[plain(column)], re.sub(r"\D", "", cell)
+    return f"run{number}" if word == "run" else f"{column if plain(column) == word else word}={number}"
 
 
 def _full_name(roles: Roles, cells: Mapping[str, str], column: str) -> str:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from sitegen.model.metrics import Kind, metric_named, words_of
-from sitegen.parsing.tables.columns import EXAMPLE_FILE, Examples, Roles, plain
+from sitegen.parsing.tables.columns import COUNTED, EXAMPLE_FILE, Examples, Roles, counts_repeats, plain
 
 NAME_COLUMNS = (
     *("runname", "run", "experiment", "experimentname", "expname", "trial", "model", "modelname", "method"),
@@ -17,11 +17,11 @@ NAME_COLUMNS = (
     *("estimator", "regressor", "clf", "network", "pipeline", "technique", "mlmodel", "models", "methods"),
     *("backend", "modelid", "modelo", "modèle", "模型", "模型名称", "方法"),
 )
-TASK_COLUMNS = ("dataset", "datasetname", "task", "env", "environment", "benchmark")
 SEED, FOLD = "seed", "fold"
 REPEAT = re.compile(r"(?i)[/_-]?(?<![a-z])(seed|fold)[ _=-]?(\d+)")  # the _seed1 of cnn_seed1, or Fold 2
 _OWNER = re.compile(r"^(?:.*(?:\.|__)|param_)")  # of a setting: optimizer.lr, param_svc__C
 _SWITCH = {"true", "false", "yes", "no", "on", "off", ""}
+_MAY_COUNT_OTHERS = ("split", "runid", "runidx")
 _LONGEST_NAME = 40
 _MOST_RERUNS = 3  # more rows of one name are the points of a curve
 _MOST_IN_A_NAME = 3  # settings
@@ -71,6 +71,18 @@ def column_of(names: Iterable[str], choices: Sequence[str]) -> str:
     """Return the column that is the earliest of these choices, if there is one."""
     by_plain = {plain(name): name for name in reversed(list(names)) if "/" not in name}
     return next((by_plain[choice] for choice in choices if choice in by_plain), "")
+
+
+def usual_repeats(cells: Examples) -> dict[str, str]:
+    """Return `seed` or `fold` for the columns that count those under another name, where none has that."""
+    has_models = column_of((own for own in cells if plain(own) not in COUNTED), NAME_COLUMNS)
+    found: dict[str, str] = {}
+    for name in (name for name in cells if counts_repeats(name, cells[name]) and len(set(cells[name])) > 1):
+        # Alone, or with no number twice, run 1 and run 2 may be two experiments.
+        is_repeated = has_models and len(set(cells[name])) < len(cells[name])
+        if plain(name) not in ("run", "trial") and (is_repeated or plain(name) not in _MAY_COUNT_OTHERS):
+            found.setdefault(FOLD if COUNTED[plain(name)] == FOLD else SEED, name)
+    return {name: usual for usual, name in found.items() if not column_of(cells, [usual])}
 
 
 def sums_up(label: str) -> bool:

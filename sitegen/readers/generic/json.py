@@ -362,7 +362,8 @@ def _read_runs(file: InputFile, wanted: Sequence[DeclaredRun]) -> list[ParseResu
             f"the results under {', '.join(unread[:_NAMED_KEYS])} are of none of its runs, and are not read"
         )
         parsed[next(iter(runs))].problems.append(file.problem("no-run", message, severity="notice"))
-    return [parsed.get((run.group, run.name), ParseResult()) for run in wanted]
+    # A run with no key has no group in the document. The layout may have given it one since.
+    return [parsed.get((run.group if run.key else "", run.name), ParseResult()) for run in wanted]
 
 
 def _reader(name: str, role: str) -> Reader:

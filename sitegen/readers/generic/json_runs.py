@@ -17,7 +17,7 @@ from more_itertools import all_unique
 from sitegen.model import Params
 from sitegen.model.metrics import SPLITS, Kind, metric_named, metric_of_file, names_a_metric, words_of
 from sitegen.parsing.documents import flatten, unpacked
-from sitegen.parsing.tables.columns import plain
+from sitegen.parsing.tables.columns import COUNTED, TASK_COLUMNS, plain
 from sitegen.parsing.tables.design import Design, design_of, id_column, is_position
 from sitegen.parsing.tables.json_records import Record
 from sitegen.parsing.tables.subjects import (
@@ -26,13 +26,13 @@ from sitegen.parsing.tables.subjects import (
     NAME_COLUMNS,
     REPEAT,
     SEED,
-    TASK_COLUMNS,
     are_models,
     are_parts_of_the_data,
     are_variants,
     column_of,
     names_a_comparison,
     names_a_hyperparameter,
+    usual_repeats,
 )
 from sitegen.parsing.values import SPREAD
 from sitegen.readers.generic.histories import DEPTH, SETTINGS_KEY, histories_in
@@ -373,9 +373,12 @@ def _rows(records: list[Any], key: str) -> Runs:
         records
     ) > MOST_RUNS:
         return {}
-    design = _design(records, key)
+    counts = (name for name in records[0] if plain(name) in COUNTED or plain(name) in NAME_COLUMNS)
+    usual = usual_repeats({name: [str(record.get(name, "")) for record in records] for name in counts})
+    rows = [{usual.get(name, name): own for name, own in record.items()} for record in records]
+    design = _design(rows, key)
     is_unsure = design.is_unsure and not _was_trained(records[0])
-    settings = [_settings(record, design) for record in records]
+    settings = [_settings(row, design) for row in rows]
     if all(map(REPEAT.fullmatch, design.names)):  # what a search chose within each fold was not set
         tuned = {name for record in records for name in _under_settings_keys(record, _BEST_SETTINGS)}
         settings = [{name: own[name] for name in own if name not in tuned} for own in settings]

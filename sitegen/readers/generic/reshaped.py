@@ -15,7 +15,7 @@ from itertools import islice
 
 from sitegen.model.metrics import SPLITS, metric_of_file, names_a_metric
 from sitegen.model.well_known import task_in
-from sitegen.parsing.tables.columns import plain
+from sitegen.parsing.tables.columns import COUNTED, Examples, plain
 from sitegen.parsing.tables.header import TableHeader, has_number
 from sitegen.parsing.tables.subjects import (
     FOLD,
@@ -24,6 +24,7 @@ from sitegen.parsing.tables.subjects import (
     are_models,
     column_of,
     names_a_hyperparameter,
+    usual_repeats,
 )
 from sitegen.parsing.trial_table import Table, table_of_rows
 from sitegen.storage.file import InputFile
@@ -35,7 +36,6 @@ _TEST_SETS = ("language", "lang", "domain")  # which one model is scored on
 _COMPARES = re.compile(r"diff|delta|improve|gain|change|ratio|winner|better|\bbest\b|\bvs\b|δ")
 _MOST_INDEX_COLUMNS = 2  # as many as a Table tells apart with no names
 _AS_FOLDS = ("subject", "subjectid", "testsubject", "participant")  # each is held out in turn
-_AS_SEEDS = ("randomstate", "randomseed", "repeat", "repetition", "rep")
 
 
 def with_a_row_for_each_run(file: InputFile, header: TableHeader) -> Table:
@@ -64,11 +64,14 @@ def _reshaped(table: Table) -> Rows:
 
 def _widened(table: Table, metric: str, value: str, split: str) -> Rows:
     """Return the runs of a table with a row for each result or split, or none if one has a result twice."""
-    measured = {name for name in table.numeric if not names_a_hyperparameter(name) and name != FOLD}
+    measured = {
+        name for name in table.numeric if not names_a_hyperparameter(name) and plain(name) not in COUNTED
+    }
     labels = [name for name in table.names if name not in {metric, split, *measured}]
+    usual = table.names | usual_repeats(_examples(table))
     runs: dict[tuple[str, ...], tuple[int, Cells]] = {}
     for row in table.rows():
-        own = {table.names[name]: row[name] for name in labels}
+        own = {usual[name]: row[name] for name in labels}
         _, cells = runs.setdefault(tuple(own.values()), (row.line, own))
         results = (
             {row[metric]: row[value]}
@@ -114,7 +117,8 @@ def _numbered_folds(table: Table) -> Rows:
 
 def _with_usual_repeats(table: Table, has_models: bool) -> Rows:
     """Return the rows with their subject as the fold and their repeat as the seed, if they have either."""
-    found = {column_of(table.names, _AS_FOLDS * has_models): FOLD, column_of(table.names, _AS_SEEDS): SEED}
+    found = usual_repeats(_examples(table))
+    found |= {column_of(table.names, _AS_FOLDS * (has_models and FOLD not in found.values())): FOLD}
     found = {own: name for own, name in found.items() if own and not table.has(name)}
     is_labelled = table.first not in table.names and not all(has_number(row[:1]) for row in table.header.rows)
     names = dict.fromkeys([table.first] * is_labelled, "model") | table.names | found
@@ -122,6 +126,10 @@ def _with_usual_repeats(table: Table, has_models: bool) -> Rows:
         (row.line, {name: _number_in(row[own]) if own in found else row[own] for own, name in names.items()})
         for row in (table.rows() if found else ())
     ]
+
+
+def _examples(table: Table) -> Examples:
+    return {own: table.header.examples.get(name, []) for own, name in table.names.items()}
 
 
 def _number_in(label: str) -> str:
