@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from more_itertools import all_unique
@@ -15,10 +16,12 @@ _QUALIFIERS = OVER_ALL | {"best", "final", "score", "weighted", "roc"}
 
 def drop_own_model(run_name: str, parsed_files: ParsedFiles) -> None:
     """Take the model out of the metrics' names, unless the run also measures another."""
-    for _, parsed in parsed_files if (model := model_in(run_name.rpartition("#")[2])) else ():
+    _, has_label, own_name = run_name.rpartition("#")  # in train#no_aug, any word is the model's
+    model, label = model_in(own_name), plain_words(own_name.partition("/")[0]) if has_label else []
+    for _, parsed in parsed_files if model or label else ():
         curves = {name for rows in parsed.rows for name in rows.values}
         scores = {score.metric for score in parsed.scores}
-        if not (new := _bare_names(curves, model) | _bare_names(scores, model)):
+        if not (new := _bare_names(curves, model, label) | _bare_names(scores, model, label)):
             continue
         parsed.scores = [
             replace(score, metric=new.get(score.metric, score.metric)) for score in parsed.scores
@@ -31,10 +34,13 @@ def drop_own_model(run_name: str, parsed_files: ParsedFiles) -> None:
             parsed.facts["samples"] = {new.get(name, name): own for name, own in samples.items()}
 
 
-def _bare_names(names: set[str], model: str) -> dict[str, str]:
+def _bare_names(names: set[str], model: str, label: list[str]) -> dict[str, str]:
     """Return the new name of each that has the model's. A loss alone may be one term: vgg_loss."""
     bare = {name: without_model(name) for name in names if model_in(name)}
     is_own = all(model_in(name) == model for name in bare)
+    if label and not (bare or _QUALIFIERS.issuperset(label)):
+        words = re.compile(rf"(?i)(?<![^_]){'[-_ ]'.join(label)}_")
+        bare = {name: words.sub("", name) for name in names if words.search(name)}
     # In `accuracy using vgg small`, more is the run's own than its model.
     is_judged = any(metric_named(own).kind is Kind.QUALITY and _says_no_more(own) for own in bare.values())
     is_clear = all(bare.values()) and all_unique(bare.get(name, name) for name in names)

@@ -34,24 +34,28 @@ def names_of(trainings: list[Training], placed: PlacedRun) -> list[str]:
 
 def _told_apart(names: list[str], trainings: list[Training]) -> list[str]:
     """Return distinct names: ppo#adam by a label, ppo#2 by a count, and ppo#2/fold1 for one of its folds."""
-    rounds: list[tuple[str, str, list[str]]] = []
-    for name, training, repeat in zip(names, trainings, _repeats(trainings), strict=True):
-        key, last = (name, _label(training)), rounds[-1] if rounds else ("", "", [""])
-        if repeat and last[:2] == key and all(last[2]) and repeat not in last[2]:
-            last[2].append(repeat)
-        else:
-            rounds.append((*key, [repeat]))
+    rounds: list[tuple[str, str, dict[str, int]]] = []  # each with the places of its repeats
+    latest: dict[tuple[str, str], dict[str, int]] = {}
+    for place, (name, training, repeat) in enumerate(zip(names, trainings, _repeats(trainings), strict=True)):
+        label = _label(training)
+        last = latest.get((name, label), {"": 0})
+        # Each seed may train every model in turn. With no label, only neighbours are of one.
+        if not (repeat and all(last) and repeat not in last and (label or last is rounds[-1][2])):
+            last = latest[name, label] = {}
+            rounds.append((name, label, last))
+        last[repeat] = place
     uses, labels = Counter(one[0] for one in rounds), Counter(one[:2] for one in rounds)
     names = [
         f"{name}#{label}" if label and uses[name] > 1 == labels[name, label] else name
         for name, label, _ in rounds
     ]
-    totals, seen, found = Counter(names), Counter[str](), []
+    totals, seen = Counter(names), Counter[str]()
+    found: dict[int, str] = {}
     for name, (*_, repeats) in zip(names, rounds, strict=True):
         seen[name] += 1
         own = f"{name}#{seen[name]}" if totals[name] > 1 else name
-        found += [own + repeat * (len(repeats) > 1) for repeat in repeats]
-    return found
+        found |= {place: own + repeat * (len(repeats) > 1) for repeat, place in repeats.items()}
+    return [found[place] for place in sorted(found)]
 
 
 def _repeats(trainings: list[Training]) -> list[str]:
@@ -81,7 +85,8 @@ def _label(training: Training) -> str:
     elsewhere = (other.file.real_folder for other in training.others if other.metric)
     beside = (other[-1] for other in elsewhere if other[:-1] == folder[:-1] and other and other != folder)
     own = training.first.parsed.settings if training.first.file.reader == "printed" else []
-    named = (logged.values.get(key) for key in ("label", "model", "model_name") for logged in own)
+    values = [{key.lower(): value for key, value in logged.values.items()} for logged in own]
+    named = (some.get(key) for key in ("label", "model", "model_name") for some in values)
     return next(
         (name.rpartition("/")[2] for name in named if isinstance(name, str)),
         next(filter(subject_of, beside), ""),

@@ -259,3 +259,24 @@ def test_objects_named_after_their_data_sets_keep_their_results(tmp_path):
     document = {"cnn_mnist": 0.98, "mlp_mnist": 0.95, "cnn_svhn": 0.61, "mlp_svhn": 0.72}
     files = {"results.json": json.dumps({name: {"accuracy": own} for name, own in document.items()})}
     assert [own["runs"] for own in findings(tmp_path, files, "winner")] == [["cnn_mnist"], ["mlp_svhn"]]
+
+
+@pytest.mark.parametrize(
+    ("outer", "heading", "closing"),
+    [
+        ("", "=====\nMODEL: {model}\n=====", "Test accuracy: {value}"),
+        ("", "[{place}/3] {model}", "Test accuracy: {value}"),
+        ("", "Training {model}...", "{model} test accuracy: {value}"),
+        ("Seed: {n}\n", "Training {model}", "Test accuracy: {value}"),
+        ("===== Fold {n} =====\n", "Model: {model}", "Test accuracy: {value}"),
+    ],
+)
+def test_the_trainings_of_one_log_are_named_after_their_models(tmp_path, outer, heading, closing):
+    log = ""
+    for n in (1, 2, 3) if outer else (1,):
+        log += outer.format(n=n)
+        for place, (model, level) in enumerate(zip(["full", "no_aug", "wide"], LEVELS, strict=True), 1):
+            own = {"model": model, "place": place, "value": round(level - 0.0317 + 0.00123 * n * n, 5)}
+            log += f"{heading.format(**own)}\n{printed(level + n / 1000)}{closing.format(**own)}\n"
+    said = verdict(tmp_path, {"run/train.log": log})
+    assert said.startswith(f"run#no_aug {'wins' if outer else 'leads'} on test accuracy")

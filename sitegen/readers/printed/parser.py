@@ -6,9 +6,12 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import compress, islice
+from itertools import chain, compress, islice
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
+from more_itertools import split_before
 
 from sitegen.model import Event, Floats, Ints, Params, Score
 from sitegen.model.metrics import scores_of_episodes, words_of
@@ -35,6 +38,15 @@ _LINES_OF_A_REPORT = 200  # at most, with what is printed around it
 _LONGEST_PAUSE_S = 25 * 86_400  # a longer one shows that the day and the month of 03/02/2026 were swapped
 _LIVE_GROWTH = 1.002
 _Lines = list[tuple[int, str]]  # with their numbers
+
+
+class _Pause(NamedTuple):
+    """The lines before a training, or within one where it may have been resumed."""
+
+    lines: _Lines
+    is_anew: bool
+    repeat: Repeat
+    opens: bool  # it is the first of its fold or seed
 
 
 class PrintedParser:
@@ -74,13 +86,13 @@ class PrintedParser:
 
     def close(self) -> ParseResult:
         parsed, curves, end = ParseResult(), [], 0
-        pauses: list[tuple[_Lines, bool, Repeat | None]] = []
+        pauses: list[_Pause] = []
         for repeat in repeats_of(self._records(), self._collector.tables(), self._collector.remarks):
             found = self._measured(repeat.records)
             curves += found.curves
             parsed.scores += sorted(self._scores(found), key=lambda score: score.source.line)
             own = enumerate(self._pauses(found, repeat.records, end))
-            pauses += [(lines, is_anew, None if index else repeat) for index, (lines, is_anew) in own]
+            pauses += [_Pause(lines, is_anew, repeat, not index) for index, (lines, is_anew) in own]
             end = max((int(one.line[-1]) + 1 for one in (*found.curves, *found.scores)), default=end)
         parsed.rows = [rows for records in curves for rows in _rows(records)] or self.histories()
         trained = [name for records in curves[:1] for name in records.values if words.strength(name)]
@@ -104,13 +116,12 @@ class PrintedParser:
         parsed.events.sort(key=lambda event: event.source.line)
         return parsed
 
-    def _add_starts(self, parsed: ParseResult, pauses: list[tuple[_Lines, bool, Repeat | None]]) -> None:
+    def _add_starts(self, parsed: ParseResult, pauses: list[_Pause]) -> None:
         """Note each start with its settings. A fold has those of the one before, unless it prints others."""
-        titled = [is_anew and (not repeat or repeat.is_first) for _, is_anew, repeat in pauses]
-        labels = iter(settings.labels_of([pause[0] for pause in compress(pauses, titled)]))
+        titled, labels = _titles(pauses)
         inherited: Params = {}
         closing = settings.closing_settings(self._collector.remarks) if sum(titled) == 1 else {}
-        for (lines, is_anew, repeat), is_titled in zip(pauses, titled, strict=True):
+        for (lines, is_anew, repeat, opens), is_titled in zip(pauses, titled, strict=True):
             resume = next((number for number, text in lines if settings.says_resumed(text)), None)
             printed = list(settings.settings_in(lines)) if is_anew or resume else []
             for line, label in islice(labels, is_titled):
@@ -120,7 +131,7 @@ class PrintedParser:
             numbers = [number for number, _ in printed]
             if closing and is_titled:
                 values, numbers = closing | values, numbers or [1]
-            if repeat and repeat.settings:
+            if repeat.settings and (opens or (is_anew and values and not resume)):
                 inherited = values = inherited | values | repeat.settings
                 numbers.append(lines[-1][0] if lines else min(int(one.line[0]) for one in repeat.records))
             if numbers:
@@ -199,6 +210,16 @@ class LiveParser(PrintedParser):
             new.rows += rows.split_sparse({name: rows.line > self._told.get(name, 0) for name in rows.values})
             self._told |= dict.fromkeys(rows.values, int(rows.line[-1]))
         return new if self._told else ParseResult()
+
+
+def _titles(pauses: list[_Pause]) -> tuple[list[bool], Iterator[tuple[int, Params]]]:
+    """Return which pauses may name a training, and what those say. Each seed may have the same names."""
+    rounds = list(split_before(pauses, attrgetter("opens")))
+    openings = [[pause.lines for pause in own if pause.is_anew] for own in rounds]
+    if len(rounds) > 1 and all(labels := list(map(settings.labels_of, openings))):
+        return [pause.is_anew for pause in pauses], chain(*labels)
+    titled = [pause.is_anew and (pause.repeat.is_first or not pause.opens) for pause in pauses]
+    return titled, iter(settings.labels_of([pause.lines for pause in compress(pauses, titled)]))
 
 
 def _under_their_data_sets(printed: list[Settings]) -> list[Settings]:

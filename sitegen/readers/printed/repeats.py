@@ -214,7 +214,8 @@ def _shared_out(records: Records, edges: list[int], is_last: Flags, may_be_rerun
 
 def _label(repeats: list[Repeat], texts: dict[int, bytes]) -> None:
     """Note what stands beside the numbers, if it is one thing in each round: `baseline Fold 1`."""
-    lines = (without_prefix(texts.get(repeat.line, b"").decode(errors="replace")) for repeat in repeats)
+    printed = (texts.get(repeat.line, b"").decode(errors="replace") for repeat in repeats)
+    lines = (without_prefix(text.removeprefix("[")) for text in printed)  # [cnn] is no logger's
     titles = [" ".join(re.findall(r"[A-Za-z][\w.+-]*+", _NO_TITLE.sub(" ", line))) for line in lines]
     changes = [
         (one != other, repeat.is_first)

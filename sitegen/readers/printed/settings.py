@@ -82,7 +82,9 @@ _RESUME = re.compile(
 _STARTS = re.compile(r"(?i)\W*+(?:start(?:ing)?|begin(?:ning)?) training\b(?!.*(?:epoch|step|iter|from)).*")
 _TITLE_LINES = 8
 _TITLE_WORD = re.compile(r"\w(?:[\w+/-]|\.(?=\w))*+")
-_COUNT = re.compile(r"[(\[]\d++/\d++[)\]]|(?i:(?<=experiment)|(?<=model)|(?<=config))[ :#]++\d++\b(?![.])")
+_COUNT = re.compile(
+    r"(?:^|[(\[])\d++/\d++[)\]]|(?i:(?<=experiment)|(?<=model)|(?<=config))[ :#]++\d++\b(?![.])"
+)
 _LABEL = re.compile(r"[A-Za-z](?:[\w+-]|(?<=\d)\.(?=\d)){0,30}+(?: [\w+-]{1,30}+){0,3}")
 _DEVICE = re.compile(r"(?i)cuda|[cgt]pu|mps")
 _NOT_RESUMED = re.compile(r"(?i)\b(?:no|not|none|false|scratch|best|cannot|ignor\w++|download\w*+)\b")
