@@ -383,7 +383,8 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
         each.metric.kind
         for each in objectives
         if each.metric.split != "valid"
-        if "test" in _splits(each) or (_splits(each) == {""} and validated.isdisjoint(each.datasets))
+        if "test" in _splits(each)
+        or (_splits(each) == {""} and (validated.isdisjoint(each.datasets) or "report/" in each.metric.name))
     }
 
     def order(each: Objective) -> tuple[bool, Kind, bool]:

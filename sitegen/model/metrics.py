@@ -384,8 +384,8 @@ def metric_named(name: str) -> Metric:
         split = split or "valid"  # as Ultralytics names its validation results, and some write v_acc
     if kind in (Kind.QUALITY, Kind.LOSS) and not split and (short := _SHORT_SPLIT.search(joined)):
         split, plain = _SHORT_SPLITS[short[0]], [word for word in plain if word != short[0]]
-    if words[:1] == ["predict"] and kind in (Kind.QUALITY, Kind.LOSS):
-        split = split or "test"  # as Hugging Face's examples name their test results
+    if words[:1] in (["predict"], ["holdout"], ["heldout"]) and kind in (Kind.QUALITY, Kind.LOSS):
+        split = split or "test"  # the first is what Hugging Face's examples call their test
     if _CROSS_VALIDATED.intersection(words[:2]) and kind in (Kind.QUALITY, Kind.LOSS) and not split:
         split, plain = "valid", [word for word in plain if word not in _CROSS_VALIDATED]
     family = re.sub(r"top_?\d+|(?<=acc)_?\d|pg\d+|allocated|reserved", "", "_".join(plain)) or name

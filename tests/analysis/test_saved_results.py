@@ -395,6 +395,11 @@ def test_a_row_that_crashed_does_not_win(tmp_path, missing):
         lambda own: {"accuracy": {"point": own, "lower": 1.2 - own, "upper": 0.99}},
         lambda own: {"metrics": [{"name": "accuracy", "value": own}, {"name": "f1", "value": own - 0.01}]},
         lambda own: [{"metric": "accuracy", "value": own}, {"metric": "f1", "value": own - 0.01}],
+        lambda own: {"accuracy": {"train": 1.7 - own, "test": own}},
+        lambda own: {"cv": {"accuracy": 1.6 - own}, "holdout": {"accuracy": own}},
+        lambda own: {"best_val_acc": 1.6 - own, "classification_report": {"accuracy": own}},
+        lambda own: {"baseline": {"accuracy": 0.5123}, "model": {"accuracy": own}},
+        lambda own: {"majority_baseline": {"accuracy": 0.5123}, "test": {"accuracy": own}},
         lambda own: {"default_threshold": {"accuracy": own / 2}, "tuned_threshold": {"accuracy": own}},
     ],
 )
@@ -420,3 +425,9 @@ def test_one_bare_result_does_not_make_many_named_ones_its_test_sets(tmp_path):
         f"results/eval_{name}x.json": json.dumps({"f1": at / 11}) for at, name in enumerate("abcdefghij")
     }
     assert verdict(tmp_path, files | {"results/eval.json": '{"f1": 0.3}'}).startswith("eval_jx leads")
+
+
+def test_a_folder_of_results_vouches_for_a_file_with_one_among_other_numbers(tmp_path):
+    sizes = {"rows": 800, "columns": 12, "kinds": 3}
+    files = each(MODELS, **{"results/M.json": lambda own: json.dumps({"accuracy": own} | sizes)})
+    assert verdict(tmp_path, files).startswith("svm leads")

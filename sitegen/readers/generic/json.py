@@ -14,7 +14,7 @@ from typing import Any
 from sitegen import limits
 from sitegen.errors import ReadError
 from sitegen.model import Params
-from sitegen.model.metrics import metric_named, names_a_metric
+from sitegen.model.metrics import SPLITS, metric_named, names_a_metric
 from sitegen.parsing.contract import (
     LOG_NAMES,
     DeclaredRun,
@@ -199,7 +199,7 @@ def _recognise_one_run(file: InputFile, document: Any) -> Match | Skip | None:
     if not isinstance(document, dict):
         return None
     names = {name for name in map(bytes.decode, _NUMBER_KEY.findall(file.head)) if is_result(name)}
-    if not names or (names & _OF_ONE_VALUE and not any(map(names_a_metric, names))):
+    if not names or (names & {*_OF_ONE_VALUE, *SPLITS} and not any(map(names_a_metric, names))):
         # "acc": [0.78, 0.01], or "acc": {"mean": 0.78, "std": 0.01}
         names = (names - _OF_ONE_VALUE - {"mean"}) | {name for name, _ in known_results(numbers_in(document))}
     if len(document) > _WORDS_OF_A_VOCABULARY and all(type(value) is int for value in document.values()):
@@ -213,7 +213,10 @@ def _recognise_one_run(file: InputFile, document: Any) -> Match | Skip | None:
         if any(SETTINGS_KEY.fullmatch(key) and isinstance(own, dict) for key, own in document.items()):
             names = {score.metric for score in numbers}  # its settings lie apart
         is_held_out = any(metric_named(score.metric).split and score.value % 1 for score in scores)
-        is_ours = is_held_out or len(scores) > 2 or (bool(scores) and len(names) <= 2 * len(metrics))
+        is_filed = bool(_LIKELY_NAME.match(file.folders[0])) and any(score.value % 1 for score in scores)
+        is_ours = (
+            is_held_out or is_filed or len(scores) > 2 or (bool(scores) and len(names) <= 2 * len(metrics))
+        )
         is_ours = is_ours or (bool(metrics) and not document)  # it is damaged, and reading it names the line
     remark = "its lists are not read" if _LIST_KEY.search(file.head) else ""
     return Match("scores", remark=remark) if is_ours else None

@@ -141,7 +141,8 @@ def _objects(parts: Mapping[str, Any], key: str) -> dict[str, tuple[str, Entry]]
     is_sure = is_sure or all(map(_was_trained, records))
     if not is_sure and _are_parts(parts, records, key):
         return {}
-    is_unsure = not (is_sure or names_a_comparison(key))
+    # {"baseline": …, "model": …} may be what each model's own file holds.
+    is_unsure = not (is_sure or names_a_comparison(key)) or not {"model", *SPLITS}.isdisjoint(parts)
     are_repeats = all(map(REPEAT.fullmatch, labels))  # what differs between those was not set
     design = _design([own | {SEED: at} for at, own in enumerate(records)] if are_repeats else records, key)
     return {
@@ -262,6 +263,7 @@ def as_records(document: Any, stem: str) -> Any:
     if name and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
     is_table = all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts)
+    name = name if is_table and name and not any(map(names_a_metric, document[name])) else ""
     if is_table and (name or (are_models(parts[0]) and any(map(names_a_metric, document)))):
         turned = {row: {column: part[row] for column, part in document.items()} for row in parts[0]}
         return list(turned.values()) if name else turned
