@@ -101,8 +101,8 @@ _RULES: list[tuple[str, Kind, int]] = [
     (_LEARNING_RATE, Kind.OPTIMISER, NO_DIRECTION),
     (r"gnorm|grad_norm|gradient_norm|momentum|weight_decay", Kind.OPTIMISER, NO_DIRECTION),
     (
-        r"std|std?dev|stderr|iqr|variance|(?:loss|reward|mse)_(?:weight|coef|scale|type)|count|threshold"
-        r"|(?:thr|thresh?)$|patience|no_improve[a-z]*|rounds_to|epoch_of",
+        r"std|std?dev|stderr|iqr|variance|(?:loss|reward|mse)_(?:weight|coef|scale|type|lambda)"
+        r"|count|threshold|(?:thr|thresh?)$|patience|no_improve[a-z]*|rounds_to|epoch_of",
         Kind.OTHER,
         NO_DIRECTION,
     ),

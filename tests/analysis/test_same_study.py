@@ -280,3 +280,19 @@ def test_the_trainings_of_one_log_are_named_after_their_models(tmp_path, outer, 
             log += f"{heading.format(**own)}\n{printed(level + n / 1000)}{closing.format(**own)}\n"
     said = verdict(tmp_path, {"run/train.log": log})
     assert said.startswith(f"run#no_aug {'wins' if outer else 'leads'} on test accuracy")
+
+
+def test_the_scores_of_episodes_are_read_beside_much_text(tmp_path):
+    def episodes(gain):
+        rows = (f"{n},{gain * n},True,False,crash\n" for n in range(9))
+        return "episode,score,terminated,truncated,reason\n" + "".join(rows)
+
+    assert verdict(tmp_path, {"a/a.csv": episodes(1.5), "b/b.csv": episodes(2.5)}).startswith("b leads")
+
+
+def test_a_printed_dictionary_that_only_names_the_data_keeps_tasks_apart(tmp_path):
+    files = {
+        f"{name}/train.log": f"Data: {{'dataset_name': '{name}', 'standardize': True}}\n{printed(level)}"
+        for name, level in zip(["ships", "plants", "power"], LEVELS, strict=True)
+    }
+    assert not findings(tmp_path, files, "winner", "too-close")

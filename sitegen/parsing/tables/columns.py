@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from sitegen.model import StepUnit
-from sitegen.model.metrics import names_a_metric
+from sitegen.model.metrics import names_a_metric, scores_of_episodes
 from sitegen.parsing.contract import Match
 from sitegen.parsing.values import Notation, is_excel_date, is_moment
 
@@ -326,6 +326,7 @@ def why_not_metrics(roles: Roles, examples: Examples, file_name: str) -> str:
     if not metrics:
         return "a table with no column of numbers"
     is_hinted = has_metric or _METRIC_FILE.search(file_name) or names_a_metric(file_name)
+    is_hinted = is_hinted or (plain(roles.step) == "episode" and bool(scores_of_episodes(metrics)))
     if roles.unit == "row" and not is_hinted:
         return "a table with no step or epoch column and no known metric: probably a data set"
     if len(roles.text - set(roles.labels)) > 2 and not is_hinted:

@@ -302,7 +302,8 @@ def _literal(texts: list[str]) -> tuple[Params, int]:
         depth += text.count("{") - text.count("}")
         if depth <= 0:
             values = dictionary("\n".join(texts[:length]))
-            return (values, length) if _are_settings(values) else ({}, 0)
+            names_its_data = "dataset" in " ".join(_subjects(values)) and not any(map(words.strength, values))
+            return (values, length) if _are_settings(values) or names_its_data else ({}, 0)
     return {}, 0
 
 
