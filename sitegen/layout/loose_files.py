@@ -17,12 +17,15 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import PurePosixPath
 
+from more_itertools import map_reduce
+
 from sitegen.layout.file_names import file_name, name_form, run_words, script_of, subject_of, suffix_of
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.run_folders import is_loggers_folder
 from sitegen.model.metrics import SPLITS, Kind, metric_named
 from sitegen.model.well_known import model_in
 from sitegen.parsing.conventions import Folder
+from sitegen.parsing.tables.subjects import REPEAT
 from sitegen.storage.listing import shown_name
 
 Subject = tuple[str, ...]
@@ -118,6 +121,29 @@ def first_models_results(files: list[RecognisedFile]) -> list[RecognisedFile]:
     return [file for file in results if file_name(file).stem in kinds][:1]
 
 
+def _beyond_the_rest(files: list[RecognisedFile]) -> list[RecognisedFile]:
+    """Return the results that are only named like summaries, as combined.json is beside text.json.
+
+    They have the others' metrics, and a value that is neither a mean nor a copy of theirs.
+    """
+    named = [file for file in files if file.match.results and not is_roll_up(file)]
+    if any(REPEAT.search(file_name(file).stem) for file in named):
+        return []  # such as the final fit after some folds
+    results = map_reduce((dict(file.match.results) for file in named), frozenset)
+    return [
+        file
+        for file in files
+        if file_name(file).subject and is_roll_up(file) and file_name(file).stem != "all_results"
+        for own in [dict(file.match.results)]
+        if len(rest := results.get(frozenset(own), [])) > 1
+        if any(_lies_outside(value, [other[name] for other in rest]) for name, value in own.items())
+    ]
+
+
+def _lies_outside(value: float, others: list[float]) -> bool:
+    return not round(min(others), 3) <= round(value, 3) <= round(max(others), 3)
+
+
 def _sums_up(file: RecognisedFile) -> bool:
     return file.match.may_sum_up and is_roll_up(file)
 
@@ -197,7 +223,8 @@ class _Names:
             subject: by_words[words] for subject, words in _telling_words(others).items() if words in by_words
         }
         self._has_logs = bool(logs)
-        self._first_models = [] if logs else first_models_results(others)
+        own_results = [] if logs else first_models_results(others) + _beyond_the_rest(others)
+        self._own_results = {file.file for file in own_results}
         scored = {file_name(file).subject for file in others if file.match.role == "scores"} - {()}
         self.has_named_pairs = not scored.isdisjoint(self._by_subject)
         if 2 * len(scored & self._by_telling_words.keys()) <= min(len(scored), len(by_words)):
@@ -226,7 +253,7 @@ class _Names:
             return self._by_subject[name.subject]
         if role in ("config", "scores") and name.subject in self._by_telling_words:
             return self._by_telling_words[name.subject]
-        if file in self._first_models:
+        if file.file in self._own_results:
             return name.stem
         if role == "scores" and name.job and not self._has_logs:
             return name.stem

@@ -31,6 +31,7 @@ def with_each_models_results_joined(runs: list[GuessedRun]) -> list[GuessedRun]:
     models: dict[tuple[Folder, Words], list[GuessedRun]] = defaultdict(list)
     for run in results:
         ignored = (FILE_WORDS - _CHECKPOINTS) | {word for word in _CHECKPOINTS if uses[run.group, word] > 1}
+        ignored -= {"per"} if "class" not in run.subject else set()  # dqn_per has prioritised replay
         if has_role(run.files, "scores") and (words := _without(run.subject, ignored)):
             models[run.group, words].append(run)
     joined = set()

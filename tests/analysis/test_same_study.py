@@ -296,3 +296,17 @@ def test_a_printed_dictionary_that_only_names_the_data_keeps_tasks_apart(tmp_pat
         for name, level in zip(["ships", "plants", "power"], LEVELS, strict=True)
     }
     assert not findings(tmp_path, files, "winner", "too-close")
+
+
+@pytest.mark.parametrize("names", ["text combined image", "base final tuned", "dqn dqn_per ddqn"])
+@pytest.mark.parametrize("path", ["results/{}_results.json", "logs/{}.log"])
+def test_the_best_run_is_not_lost_for_its_name(tmp_path, names, path):
+    write = result if path.endswith("json") else printed
+    files = {path.format(name): write(level) for name, level in zip(names.split(), LEVELS, strict=True)}
+    [(_, [winner])] = winners(tmp_path, files)
+    assert winner.startswith(names.split()[1])
+
+
+def test_a_file_that_is_named_as_a_mean_and_may_be_one_is_no_run(tmp_path):
+    files = {f"results/{name}.json": result(own) for name, own in [("a", 0.7), ("b", 0.9), ("overall", 0.83)]}
+    assert [run["run"] for run in report_of(write_tree(tmp_path, files))["runs"]] == ["a", "b"]
