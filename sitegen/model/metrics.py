@@ -380,6 +380,8 @@ def metric_named(name: str) -> Metric:
     with_unit = _UNIT.fullmatch(name[:300])
     label, unit = _LABELS.get(name) or (with_unit.groups() if with_unit else (name, ""))
     split: Split = next((SPLITS[word] for word in words if word in SPLITS), "")
+    own = next((SPLITS[word] for word in words_of(name.rpartition("/")[2]) if word in SPLITS), split)
+    split = own if "train" in (own, split) else split  # train/val_acc, eval/train_loss
     if words[:1] in (["metrics"], ["v"]) and kind is Kind.QUALITY:
         split = split or "valid"  # as Ultralytics names its validation results, and some write v_acc
     if kind in (Kind.QUALITY, Kind.LOSS) and not split and (short := _SHORT_SPLIT.search(joined)):

@@ -310,3 +310,25 @@ def test_the_best_run_is_not_lost_for_its_name(tmp_path, names, path):
 def test_a_file_that_is_named_as_a_mean_and_may_be_one_is_no_run(tmp_path):
     files = {f"results/{name}.json": result(own) for name, own in [("a", 0.7), ("b", 0.9), ("overall", 0.83)]}
     assert [run["run"] for run in report_of(write_tree(tmp_path, files))["runs"]] == ["a", "b"]
+
+
+@pytest.mark.parametrize("axis", ["timesteps", "env_steps", "comm_round", "epoch_number"])
+def test_curves_of_several_agents_in_one_table_keep_their_steps(tmp_path, axis):
+    rows = (
+        f"{model},{seed},{n * 100},{(level + seed / 99) * n:.3f}\n"
+        for model, level in zip(MODELS["unknown"], LEVELS, strict=True)
+        for seed in (0, 1)
+        for n in range(1, 9)
+    )
+    report = report_of(
+        write_tree(tmp_path, {"curves.csv": f"algo,seed,{axis},eval_reward\n" + "".join(rows)})
+    )
+    assert [run["best_checkpoint"]["step"] for run in report["runs"]] == [800] * 6
+
+
+def test_the_split_in_a_metrics_own_name_counts_before_its_sections(tmp_path):
+    files = {
+        f"{model}/m.csv": f"step,eval/train_acc,train/val_acc\n1,0.1,0.1\n2,{1.6 - level},{level}\n"
+        for model, level in zip(MODELS["unknown"], LEVELS, strict=True)
+    }
+    assert verdict(tmp_path, files).startswith("network leads on best train/val_acc")

@@ -23,19 +23,14 @@ _STEPS = (
     *("timesteps", "timestep", "totalenvsteps", "envsteps", "envstep"),
 )
 _BATCHES = ("batch", "batchidx", "batchindex", "batchid", "batchnum", "batchno", "minibatch")
-_ROUNDS = ("episode", "round", "generation")
+_ROUNDS = (
+    *("episode", "round", "generation", "episodenum", "episodenumber", "episodeidx", "roundnum", "roundidx"),
+    *("commround", "communicationround", "globalround", "serverround"),
+)
 _OTHER_COUNTERS = (*_ROUNDS, "steps", "iterations", "iters", "it")
 _EPOCHS = (
-    "epoch",
-    "epochs",
-    "epochnum",
-    "epochidx",
-    "epochno",
-    "currentepoch",
-    "ep",
-    "época",
-    "轮次",
-    "轮数",
+    *("epoch", "epochs", "epochnum", "epochidx", "epochno", "currentepoch", "ep", "época", "轮次", "轮数"),
+    *("epochnumber", "epochid", "epochindex", "globalepoch"),
 )
 _PLURALS = ("epochs", "steps", "iterations", "iters")
 _CLOCKS = ("timestamp", "walltime", "datetime", "unixtime", "createdat", "ts", "date", "time")

@@ -46,6 +46,7 @@ _FAILURES: dict[Status, re.Pattern[str]] = {  # by what a column `status` says
     "failed": re.compile("(?i)crash|fail|error"),
 }
 _OPENS_WITH_AXIS = re.compile(rb"(?i)(?:epoch|step)[,;\t]")  # as most tables do, which need no closer look
+_POINTS_OF_A_CURVE = 6  # fewer may be the lengths that a search tried
 _MOST_UNANNOUNCED_BYTES = 200_000  # a larger table with no column of models or settings is not read to see
 
 
@@ -108,11 +109,19 @@ def _name_column(table: Table) -> str:
     return column_of(table.names, (*NAME_COLUMNS, "name")) or next(known, "")
 
 
+def _is_a_length(table: Table, axis: str, name: str) -> bool:
+    """Return whether such as `epochs` is how long each model was trained, and does not count on for one."""
+    if not (name and plain(axis).endswith("s")):
+        return False
+    names, counts = (table.header.examples.get(own, ()) for own in (table.names[name], axis))
+    first = [count for own, count in zip(names, counts, strict=False) if own == names[0]][:_POINTS_OF_A_CURVE]
+    return len(first) < _POINTS_OF_A_CURVE or not is_sorted(first, key=natural_key, strict=True)
+
+
 def _fits(table: Table) -> bool:
     header, name = table.header, _name_column(table) or column_of(table.names, ["id"])
     roles = header.roles
-    # `epochs` beside a model's name is how long it was trained.
-    has_axis = any(axis and not (name and plain(axis).endswith("s")) for axis in (roles.step, roles.epoch))
+    has_axis = any(axis and not _is_a_length(table, axis, name) for axis in (roles.step, roles.epoch))
     has_axis = has_axis and not _has_a_row_for_each_run(table, roles.step or roles.epoch)
     is_scored = any(metric_named(table.names[own]).direction for own in table.numeric)
     has_settings = any(map(names_a_hyperparameter, table.names))
