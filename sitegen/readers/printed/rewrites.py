@@ -177,6 +177,7 @@ _FOR_NUMBERS: _Rules = [
         r"((?:epoch|iter(?:ation)?|step|batch|round):? ?§(?:/§)?)\s?(?:[:=]|is:?|was) ?(?=#)",
         r"\2, \1: ",
     ),
+    (rf"(?i)\b(?:achiev|reach)e[sd] (#%) accuracy on (?:the )?({_SPLIT})\w*+", r", \2 accuracy: \1"),
     (r"(?i)(?<![\w:=] )(?<![:=])(#)% ((?:\w++ )?accuracy)\b(?![:=]| ?#)", r", \2: \1%"),  # 95% test accuracy
     (rf"(?i)^(?:[^\[]*#%? ?\[{_SPLIT}\]){{2,}}+$", _splits_first),  # loss 0.3 [train]; loss 0.4 [val]
     (r"(?i)^(?=.*\bt[-_]?loss)(?=.*\bv[-_]?loss).*", _initials_spelt_out),
