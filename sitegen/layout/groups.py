@@ -232,7 +232,7 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
         small = {
             name: below[parent][name]
             for name, task in tasks.items()
-            if not task or (uses[task] > 1 and not is_only(task, name))
+            if not task or (uses[task] > 1 and not is_only(task, name)) or _is_one_start(below[parent][name])
             if (*parent, name) not in fixed and _is_small(parent, name, below[parent][name], inner_paths)
         }
         repeated = {name: own for name, own in small.items() if _are_one_entry(own, name)}
@@ -246,13 +246,26 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
         lone = [own[0].name for own in alike.values() if len(own) == 1]
         if len(lone) > 1 and 2 * len(lone) > len(alike):
             merging |= alike
-        if parent and len(below[parent]) == 1 < len(below[parent[:-1]]) and model_in(parent[-1]):
-            merging |= {name: own for name, own in repeated.items() if _SETTING.fullmatch(name)}  # its only
+        if parent and len(below[parent]) == 1 < len(below[parent[:-1]]):
+            merging |= {name: own for name, own in repeated.items() if _is_within(parent[-1], name, own)}
         merging |= _left_behind(parent, below[parent], merging, fixed)
         has_one_name = len(set(lone)) == 1
         for name, own in merging.items():
             is_its_folder = len(own) == 1 and not _DATE.fullmatch(name) and (has_one_name or name in repeated)
             _move_up(parent, name, own, is_its_folder, [others[folder] for folder in unowned[*parent, name]])
+
+
+def _is_one_start(runs: list[GuessedRun]) -> bool:
+    """Return whether all that a folder holds is such as lightning_logs/version_0."""
+    is_nameless = VERSION.fullmatch(runs[0].name) or STAMP.fullmatch(runs[0].name)
+    return len(runs) == 1 and bool(is_nameless) and is_loggers_folder(runs[0].group[-1])
+
+
+def _is_within(owner: str, only_folder: str, runs: list[GuessedRun]) -> bool:
+    """Return whether the only folder in another is no experiment: cnn/lr0.1/ or ours/2026-03-01/."""
+    if _DATE.fullmatch(only_folder):
+        return not sorts_by_kind(owner) and runs[0].group[-1] == only_folder
+    return bool(_SETTING.fullmatch(only_folder) and model_in(owner))
 
 
 def _strays(folders: dict[str, list[GuessedRun]], beside: list[GuessedRun]) -> dict[str, list[GuessedRun]]:

@@ -332,3 +332,15 @@ def test_the_split_in_a_metrics_own_name_counts_before_its_sections(tmp_path):
         for model, level in zip(MODELS["unknown"], LEVELS, strict=True)
     }
     assert verdict(tmp_path, files).startswith("network leads on best train/val_acc")
+
+
+def test_models_meet_where_each_task_has_only_a_loggers_folder(tmp_path):
+    path = "runs/{}/logs/version_0/metrics.csv"
+    files = study(path, "{model}/{task}", MODELS["unknown"], (1,), ("mnist", "svhn"))
+    assert winners(tmp_path, files) == [("untested", ["network"])] * 2
+
+
+def test_models_meet_whatever_days_they_were_trained_on(tmp_path):
+    starts = "a/2026-01-01/10-00-00 b/2026-01-02/11-00-00 c/2026-01-02/12-00-00 c/2026-01-03/09-00-00"
+    files = {f"{start}/m.csv": history(0.9 - at / 10) for at, start in enumerate(starts.split())}
+    assert winners(tmp_path, files) == [("untested", ["a"])]
