@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from operator import attrgetter
 
-from more_itertools import map_reduce, rstrip
+from more_itertools import all_unique, map_reduce, rstrip
 
 from sitegen.layout.declared import declared_runs
 from sitegen.layout.file_names import file_name
@@ -188,6 +188,7 @@ def _joined(
 def _as_groups(tables: Files, others: list[PlacedRun]) -> list[PlacedRun]:
     """Return the runs of tables. One that would land among other runs is named after its file."""
     taken, tables = {(run.key.project, run.key.group) for run in others}, _of_rivals_as_one(tables)
+    tables = _of_further_models_as_one(tables)
     runs, _, _ = declared_runs(tables)
     mixed = {run.files[0].file for run in runs if (run.key.project, run.key.group) in taken}
     if not mixed:
@@ -218,6 +219,28 @@ def _of_rivals_as_one(tables: Files) -> Files:
                 rows = (replace(row, id=made_id(*table.real_folder, row.name)) for row in table.match.runs)
                 joined[table.file] = with_rows(table, rows)
     return [joined.get(table.file, table) for table in tables]
+
+
+def _of_further_models_as_one(tables: Files) -> Files:
+    """Return the tables, with one group for like tables side by side that each have other models."""
+    alike: dict[object, Files] = defaultdict(list)
+    for table in tables:
+        rows, stem = table.match.runs, file_name(table).stem
+        is_free = not (task_in(stem) or any(row.group or row.owner or row.id for row in rows))
+        names_its_rows = all(_model_of(table) & {*name_words(row.name)} for row in rows)
+        if is_free and table.match.first_metrics and (names_its_rows or any(map(model_in, _entries(table)))):
+            alike[table.real_folder, table.reader, table.match.first_metrics].append(table)
+    joined = {}
+    for own in alike.values():
+        if len(own) > 1 and all_unique(name for table in own for name in _entries(table)):
+            group = file_name(max(own, key=lambda table: len(table.match.runs))).stem
+            for table in own:
+                joined[table.file] = with_rows(table, (replace(row, group=group) for row in table.match.runs))
+    return [joined.get(table.file, table) for table in tables]
+
+
+def _entries(table: RecognisedFile) -> set[str]:
+    return {REPEAT.sub("", row.name) for row in table.match.runs}
 
 
 def with_owners_named(files: Files) -> Files:

@@ -431,3 +431,19 @@ def test_a_folder_of_results_vouches_for_a_file_with_one_among_other_numbers(tmp
     sizes = {"rows": 800, "columns": 12, "kinds": 3}
     files = each(MODELS, **{"results/M.json": lambda own: json.dumps({"accuracy": own} | sizes)})
     assert verdict(tmp_path, files).startswith("svm leads")
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "groups"),
+    [
+        ("deep.csv", "cnn,0.91\nlstm,0.85\n", 1),
+        ("fancy_results.csv", "fancy_a,0.91\nfancy_b,0.85\n", 1),
+        ("plants.csv", "svm,0.91\nlstm,0.85\n", 2),
+        ("mnist.csv", "cnn,0.91\nlstm,0.85\n", 2),
+    ],
+)
+def test_like_tables_of_other_models_are_one_comparison(tmp_path, name, rows, groups):
+    files = {"r/classic.csv": "model,f1\nsvm,0.81\nknn,0.7\nrf,0.75\n", f"r/{name}": f"model,f1\n{rows}"}
+    report = report_of(write_tree(tmp_path, files))
+    assert (len(report["runs"]), len(report["groups"])) == (5, groups)
+    assert all(run["scores"] for run in report["runs"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from sitegen.analysis.group import GroupAnalysis
+from sitegen.analysis.seeds import is_fold
 from sitegen.analysis.verdict import effect_size
 from sitegen.model import wording
 from sitegen.model.names import data_id, run_page
@@ -33,7 +34,7 @@ def seeds_table(analysis: GroupAnalysis, colours: dict[str, str], links: Links) 
         Column("Status", is_detail=went_well),
         Column(objective.heading if objective else "Result", True),
     ]
-    return Table("seeds", "Each seed", columns, rows)
+    return Table("seeds", "Each fold" if all(map(is_fold, runs)) else "Each seed", columns, rows)
 
 
 def effects_table(analysis: GroupAnalysis) -> Table | None:
