@@ -344,3 +344,10 @@ def test_models_meet_whatever_days_they_were_trained_on(tmp_path):
     starts = "a/2026-01-01/10-00-00 b/2026-01-02/11-00-00 c/2026-01-02/12-00-00 c/2026-01-03/09-00-00"
     files = {f"{start}/m.csv": history(0.9 - at / 10) for at, start in enumerate(starts.split())}
     assert winners(tmp_path, files) == [("untested", ["a"])]
+
+
+@pytest.mark.parametrize("shape", ["table", "records", "curves"])
+def test_folds_may_be_counted_with_a_point(tmp_path, shape):
+    [(name, text)] = one_file(shape, "fold_id", ["birds"]).items()
+    text = re.sub(r'("fold_id": \d|(?<=[a-z]),\d)(?=,)', r"\1.0", text)
+    assert "2.0," in text and verdict(tmp_path, {name: text}).startswith("network wins")

@@ -66,7 +66,7 @@ _SAMPLE_COLUMNS = {
 }
 _METRIC_FILE = re.compile(r"metric|history|progress|curve|scalars|stats|(?<![a-z])logs?(?![a-z])")
 _OF_RESULTS = re.compile("metric|history|progress|curve|log|result|score|eval|compar|output|run|exp|train")
-_COUNT = re.compile(r"(?i)(?:seed|fold|run)?[ _-]?\d{1,10}")
+_COUNT = re.compile(r"(?i)(?:seed|fold|run)?[ _-]?\d{1,10}(?:\.0)?")
 _DIGIT = re.compile(r"\d")
 _NAMED_BATCH = re.compile(r"[A-Za-z].*\d.*[A-Za-z]{2}")  # Batch-1 (same): of goods, and no count
 EXAMPLE_FILE = re.compile(r"(?i)\.(?:png|jpe?g|tiff?|bmp|nii|dcm|wav|flac|mp[34])\b")  # a_017.nii.gz

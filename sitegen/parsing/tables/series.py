@@ -137,7 +137,7 @@ def _count(column: str, cell: str) -> str:
     """Return such as seed=3, fold=3 or run3, if the cell numbers a repeat."""
     if not (cell and counts_repeats(column, [cell])):
         return ""
-    word, number = COUNTED[plain(column)], re.sub(r"\D", "", cell)
+    word, number = COUNTED[plain(column)], re.sub(r"\D", "", cell.removesuffix(".0"))
     return f"run{number}" if word == "run" else f"{column if plain(column) == word else word}={number}"
 
 

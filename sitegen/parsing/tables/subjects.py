@@ -204,7 +204,7 @@ def run_names(
         if column == name or column in names:
             return f"{plain(column)}_{cell}" if cell.isdigit() else cell
         if column == seed:
-            return plain(seed) + re.sub(rf"(?i)^{plain(seed)}[ _-]?", "", cell)
+            return plain(seed) + re.sub(rf"(?i)^{plain(seed)}[ _-]?", "", cell).removesuffix(".0")
         return f"{_OWNER.sub('', column)}-{cell}"
 
     return [
