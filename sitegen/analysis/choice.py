@@ -221,7 +221,7 @@ def _is_validated(group: Group, objective: Objective, metrics: Metrics) -> bool:
     having = [run for run in group.runs if name in run.summaries and not beside_training_loss(run, name)]
     beside = (
         any(
-            metrics[other].split == "valid" and own.count == run.summaries[name].count
+            metrics[other].split in HELD_OUT and own.count == run.summaries[name].count
             for other, own in run.summaries.items()
         )
         for run in having

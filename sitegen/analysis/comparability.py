@@ -17,7 +17,7 @@ from sitegen.analysis.seeds import fold_of, without_counters, without_seed
 from sitegen.model import Group, Run, wording
 from sitegen.model.metrics import PERPLEXITY, REWARD, SHARE, Kind, metric_named, plain_words, words_of
 from sitegen.model.names import without_job_folders
-from sitegen.model.well_known import plain, task_in
+from sitegen.model.well_known import model_in, plain, task_in, without_model
 
 Aspect: TypeAlias = Literal[
     "direction", "task", "split", "scale", "validation set", "cost type", "loss", "vocabulary", "scoring"
@@ -325,7 +325,9 @@ def _tasks(run: Run) -> Iterator[Condition]:
     named = settings_named(run, _TASK_SETTING).items()
     texts = {name: value for name, value in named if isinstance(value, str) and value} | _well_known_data(run)
     for name, value in texts.items():
-        yield Condition("task", name, value.rstrip("/").rpartition("/")[2].lower(), value)
+        last = value.rstrip("/").rpartition("/")[2]
+        is_a_title = model_in(last) and plain(without_model(last)) == task_in(last)  # VGG_CIFAR10
+        yield Condition("task", name, (task_in(last) if is_a_title else "") or last.lower(), value)
     for name in settings_named(run, _DIFFICULTY):
         yield Condition("task", name, setting_text(run, name), setting_text(run, name))
     if any(map(_CLASSIFIER.search, map(str, settings_named(run, _ARCHITECTURES).values()))):

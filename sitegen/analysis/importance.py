@@ -55,7 +55,7 @@ def importances(ranking: Ranking, settings: Iterable[Setting]) -> list[Importanc
     columns = {setting.name: _columns(setting, entries) for setting in settings}
     # A text that each entry has for itself only names it, and explains all by that.
     names = {own.name for own in settings if not own.numbers and len({*_levels(own.name, entries)}) == count}
-    candidates = {name: own for name, own in columns.items() if own.size and name not in names}
+    candidates = {name: own for name, own in columns.items() if own.size and name not in {*names, "label"}}
     if any(
         _MODEL.search(name) and len(set(_levels(name, entries))) > 1 for name in columns.keys() - candidates
     ):

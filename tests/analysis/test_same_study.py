@@ -351,3 +351,11 @@ def test_folds_may_be_counted_with_a_point(tmp_path, shape):
     [(name, text)] = one_file(shape, "fold_id", ["birds"]).items()
     text = re.sub(r'("fold_id": \d|(?<=[a-z]),\d)(?=,)', r"\1.0", text)
     assert "2.0," in text and verdict(tmp_path, {name: text}).startswith("network wins")
+
+
+def test_a_task_that_is_named_with_its_model_is_one_task(tmp_path):
+    files = {}
+    for model, level in zip(["VGG", "WRN", "MLP"], LEVELS, strict=True):
+        files[f"{model}/config.json"] = json.dumps({"task_name": f"{model}_CIFAR10"})
+        files[f"{model}/m.csv"] = f"epoch,train_loss,test_loss,acc@1\n1,2,2,0.1\n2,1,{level},{level}\n"
+    assert verdict(tmp_path, files).startswith("WRN leads on best acc@1")
