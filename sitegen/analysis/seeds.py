@@ -40,7 +40,7 @@ _SERIAL = re.compile(r"^(?:exp|run|job)?[-_]?\d{1,4}[-_](?=[A-Za-z])")  # 07_cnn
 _CLOSING_NUMBER = re.compile(r"_\d{1,2}$")  # cnn_cv_3
 # cnn-42, cnn_s1, cnn_42_results; and ppo__1__1767261000, which ends in the time
 _BARE_SEED = re.compile(
-    r"(?P<mark>[-_/]s|__(?=\d+__1\d{9}$))?(?(mark)|[-_/])(?P<number>\d{1,5})(?:__1\d{9})?"
+    r"(?:(?P<mark>[-_/]s|__(?=\d+__1\d{9}$))|[-_/])(?P<number>\d{1,5})(?:__1\d{9})?"
     r"(?=(?:[-_](?:results?|metrics|summary|history|log|e?val|test|train))*$)"
 )
 _FAVOURITE_SEEDS = frozenset({"42", "123", "1234", "1337", "3407"})

@@ -43,7 +43,9 @@ def meaning_of(metric: str) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def _meaning(metric: str, dataset: str = "") -> tuple[str, tuple[str, ...]]:
     """Return the split and the words that val_acc, eval_accuracy and `accuracy` on `dev` have in common."""
-    split = metric_named(metric).split or next(filter(None, map(SPLITS.get, words_of(dataset))), "")
+    of_file = next(filter(None, map(SPLITS.get, words_of(dataset))), "")
+    is_vague = of_file == "test" and "eval" in words_of(metric)  # "eval" does not say on what
+    split = of_file if is_vague else metric_named(metric).split or of_file
     words = (_SPELLINGS.get(word, word) for word in plain_words(f"{dataset} {metric}"))
     return split, tuple(dict.fromkeys(filter(None, words)))
 

@@ -26,13 +26,19 @@ def with_results_meeting(runs: list[PlacedRun]) -> list[PlacedRun]:
         has_rows = any(file.is_a_row for run in group for file in run.files)
         if has_rows or len(files) > 1:
             dataset = RESULTS if has_rows or len(stems) > 1 else stems.pop()
-            changed |= {file.file: replace(file, dataset=dataset) for file in files}
+            changed |= {file.file: replace(file, dataset=_test_set(file, dataset)) for file in files}
     return [
         replace(run, files=[changed.get(file.file, file) for file in run.files])
         if any(file.file in changed for file in run.files)
         else run
         for run in runs
     ]
+
+
+def _test_set(file: RecognisedFile, shared: str) -> str:
+    """Return the shared name, unless only the file's own shows that its eval_accuracy is of the test."""
+    is_vague = all(name.startswith("eval_") for name, _ in file.match.results)
+    return f"test_{RESULTS}" if shared == RESULTS and is_vague and file_name(file).split == "test" else shared
 
 
 def _only_results(group: list[PlacedRun]) -> list[RecognisedFile]:

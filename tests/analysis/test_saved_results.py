@@ -447,3 +447,9 @@ def test_like_tables_of_other_models_are_one_comparison(tmp_path, name, rows, gr
     report = report_of(write_tree(tmp_path, files))
     assert (len(report["runs"]), len(report["groups"])) == (5, groups)
     assert all(run["scores"] for run in report["runs"])
+
+
+def test_an_eval_result_in_a_file_of_the_test_meets_other_tests(tmp_path):
+    files = each(MODELS, **{"r/M/metrics.json": lambda own: json.dumps({"test_acc": own})})
+    files["r/bert/test_results.json"] = json.dumps({"eval_accuracy": 0.9123, "epoch": 3})
+    assert verdict(tmp_path, files).startswith("bert leads")
