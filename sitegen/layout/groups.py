@@ -1,31 +1,21 @@
-"""Brings together the runs, and the parts of runs, that their folders keep apart."""
+"""Brings together the runs that belong in one group, where their folders keep them apart."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import combinations
 
-from sitegen.layout.file_names import FILE_WORDS, file_name, is_only, numberless_name, subject_of, task_named
+from sitegen.layout.file_names import FILE_WORDS, file_name, is_only, subject_of, task_named
+from sitegen.layout.guessed import GuessedRun, sorts_by_kind, without_kinds
 from sitegen.layout.placement import FilesByFolder
 from sitegen.layout.recognise import RecognisedFile
-from sitegen.layout.run_folders import STAMP, VERSION, has_role, is_loggers_folder
+from sitegen.layout.run_folders import STAMP, VERSION, is_loggers_folder
 from sitegen.model.well_known import model_in, plain, task_in
 from sitegen.parsing.conventions import Folder
 from sitegen.storage.file import plain_name
 
 _MAX_REPEATS = 10  # a folder with more runs than this is an experiment, unless they are seeds
-_MAX_KINDS = 12  # of file in one place, which are compared in pairs
-# Folders that sort files by kind, and may each hold something of every run.
-_KIND = re.compile(
-    r"(?:saved_|trained_)?models?|checkpoints?|ckpts?|configs?|out|eval(?:s|uations?)?|train(?:ing)?|test"
-    r"|experiments|saves?"
-    r"|(?:(?:train|training|eval|evaluation|test|final|slurm|exp|experiment|model|run|tensorboard|tb|csv)[-_])?"
-    r"(?:logs?|results|outputs|metrics|scores|histor(?:y|ies)|reports|stats|curves|loss(?:es)?|acc(?:uracy|uracies)?)",
-    re.IGNORECASE,
-)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SETTING = re.compile(r"(?:lr|wd|bs|batch(?:_size)?|dropout|learning_rate)[-_=]?\d[\d.e-]*", re.IGNORECASE)
 _SEED = re.compile(r"(?:seed|fold)[-_=]?\d+", re.IGNORECASE)
@@ -43,165 +33,6 @@ _FAMILY = re.compile(
 )
 _NUMBERED_WORD = re.compile(r"[a-z]+(?=[-_]?\d)")
 _NUMBERED_RUN = re.compile(r"[a-z]+[-_](?:run|rep)[-_]?\d\d?(?:_\d{5,})?")  # moe_run1_8812345
-
-
-@dataclass(eq=False)
-class GuessedRun:
-    group: Folder
-    name: str  # empty if the tree itself is the run
-    files: list[RecognisedFile]
-    reason: str
-    is_file: bool = False  # it is named after a file
-
-    @property
-    def subject(self) -> tuple[str, ...]:
-        return subject_of(self.name.lower())
-
-    @property
-    def marks(self) -> set[str]:
-        """Return what it logs. Runs that share none of this are of different experiments."""
-        marks: set[str] = set()
-        for file in self.files:
-            if file.match.role == "curves":
-                marks |= file.match.signature or set(file.match.first_metrics) or {file.reader}
-            elif self.is_file and file.match.results:
-                marks |= {name for name, _ in file.match.results}
-            elif file.match.role == "scores" or file.match.run_depth is not None:
-                marks.add(numberless_name(file) if file_name(file).job else plain_name(file.file))
-        return marks
-
-
-def join_namesakes(runs: list[GuessedRun], others: FilesByFolder) -> list[GuessedRun]:
-    """Return the runs, with those of one name in folders that sort files by kind made one.
-
-    logs/big.log, results/big_history.csv, tensorboard/big/ and configs/big.yaml are one run. Since those
-    folders hold the same runs, logs/small.log joins its group too.
-    """
-    namesakes: dict[object, list[GuessedRun]] = defaultdict(list)
-    for run in sorted(
-        runs, key=lambda run: (not has_role(run.files, "curves"), run.is_file, -len(run.group))
-    ):
-        if run.subject and (_without_kinds(run.group) or not VERSION.fullmatch(run.name)):
-            namesakes[_without_kinds(run.group), run.subject].append(run)
-    joined: set[GuessedRun] = set()
-    moves: dict[Folder, Folder] = {}
-
-    def join(main: GuessedRun, twin: GuessedRun) -> None:
-        if twin.group != main.group:
-            moves.setdefault(twin.group, main.group)
-        if main.is_file and (twin.group != main.group or has_role(twin.files, "curves")):
-            main.name = min(main, twin, key=lambda run: (-len(_words(run)), len(run.name))).name
-        main.files += twin.files
-        joined.add(twin)
-
-    for main, *twins in namesakes.values():
-        for twin in twins:
-            if twin.group != main.group and _logs(main).isdisjoint(_logs(twin)):
-                join(main, twin)
-    _give_by_name(others, namesakes)
-    for main, twin in _near_namesakes(
-        [run for own in namesakes.values() for run in own if run not in joined]
-    ):
-        is_beside = twin.is_file and twin.group == main.group and not has_role(twin.files, "curves")
-        if joined.isdisjoint((main, twin)) and (is_beside or _logs(main).isdisjoint(_logs(twin))):
-            join(main, twin)
-    return _moved([run for run in runs if run not in joined], moves)
-
-
-def with_folders_in_their_logs(runs: list[GuessedRun]) -> list[GuessedRun]:
-    """Return the runs, where ppo.txt or results/ppo/ has taken in the only run below another ppo/."""
-    sizes = Counter(run.group[:depth] for run in runs for depth in range(len(run.group) + 1))
-    results = [
-        run for run in runs if not has_role(run.files, "curves") and _without_kinds(run.group) != run.group
-    ]
-    apart = {(*_without_kinds(run.group), run.name): run for run in results}
-    logs = {(*run.group, run.name): run for run in runs if run.is_file}
-    kept = []
-    for run in runs:
-        log = logs.get(run.group) or (
-            apart.get(_without_kinds(run.group)) if has_role(run.files, "curves") else None
-        )
-        if log and sizes[run.group] == 1 and _logs(log).isdisjoint(_logs(run)):
-            log.files += run.files
-        else:
-            kept.append(run)
-    return kept
-
-
-def _moved(runs: list[GuessedRun], moves: dict[Folder, Folder]) -> list[GuessedRun]:
-    """Return the runs, each in the group that its neighbours have joined, if its name is free there."""
-    taken = {(run.group, run.name) for run in runs}
-    for run in runs:
-        if run.group in moves and moves[run.group] not in moves and (moves[run.group], run.name) not in taken:
-            run.group = moves[run.group]
-            taken.add((run.group, run.name))
-    return runs
-
-
-def _give_by_name(others: FilesByFolder, namesakes: dict[object, list[GuessedRun]]) -> None:
-    """Move each config and silent log to the run that it, or its folder, is named after."""
-    for folder, files in others.items():
-        for file in [file for file in files if file.match.role in ("config", "text")]:
-            name = file_name(file)
-            by_file = _without_kinds(folder), subject_of(name.stem.lower().replace("best_params", ""))
-            by_folder = _without_kinds(folder[:-1]), subject_of("".join(folder[-1:]).lower())
-            if found := namesakes.get(by_file) or namesakes.get(by_folder):
-                found[0].files.append(file)
-                files.remove(file)
-
-
-def _near_namesakes(runs: list[GuessedRun]) -> Iterator[tuple[GuessedRun, GuessedRun]]:
-    """Yield the runs of different kinds of file whose names agree, but for words that a whole kind has.
-
-    logs/cnn_fed.log and logs/rnn_fed.log go with metrics/cnn.csv and metrics/rnn.csv.
-    """
-    places: dict[Folder, dict[object, list[GuessedRun]]] = defaultdict(lambda: defaultdict(list))
-    for run in runs:
-        readers = frozenset(file.reader for file in run.files if file.match.role == "curves")
-        places[_without_kinds(run.group)][run.group, readers].append(run)
-    for kinds in places.values():
-        for ours, theirs in combinations(kinds.values(), 2) if len(kinds) <= _MAX_KINDS else ():
-            whole = _by_words(ours, set())
-            are_logs = has_role(theirs[0].files, "curves")  # a run has one, but may have several results
-            for twin in _by_words(theirs, set()).values() if are_logs else theirs:
-                if (words := frozenset(_words(twin))) and words in whole:
-                    yield whole[words], twin
-            telling, other = (_by_words(own, set.intersection(*map(_words, own))) for own in (ours, theirs))
-            pairs = [(telling[words], other[words]) for words in telling if words in other]
-            is_the_rule = 2 * len(pairs) > max(2, min(len(telling), len(other)))  # and no coincidence
-            for main, twin in pairs if is_the_rule else ():
-                if _words(main) < _words(twin) or _words(twin) < _words(main):  # unlike a_adam and a_sgd
-                    yield main, twin
-
-
-def _words(run: GuessedRun) -> set[str]:
-    """Return the words of a run's name, less its time and those that say what a file is."""
-    subject = subject_of(STAMP.sub("_", run.name).lower())
-    numbers = [word for word in reversed(subject) if word.isdigit()]  # in order: 96_336 is not 336_96
-    words = {*subject}.difference(numbers) | {f"{place} {number}" for place, number in enumerate(numbers)}
-    return words - FILE_WORDS if run.is_file else words
-
-
-def _by_words(runs: list[GuessedRun], ignored: set[str]) -> dict[frozenset[str], GuessedRun]:
-    """Return the runs that the words of their names tell apart."""
-    words = [frozenset(_words(run) - ignored) for run in runs]
-    uses = Counter(words)
-    return {own: run for own, run in zip(words, runs, strict=True) if uses[own] == 1}
-
-
-def _without_kinds(folder: Folder) -> Folder:
-    return tuple(part for part in folder if not sorts_by_kind(part))
-
-
-def sorts_by_kind(folder_name: str) -> bool:
-    return bool(_KIND.fullmatch(folder_name)) or is_loggers_folder(folder_name)
-
-
-def _logs(run: GuessedRun) -> set[object]:
-    """Return the kinds of its logs and results. Two runs that have one in common are not halves of one."""
-    return {
-        (file.reader, file.match.signature) for file in run.files if file.match.role in ("curves", "scores")
-    }
 
 
 def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set[Folder]) -> None:
@@ -225,15 +56,8 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
         for depth in range(len(folder) + 1):
             unowned[folder[:depth]].append(folder)
     for parent in sorted(below, key=len, reverse=True):
-        inner_paths = Counter(_inner_path(parent, own) for own in below[parent].values())
-        # cnn_mnist/ beside mlp_mnist/ is a model's folder. Alone in its task, it is an experiment's.
-        tasks = {name: _task_of(name, own) for name, own in below[parent].items() if name}
-        uses = Counter(tasks.values())
         small = {
-            name: below[parent][name]
-            for name, task in tasks.items()
-            if not task or (uses[task] > 1 and not is_only(task, name)) or _is_one_start(below[parent][name])
-            if (*parent, name) not in fixed and _is_small(parent, name, below[parent][name], inner_paths)
+            name: own for name, own in _small_folders(parent, below[parent]) if (*parent, name) not in fixed
         }
         repeated = {name: own for name, own in small.items() if _are_one_entry(own, name)}
         seeds = {name: own for name, own in small.items() if _SEED.fullmatch(name)}
@@ -253,6 +77,19 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
         for name, own in merging.items():
             is_its_folder = len(own) == 1 and not _DATE.fullmatch(name) and (has_one_name or name in repeated)
             _move_up(parent, name, own, is_its_folder, [others[folder] for folder in unowned[*parent, name]])
+
+
+def _small_folders(
+    parent: Folder, folders: dict[str, list[GuessedRun]]
+) -> Iterator[tuple[str, list[GuessedRun]]]:
+    """Yield the folders that may be a model's. cnn_mnist/ is one only beside its like, such as mlp_mnist/."""
+    inner_paths = Counter(_inner_path(parent, own) for own in folders.values())
+    tasks = {name: _task_of(name, own) for name, own in folders.items() if name}
+    uses = Counter(tasks.values())
+    for name, task in tasks.items():
+        is_free = not task or (uses[task] > 1 and not is_only(task, name)) or _is_one_start(folders[name])
+        if is_free and _is_small(parent, name, folders[name], inner_paths):
+            yield name, folders[name]
 
 
 def _is_one_start(runs: list[GuessedRun]) -> bool:
@@ -322,7 +159,7 @@ def _of_models(
         name: own
         for name, own in folders.items()
         if name and (*parent, name) not in fixed and not sorts_by_kind(name) and not _task_of(name, own)
-        if len({run.group for run in own}) == 1 and not _without_kinds(own[0].group[len(parent) + 1 :])
+        if len({run.group for run in own}) == 1 and not without_kinds(own[0].group[len(parent) + 1 :])
         if not any(task_in(run.name) == plain(run.name) for run in own)  # those meet in their tasks' groups
     }
     models = [model for name in flat if (model := name if _SETTING.fullmatch(name) else model_in(name))]
@@ -347,7 +184,7 @@ def _is_small(parent: Folder, name: str, runs: list[GuessedRun], inner_paths: Co
     is_project = len(runs) > 1 and inner == ("runs",)  # that has all its experiments, named by their times
     is_few = len(runs) <= _MAX_REPEATS or bool(_DATE.fullmatch(name) or _SEED.fullmatch(name))
     is_few = is_few or all(_SEED.search(run.name) and is_repeat(run, name) for run in runs)
-    is_near = not _without_kinds(inner) or (len(runs) == 1 and inner_paths[_inner_path(parent, runs)] > 1)
+    is_near = not without_kinds(inner) or (len(runs) == 1 and inner_paths[_inner_path(parent, runs)] > 1)
     # a/cv/fold0, b/cv/fold0; but in birds/cnn/seed0 the model comes second
     path = "/".join(inner)
     is_a_wrapper = len(inner_paths) == 1 and not task_in(path) and not (model_in(path) and not model_in(name))

@@ -20,13 +20,8 @@ from sitegen.layout.file_names import (
     with_array_tasks,
     with_ranks,
 )
-from sitegen.layout.groups import (
-    GuessedRun,
-    join_namesakes,
-    merge_small_groups,
-    sorts_by_kind,
-    with_folders_in_their_logs,
-)
+from sitegen.layout.groups import merge_small_groups
+from sitegen.layout.guessed import GuessedRun, sorts_by_kind
 from sitegen.layout.job_logs import console_copies, with_jobs_in_their_folders
 from sitegen.layout.loose_files import (
     crashed_trainings,
@@ -34,6 +29,7 @@ from sitegen.layout.loose_files import (
     is_roll_up,
     runs_named_after_files,
 )
+from sitegen.layout.namesakes import join_namesakes, with_folders_in_their_logs
 from sitegen.layout.placement import FilesByFolder, PlacedRun, key_of, path_id
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.results_by_name import with_each_models_results_joined, with_results_in_last_stages

@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 
 from sitegen.layout.file_names import FILE_WORDS, subject_of
-from sitegen.layout.groups import GuessedRun
+from sitegen.layout.guessed import GuessedRun
 from sitegen.layout.placement import FilesByFolder
 from sitegen.layout.run_folders import has_role
 from sitegen.parsing.conventions import Folder

@@ -6,7 +6,8 @@ import re
 from collections import Counter, defaultdict
 
 from sitegen.layout.file_names import SPLIT_WORDS, is_only, task_named
-from sitegen.layout.groups import GuessedRun, is_repeat, sorts_by_kind
+from sitegen.layout.groups import is_repeat
+from sitegen.layout.guessed import GuessedRun, sorts_by_kind
 from sitegen.layout.run_folders import has_role
 from sitegen.model.metrics import words_of
 from sitegen.model.well_known import model_in, plain, task_in
