@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from sitegen.layout.file_names import FILE_WORDS, file_name, is_only, subject_of, task_named
+from sitegen.layout.file_names import FILE_WORDS, file_name, is_only, numberless_name, subject_of, task_named
 from sitegen.layout.guessed import GuessedRun, sorts_by_kind, without_kinds
 from sitegen.layout.placement import FilesByFolder
 from sitegen.layout.recognise import RecognisedFile
@@ -206,14 +206,28 @@ def _are_one_entry(runs: list[GuessedRun], folder_name: str) -> bool:
 
 
 def _alike(folders: dict[str, list[GuessedRun]], beside: list[GuessedRun]) -> dict[str, list[GuessedRun]]:
-    """Return the folders of whose marks a third or more are also another's, or those of a run beside them."""
+    """Return the folders of whose marks a third or more are also another's, or those of a run beside them.
+
+    Runs that all died before their first step have no marks, and are like those whose logs have their names.
+    """
     marks = {name: set().union(*(run.marks for run in own)) for name, own in {**folders, "": beside}.items()}
     counts = Counter(mark for own in marks.values() for mark in own)
-    return {
-        name: own
-        for name, own in folders.items()
-        if 0 < len(marks[name]) <= 3 * sum(counts[mark] > 1 for mark in marks[name])
-    }
+    alike = {name for name, own in marks.items() if 0 < len(own) <= 3 * sum(counts[mark] > 1 for mark in own)}
+    marked = {name for name, own in marks.items() if own}
+    if len(marked) < len(folders) + bool(beside) and (
+        rivals := alike or (marked if len(marked) == 1 else set())
+    ):
+        files = (file for name in rivals for run in folders.get(name, beside) for file in run.files)
+        usual = set(map(numberless_name, files))
+        died = {
+            name for name in folders.keys() - marked if all(_died_in(run, usual) for run in folders[name])
+        }
+        alike |= rivals | died if died else set()
+    return {name: own for name, own in folders.items() if name in alike}
+
+
+def _died_in(run: GuessedRun, logs: set[str]) -> bool:
+    return any(file.match.has_crashed and numberless_name(file) in logs for file in run.files)
 
 
 def is_repeat(run: GuessedRun, folder_name: str) -> bool:

@@ -237,6 +237,7 @@ class _Names:
         self._forms = {form(log) for log in logs for form in (name_form, script_of)} - {None}
         silent = Counter(suffix_of(file) for file in others if file.match.role == "text")
         logged = Counter(map(suffix_of, logs))
+        self._logged_suffixes = set(logged)
         self._suffixes = {suffix for suffix, count in logged.items() if count >= max(4, 2 * silent[suffix])}
 
     def of_other(self, file: RecognisedFile) -> str:
@@ -268,7 +269,8 @@ class _Names:
         subject = file_name(log).subject
         if subject and _PREPARATION.fullmatch(subject[0]) and subject[0] not in self._first_words:
             return False
-        is_among_runs = subject and suffix_of(log) in self._suffixes and log.match.speaks_of_training
+        suffixes = self._logged_suffixes if log.match.has_crashed else self._suffixes
+        is_among_runs = subject and suffix_of(log) in suffixes and log.match.speaks_of_training
         is_among_runs = is_among_runs and not any(map(_CHORE.fullmatch, subject))
         return bool(is_among_runs) or not self._forms.isdisjoint([name_form(log), script_of(log)])
 

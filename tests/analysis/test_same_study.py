@@ -359,3 +359,22 @@ def test_a_task_that_is_named_with_its_model_is_one_task(tmp_path):
         files[f"{model}/config.json"] = json.dumps({"task_name": f"{model}_CIFAR10"})
         files[f"{model}/m.csv"] = f"epoch,train_loss,test_loss,acc@1\n1,2,2,0.1\n2,1,{level},{level}\n"
     assert verdict(tmp_path, files).startswith("WRN leads on best acc@1")
+
+
+@pytest.mark.parametrize(
+    ("path", "models"),
+    [
+        ("logs/{model}.log", ["wide", "ours", "prior"]),
+        ("out/{model}/seed{n}/log.txt", ["wide", "ours", "prior"]),
+        ("out/{model}/cv/fold{n}/log.txt", ["wide", "ours"]),
+    ],
+)
+def test_a_model_that_never_began_is_listed_with_its_rivals(tmp_path, path, models):
+    crash = "Start training\nTraceback (most recent call last):\nRuntimeError: CUDA out of memory.\n"
+    files = {
+        path.format(model=model, n=n): printed(level + n / 99) if model != "wide" else crash
+        for (model, level), n in product(zip(models, LEVELS, strict=False), (1, 2))
+    }
+    report = report_of(write_tree(tmp_path, files))
+    assert (len(report["runs"]), len(report["groups"])) == (len(files), 1)
+    assert {run["status"] for run in report["runs"] if "wide" in run["run"]} == {"oom"}
