@@ -453,3 +453,22 @@ def test_an_eval_result_in_a_file_of_the_test_meets_other_tests(tmp_path):
     files = each(MODELS, **{"r/M/metrics.json": lambda own: json.dumps({"test_acc": own})})
     files["r/bert/test_results.json"] = json.dumps({"eval_accuracy": 0.9123, "epoch": 3})
     assert verdict(tmp_path, files).startswith("bert leads")
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "tried", "winner"),
+    [
+        ("results.csv", "use_aug", "False True", "use_aug-True"),
+        ("results.csv", "pooling", "max mean cls", "pooling-mean"),
+        ("results.csv", "max_depth", "3 None 5", "max_depth-None"),
+        ("results.csv", "id,stride", "1,2 2,8 3,32 4,128", "stride-8"),
+        ("results.csv", "model,loss", "a,ce a,focal b,ce b,focal", "a_loss-focal"),
+        ("grid_search.csv", "k", "1 3 5 7", "k-3"),
+        ("sweep.csv", "model,window", "cnn,5 cnn,10", "cnn_window-10"),
+    ],
+)
+def test_each_row_of_a_small_search_is_a_run(tmp_path, name, header, tried, winner):
+    rows = [f"{own},{0.9123 if at == 1 else 0.6 + at / 100}\n" for at, own in enumerate(tried.split())]
+    report = report_of(write_tree(tmp_path, {name: f"{header},val_acc\n" + "".join(rows)}))
+    assert len(report["runs"]) == len(rows)
+    assert [own["runs"] for own in report["findings"] if own["kind"] == "winner"] == [[winner]]

@@ -53,8 +53,9 @@ _COMPARES = re.compile(r"(?i)(?:p|p_?value|delta|diff|baseline|initial)[_ ].+")
 _CHOICE = re.compile(
     r"(?:^|_)(?:features?|vectori[sz]\w+|embeddings?|representation|encod\w+|tokeni[sz]\w+|preprocess\w*|scal(?:er|ing)"
     r"|(?:re|over|under)?sampl(?:er|ing)|balanc\w+|smote|imput\w+|augment\w*|normali[sz]ation|pooling|pca"
-    r"|param(?:eter)?s)(?:_|$)"
+    r"|param(?:eter)?s|loss)(?:_|$)"
 )
+_SEARCH = re.compile("(?i)grid|sweep|search|tuning|ablation|hyper")
 _TUNED = re.compile("(?i)tuned|optimi[sz]ed")
 # A table of these ranks the inputs, and no models.
 _CORRELATION = re.compile("(?i)pearson|spearman|kendall")
@@ -99,29 +100,51 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
         name = _name_column(texts, _unique(texts, len(rows)))  # among sorted keys, it may come last
     if (described := column_of(_unique(texts, len(rows)), ["description"])) and plain(name) == "commit":
         name = described
-    results, settings = [], []
-    for column in (own for own in columns if own != name and cells[own]):
-        if column in chosen or column == task or plain(column) == FOLD:
-            settings.append(column)
-        elif column in numeric and not _was_chosen(column, cells[column], column in leading):
-            results += [column] if _is_worth_showing(column, cells) else []
-        elif _is_setting(column, cells[column], column in numeric) and (
-            column in numeric or not _is_an_alias(column, cells[column], rows, (name, task))
-        ):
-            settings.append(column)
+    others = {own: cells[own] for own in columns if own != name and cells[own]}
+    results, settings = _roles(rows, others, numeric, {*chosen, task}, leading, (name, task))
     is_sure = bool(known) or "commit" in map(plain, columns) or are_variants(cells.get(name, ()))
     is_sure |= not name and any(map(_is_varied_on_purpose, settings))
     task, names = _named(rows, name, task, settings, is_sure)
     if not names and (ids := id_column(rows)):
         names, is_sure = cells[ids], True
-    swept = list(takewhile(settings.__contains__, columns))
+    swept = list(
+        takewhile(settings.__contains__, (own for own in columns if plain(own) not in ("id", "idx")))
+    )
     if swept and not (name or names or task):
         names = _swept(rows, swept[0], measured) or _grid(rows, swept)
+    is_unsorted = not names or (
+        task and len(set(cells.get(name, ()))) == 1
+    )  # one model has no rival in a task
+    if is_unsorted and _SEARCH.search(title) and len(rows) <= _MOST_UNNAMED_RUNS:
+        tried = _searched(rows, [own for own in settings if own in leading])
+        task, names, is_sure = ("", tried, True) if tried else (task, names, is_sure)
     if not is_sure and (len(rows) > _MOST_UNNAMED_RUNS or are_parts_of_the_data(names, cells, title)):
         names = []
     counters = [own for own in settings if plain(own) in NAME_COLUMNS and counts_repeats(own, cells[own])]
     settings = [own for own in _without_those_of_repeats(settings, rows, names, task) if own not in counters]
     return Design(task, results, settings, names, not (is_sure or names_a_comparison(title)))
+
+
+def _roles(
+    rows: Rows,
+    cells: Mapping[str, list[str]],
+    numeric: Collection[str],
+    chosen: Collection[str],
+    leading: Collection[str],
+    subjects: Sequence[str],
+) -> tuple[list[str], list[str]]:
+    """Return the columns that are results, and those that are settings."""
+    results, settings = [], []
+    for column, own in cells.items():
+        if column in chosen or plain(column) == FOLD:
+            settings.append(column)
+        elif column in numeric and not _was_chosen(column, own, column in leading):
+            results += [column] if _is_worth_showing(column, cells) else []
+        elif _is_setting(column, own, column in numeric) and (
+            column in numeric or not _is_an_alias(column, own, rows, subjects)
+        ):
+            settings.append(column)
+    return results, settings
 
 
 def id_column(rows: Sequence[Mapping[str, object]]) -> str:
@@ -297,6 +320,18 @@ def _grid(rows: Rows, columns: Sequence[str]) -> list[str]:
     is_counted = len(inner) > _MOST_COUNTED and inner[-1] - inner[0] == len(inner) - 1
     names = ["_".join(f"{own}-{row[own]}" for own in varied) for row in rows]
     return names if len(set(names)) == len(names) and not is_counted else []
+
+
+def _searched(rows: Rows, columns: Sequence[str]) -> list[str]:
+    """Return a name for each row of a table that is called a search, from whatever it varies."""
+    varied = [own for own in columns if len({row.get(own) for row in rows}) > 1]
+    if any(is_position(own) or is_within_a_result(own) or plain(own) in TASK_COLUMNS for own in varied):
+        return []
+    names = [
+        "_".join(f"{own}{'' if plain(own) in (SEED, FOLD) else '-'}{row.get(own, '')}" for own in varied)
+        for row in rows
+    ]
+    return names if len(set(names)) == len(names) > 1 else []
 
 
 def _swept(rows: Rows, column: str, measured: Sequence[str]) -> list[str]:

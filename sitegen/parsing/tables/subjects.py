@@ -63,7 +63,8 @@ _OF_A_CLASS = re.compile(r"(?i)precision|recall|f1|iou|dice|hd95|hausdorff|sensi
 _HYPERPARAMETER = re.compile(
     r"(?:^|_)(?:lr|learning_rate|batch|bs|weight_decay|wd|dropout|momentum|optimi[sz]er|scheduler|activation"
     r"|hidden|layers|depth|heads|dim|estimators|warmup|seed|epochs|kernel|alpha|beta|gamma|lambda|eta|temperature"
-    r"|neighbou?rs|min_samples)(?:_|$)|^params?_"
+    r"|neighbou?rs|min_samples|(?:window|chunk|patch|img|image)_size|pooling|max_features|criterion)(?:_|$)"
+    r"|^params?_|^use_|^c$"
 )
 
 

@@ -66,7 +66,8 @@ def _plan(file: InputFile) -> _Plan:
     if table.first not in table.names and all(row[table.first].isdigit() for row in rows):
         del written[table.first]
     cells = [
-        {name: _cell(row[column], name in numeric, table) for column, name in written.items()} for row in rows
+        {name: _cell(row[column], name, name in numeric, table) for column, name in written.items()}
+        for row in rows
     ]
     design = design_of(cells, numeric, table.file.stem) if 0 < len(rows) <= MOST_RUNS else Design()
     tasks = [row.get(design.task, "") for row in cells] if design.names else []
@@ -79,9 +80,10 @@ def _plan(file: InputFile) -> _Plan:
     return _Plan(design, runs, frozenset(tasks if rated else ()) - rated)
 
 
-def _cell(text: str, is_numeric: bool, table: Table) -> str:
+def _cell(text: str, column: str, is_numeric: bool, table: Table) -> str:
     """Return a cell, with a number written as Python does."""
-    if is_numeric and text.lower() in MISSING:
+    is_a_choice = text == "None" and names_a_hyperparameter(column)  # of max_depth, say
+    if is_numeric and text.lower() in MISSING and not is_a_choice:
         return ""
     return text.replace(",", ".") if is_numeric and table.header.notation.decimal == "," else text
 
