@@ -472,3 +472,9 @@ def test_each_row_of_a_small_search_is_a_run(tmp_path, name, header, tried, winn
     report = report_of(write_tree(tmp_path, {name: f"{header},val_acc\n" + "".join(rows)}))
     assert len(report["runs"]) == len(rows)
     assert [own["runs"] for own in report["findings"] if own["kind"] == "winner"] == [[winner]]
+
+
+@pytest.mark.parametrize(("name", "rows"), [("gridworld", 4), ("vector_search", 4), ("ablation_curve", 20)])
+def test_a_curve_is_no_search_for_its_files_name(tmp_path, name, rows):
+    files = {f"{name}.csv": "t,reward\n" + "".join(f"{n},{n / 50}\n" for n in range(rows))}
+    assert len(report_of(write_tree(tmp_path, files))["runs"]) == 1

@@ -55,7 +55,11 @@ _CHOICE = re.compile(
     r"|(?:re|over|under)?sampl(?:er|ing)|balanc\w+|smote|imput\w+|augment\w*|normali[sz]ation|pooling|pca"
     r"|param(?:eter)?s|loss)(?:_|$)"
 )
-_SEARCH = re.compile("(?i)grid|sweep|search|tuning|ablation|hyper")
+# But not gridworld, fine_tuning or vector_search
+_SEARCH = re.compile(
+    r"(?i)(?<![a-z])(?:grid(?:search)?|sweeps?|(?:random|param)_search|(?<!fine.)tuning|ablations?|hyperparam\w*)"
+    r"(?![a-z])"
+)
 _TUNED = re.compile("(?i)tuned|optimi[sz]ed")
 # A table of these ranks the inputs, and no models.
 _CORRELATION = re.compile("(?i)pearson|spearman|kendall")
@@ -67,6 +71,7 @@ _FEWEST_LABELS = 3
 _PROBED_CELLS = 3
 _MOST_UNNAMED_RUNS = 300  # a longer table that does not call its rows models is of examples
 _MOST_VALUES_TRIED = 30
+_MOST_TRIED_ALONE = 10  # values of a column that is not known as a setting
 _MOST_CONDITIONS = 20  # columns that are tried as the task, each with a pass over the table
 _MOST_COUNTED = 4  # a search may try 1, 2, 3 and 4 layers
 
@@ -327,6 +332,8 @@ def _searched(rows: Rows, columns: Sequence[str]) -> list[str]:
     varied = [own for own in columns if len({row.get(own) for row in rows}) > 1]
     if any(is_position(own) or is_within_a_result(own) or plain(own) in TASK_COLUMNS for own in varied):
         return []
+    if len(varied) == 1 and len(rows) > _MOST_TRIED_ALONE:
+        return []  # the points of a curve
     names = [
         "_".join(f"{own}{'' if plain(own) in (SEED, FOLD) else '-'}{row.get(own, '')}" for own in varied)
         for row in rows
