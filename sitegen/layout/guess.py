@@ -62,6 +62,7 @@ _NO_TEST_SET = re.compile(
     r"(?i)(?:(?:results?|metrics)[-_])?"
     r"(?:(?:run|rep|repeat|trial|lr|bs|wd|dropout)[-_=]?\d|frozen|fine[-_]?tuned?|pretrained|scratch)"
 )
+_CHECKPOINT = re.compile(r"(?i)(?:epoch|step|iter|ckpt|checkpoint)[-_]?\d")
 _MOST_TEST_SETS = 8  # of unknown names
 _AS_TEXT = Match("text", remark="other files have the curves")
 
@@ -291,7 +292,10 @@ def _is_freely_named_result(file: RecognisedFile) -> bool:
     if file.match.role != "scores":
         return False
     tier = readers()[file.reader].tier
-    return tier in (Tier.GENERAL, Tier.TEXT) or file.precedence == "console_fallback"
+    is_printed, name = tier is Tier.TEXT or file.precedence == "console_fallback", file_name(file)
+    # ours_eval.txt may be a model's, but test_news.txt and eval_step500.txt are likelier of one run.
+    may_be_a_model = not name.split or (name.split.startswith("eval") and not _CHECKPOINT.search(name.stem))
+    return tier is Tier.GENERAL or (is_printed and may_be_a_model)
 
 
 def _is_a_test_set(file: RecognisedFile) -> bool:

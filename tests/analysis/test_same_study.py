@@ -378,3 +378,11 @@ def test_a_model_that_never_began_is_listed_with_its_rivals(tmp_path, path, mode
     report = report_of(write_tree(tmp_path, files))
     assert (len(report["runs"]), len(report["groups"])) == (len(files), 1)
     assert {run["status"] for run in report["runs"] if "wide" in run["run"]} == {"oom"}
+
+
+@pytest.mark.parametrize("names", ["test_news test_wiki", "eval_step100 eval_step200"])
+def test_what_one_model_printed_on_test_sets_or_checkpoints_is_one_run(tmp_path, names):
+    files = {
+        f"results/{name}.txt": f"Test accuracy: 0.{at + 6}123\n" for at, name in enumerate(names.split())
+    }
+    assert len(report_of(write_tree(tmp_path, files))["runs"]) == 1
