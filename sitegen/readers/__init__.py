@@ -12,7 +12,7 @@ from importlib import import_module
 
 from sitegen.errors import ReadError
 from sitegen.model import TRANSIENT_PROBLEMS
-from sitegen.parsing.contract import Match, Reader, Skip
+from sitegen.parsing.contract import Match, Reader, Skip, Tier
 from sitegen.parsing.conventions import Conventions
 from sitegen.storage.database import WORKING_FILE
 from sitegen.storage.file import InputFile, is_checkpoint
@@ -20,6 +20,7 @@ from sitegen.storage.file import InputFile, is_checkpoint
 EMPTY = "the file is empty"
 NOT_FETCHED = "only a pointer to the file is here; `git lfs pull` fetches it"
 _LFS_POINTER = b"version https://git-lfs"
+_EXPORT_NAMES = ("runs.csv", "series.csv", "scores.csv", "gpu.csv")
 # Where all is well, or only another rank prints: job.err, stderr.log, attempt_0/3/stdout.log, out beside err.
 # And where a tracker found nothing to record: conda-environment.yaml
 _MAY_BE_EMPTY = re.compile(
@@ -76,7 +77,10 @@ def recognise(file: InputFile) -> tuple[Reader, Match] | Skip:
             return Skip(f"a copy of {copy}", is_unwanted=True)
         if any("*" not in reader.file_names for reader in by_name) and file.raw_head.startswith(_LFS_POINTER):
             return Skip(NOT_FETCHED, is_problem=True)
+        is_exported = _is_exported(file)
         for reader in by_name:
+            if is_exported and reader.tier > Tier.USER:
+                return Skip("a table that sitegen exported")
             answer = reader.recognise(file)
             if answer is not None:
                 return answer if isinstance(answer, Skip) else (reader, answer)
@@ -91,6 +95,14 @@ def recognise(file: InputFile) -> tuple[Reader, Match] | Skip:
     except ReadError as error:
         return Skip(f"the file {error}", is_problem=True, is_transient=error.code in TRANSIENT_PROBLEMS)
     return Skip("its content is not a known format")
+
+
+def _is_exported(file: InputFile) -> bool:
+    if not file.name.endswith(".csv"):
+        return False
+    header = set(file.head.partition(b"\n")[0].split(b","))
+    is_ours = file.name in _EXPORT_NAMES or not header.isdisjoint((b"superseded", b"attempts"))
+    return is_ours and header >= {b"project", b"group", b"run"}
 
 
 def _may_be_empty(file: InputFile) -> bool:

@@ -55,6 +55,15 @@ def test_load_gives_the_exported_tables_and_does_not_read_them_as_runs(tree):
         assert (list(written), len(written)) == (list(loaded), len(loaded))
 
 
+def test_exported_tables_of_known_models_and_metrics_are_no_runs(tmp_path):
+    results = {"cnn": 0.91, "mlp": 0.85, "svm": 0.8}
+    write_tree(
+        tmp_path, {f"g/{name}/results.json": json.dumps({"accuracy": own}) for name, own in results.items()}
+    )
+    sitegen("export", tmp_path, "-o", tmp_path / "tables")
+    assert sitegen("scan", tmp_path).stdout.count("a table that sitegen exported") == 4
+
+
 def test_only_leaves_no_trace_of_other_runs(tmp_path):
     write_tree(tmp_path, {"a/r/m.csv": table(), "hidden/r/m.csv": table() + "oops,x\n", "hidden/r/x.log": ""})
     write_tree(tmp_path, {"a/s/m.csv": table(), "hidden/s/m.csv": table()})

@@ -29,17 +29,12 @@ from sitegen.storage.file import InputFile
 
 TABLE_NAMES = ("*.csv", "*.tsv")
 _SUFFIXES = (".csv", ".tsv")
-_EXPORT_COLUMNS = {"project", "group", "run"}
-_EXPORT_NAMES = ("runs.csv", "series.csv", "scores.csv", "gpu.csv")
 # What a file's name says besides its metric: run-.-tag-train_loss.csv from TensorBoard, node_0_losses.csv
 _NOT_THE_METRIC = re.compile(r"^run-.*-tag-|^(?:node|rank|gpu|worker)[_-]?\d+[_-]")
 
 
 def skip_reason(file: InputFile, layout: TableHeader | None) -> Skip | None:
     """Why a .csv or .tsv file holds neither curves nor scores."""
-    header = set(file.head.partition(b"\n")[0].decode().split(","))
-    if header >= _EXPORT_COLUMNS and (file.name in _EXPORT_NAMES or header & {"superseded", "attempts"}):
-        return Skip("a table that sitegen exported")
     if file.name == "global_metrics.csv":
         return Skip("a summary of other runs, which are read themselves")
     if layout is not None and layout.roles.unit == "row" and lies_with_the_data(file.relative):
