@@ -25,6 +25,7 @@ _FAR_FROM_PEAK = 0.1
 _COMPARED = 50  # entries, with the first two
 TELLING_SETTINGS = 4  # with fewer on file, those that differ are likely not among them
 _OTHER_LOSS = 2  # times as high
+_OTHER_SCALE, _ALIKE, _FEWEST_ALIKE = 5, 1.5, 3  # times as high, and entries
 _STARTS_FROM = re.compile(
     r"(?!.*teacher)(?:.*\.)?(?:model|weights|model_name_or_path|(?:pretrain|resume|init|load|finetune)\w*)",
     re.IGNORECASE,
@@ -58,6 +59,7 @@ def caveats(
         yield from _same_settings(ranking)
         yield from _unknown_experiments(cited[0], cited[1])
         yield from _other_losses(cited[0], cited[1], objective)
+        yield from _far_below_all(ranking, objective)
         yield from _other_rewards(cited[0], cited[1], objective)
         yield from _fallen_from_peak(cited, objective)
         yield from _shorter_runs(ranking, objective)
@@ -232,6 +234,16 @@ def _other_losses(best: RankedEntry, second: RankedEntry, objective: Objective) 
         if 0 < _OTHER_LOSS * start < (second.value or 0) and 2 * len(theirs.value) >= len(ours.value):
             doubt = "so the two may not be the same loss on the same data"
             yield f"{wording.code(best.name)} was at {wording.number(start)} from its first point, {doubt}."
+
+
+def _far_below_all(ranking: Ranking, objective: Objective) -> Iterator[str]:
+    """Yield a sentence if the best error is a small part of the next ones, which lie close together."""
+    best, *others = (entry.value or 0 for entry in ranking.ranked[: 1 + _FEWEST_ALIKE])
+    is_an_error = objective.metric.direction < 0 and not objective.metric.is_speed
+    are_alike = len(others) == _FEWEST_ALIKE and others[-1] < _ALIKE * others[0]
+    if is_an_error and are_alike and 0 < _OTHER_SCALE * best < others[0]:
+        doubt = "so check that it was measured on the same scale and data"
+        yield f"Every other result is at least {int(others[0] / best):,} times as large, {doubt}."
 
 
 def _other_rewards(best: RankedEntry, second: RankedEntry, objective: Objective) -> Iterator[str]:

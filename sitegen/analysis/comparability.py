@@ -14,13 +14,23 @@ from sitegen.analysis import translation
 from sitegen.analysis.objective import SAYS_NOTHING, Objective
 from sitegen.analysis.param_diff import setting_text, settings_named, without_addresses
 from sitegen.analysis.seeds import fold_of, without_counters, without_seed
+from sitegen.analysis.target_scale import target_scales
 from sitegen.model import Group, Run, wording
 from sitegen.model.metrics import PERPLEXITY, REWARD, SHARE, Kind, metric_named, plain_words, words_of
 from sitegen.model.names import without_job_folders
 from sitegen.model.well_known import model_in, plain, task_in, without_model
 
 Aspect: TypeAlias = Literal[
-    "direction", "task", "split", "scale", "validation set", "cost type", "loss", "vocabulary", "scoring"
+    "direction",
+    "task",
+    "split",
+    "scale",
+    "targets",
+    "validation set",
+    "cost type",
+    "loss",
+    "vocabulary",
+    "scoring",
 ]
 
 _UNRECORDED, _EACH_FOLD = "(not recorded)", "(each in turn)"
@@ -73,9 +83,9 @@ _TRAINING_DATA = re.compile(
 _LOSS_SETTING = re.compile(r"(?:\w+\.)?(?:loss|criterion)(?:[._](?:fn|func|function|type|name))?")
 # What a total loss is made of: kl_loss_weight, loss_weights.recon
 _LOSS_WEIGHT = re.compile(r".*loss_(?:weight|coef)\w*(?:\.\w+)?")
-# vocab_size, data.trg.voc_limit, trg.level, tokenizer_cfg.num_merges; but nothing of the source side
+# vocab_size, data.trg.voc_limit, trg.level, tokenizer_cfg.codes; but nothing of the source side
 _VOCABULARY_SETTING = re.compile(
-    r"(?!.*(?:src|source))(?:\w+\.)*(?:vocab_size|voc_limit|n_vocab|num_merges|trg\.level)"
+    r"(?!.*(?:src|source))(?:\w+\.)*(?:vocab_size|voc_limit|n_vocab|num_merges|trg\.level|(?:\w+_cfg\.|bpe_)codes)"
 )
 
 
@@ -181,7 +191,7 @@ def incomparable_runs(group: Group, objective: Objective) -> dict[str, Mismatch]
         reasons[run.name] = f"logged {wording.number(value)}, which is neither a fraction nor per cent"
         del bases[run]
     # These conditions show only beside the other runs.
-    for conditions in (_repeated_data, _less_known_data, _splits_in_names, _scales, _unknown_tasks):
+    for conditions in (_repeated_data, _less_known_data, _splits_in_names, _scales, _targets, _unknown_tasks):
         for run, more in conditions(bases, objective).items():
             bases[run] += more
     for run, more in _single_folds(group.runs).items():
@@ -280,6 +290,11 @@ def _scales(runs: Mapping[Run, Basis], objective: Objective) -> dict[Run, Basis]
     return found
 
 
+def _targets(runs: Mapping[Run, Basis], objective: Objective) -> dict[Run, Basis]:
+    texts = {run: wording.number(scale) for run, scale in target_scales(runs, objective).items()}
+    return {run: (Condition("targets", "", text, text),) for run, text in texts.items()}
+
+
 def _unknown_tasks(runs: Mapping[Run, Basis], _: Objective) -> dict[Run, Basis]:
     """Return a task of their own for the runs that name none, where others name several."""
     tasks = {(each.part, each.value) for basis in runs.values() for each in basis if each.aspect == "task"}
@@ -351,7 +366,7 @@ def _vocabulary(run: Run) -> Iterator[Condition]:
     """Yield what decides how much one token holds. Sizes are rounded, as 50,257 is padded to 50,304."""
     for name, value in settings_named(run, _VOCABULARY_SETTING).items():
         if value:
-            rounded = f"{value:.2g}" if isinstance(value, int) else str(value)
+            rounded = f"{value:.2g}" if isinstance(value, int) else str(value).rpartition("/")[2]
             yield Condition("vocabulary", name, rounded, str(value))
 
 
@@ -385,6 +400,8 @@ def _reason(ours: Condition, usual: Condition) -> str:
         "task": f"has {wording.code(ours.part)} {own}, not {other}",
         "split": f"is named as a result on {own}, not on {other}",
         "scale": f"seems to give its result as {ours.shown}, not as {usual.shown}",
+        "targets": "was scored on another scale: by its error and R², the true values have a standard"
+        f" deviation of about {ours.shown}, not {usual.shown}",
         "validation set": f"was validated on {own}, not on {other}",
         "cost type": f"has the cost type {own}, not {other}",
         "loss": f"has the loss function {own}, not {other}",

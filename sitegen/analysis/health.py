@@ -20,6 +20,7 @@ _RUNS_TOLD_APART = 5
 _EPISODE_RETURN = re.compile(r"return|ep(?:isode)?_?rew", re.IGNORECASE)
 _SHARED = {
     "idle-gpu": "had a GPU that sat idle for at least half of the time recorded",
+    "diverged": "diverged",
     "flat": "had a flat loss",
     "spike": "had spikes",
     "restart": "were restarted",

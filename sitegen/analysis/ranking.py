@@ -130,11 +130,14 @@ class Ranking:
     def lead(self, first: RankedEntry, second: RankedEntry) -> Lead:
         """Return the lead of one ranked entry over another."""
         assert self.objective and first.sample and second.sample
-        peers: Sequence[RankedEntry] = self._seeded
+        peers: Sequence[RankedEntry]
         if first.spread is not None and second.spread is not None:
             # Seeds of far worse entries often vary more, so only those in between have a say.
             start, end = sorted((self._places[first], self._places[second]))
             peers = self.ranked[start + 1 : end]
+        else:  # nor have entries that collapsed or never learned
+            level, size = second.sample.mean, max(abs(first.sample.mean), abs(second.sample.mean))
+            peers = [entry for entry in self._seeded if abs((entry.value or 0) - level) <= size]
         samples = [entry.sample for entry in peers if entry.sample and entry not in (first, second)]
         return measure_lead(first.sample, second.sample, self.objective.metric, pooled_spread(samples))
 

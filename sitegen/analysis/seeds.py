@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
 from more_itertools import map_reduce
@@ -45,6 +45,7 @@ _BARE_SEED = re.compile(
 )
 _FAVOURITE_SEEDS = frozenset({"42", "123", "1234", "1337", "3407"})
 _MOST_TRIES_OF_A_SEED = 3
+_NEARLY_ALL = 0.7
 _AFTER_A_SIZE = re.compile(
     r"([A-Za-z]{3}[1-9]\d*)_[1-9]$"
 )  # resnet50_2; but lr0_1 and v1_2 have lost a point
@@ -69,7 +70,10 @@ def seed_families(
     # Rows of a table that have one name are reruns.
     reruns = {run: run.name for run in runs if NAMESAKES_ID.search(run.name) and not run.series}
     bare, counted = _bare_seeds(runs), _numbered_repeats(runs, partial(_REPEAT.sub, ""))
-    repeats = reruns | _numbered_repeats(runs, without_counters) | counted | bare
+    numbered = _numbered_repeats(runs, without_counters)
+    if _are_trials(counted | numbered | bare, settings):
+        counted = numbered = bare = {}
+    repeats = reruns | numbered | counted | bare
     stems = {run: _BARE_SEED.sub("", run.name) for run in bare}
     stems |= {run: _REPEAT.sub("", run.name) for run in counted if not SEED_IN_NAME.search(run.name)}
     stems |= _launched_seeds(runs, seeds)
@@ -143,6 +147,13 @@ def _numbered_repeats(runs: Sequence[Run], name_of: Callable[[str], str]) -> dic
     """Return the number of each run, if several configurations were each run as often: a_run1 to b_run3."""
     numbers = {run: found[1] for run in runs if (found := _REPEAT.search(run.name))}
     return numbers if _usual_numbers(numbers, name_of) else {}
+
+
+def _are_trials(numbered: Collection[Run], settings: list[str]) -> bool:
+    """Return whether nearly all numbered runs differ in settings, so that their numbers count no repeats."""
+    tuned = list(filter(names_a_hyperparameter, settings))
+    tried = {(without_counters(run.name), *(setting_text(run, name) for name in tuned)) for run in numbered}
+    return len(tried) > _NEARLY_ALL * len(numbered)
 
 
 def _bare_seeds(runs: Sequence[Run]) -> dict[Run, str]:

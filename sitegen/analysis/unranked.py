@@ -9,7 +9,7 @@ from dataclasses import replace
 from sitegen.analysis.choice import choose_objective, is_held_out
 from sitegen.analysis.comparability import Mismatch, incomparable_runs, training_data
 from sitegen.analysis.lengths import lengths
-from sitegen.analysis.objective import Objective
+from sitegen.analysis.objective import Objective, finite_scores
 from sitegen.analysis.param_diff import Differences
 from sitegen.analysis.ranking import Ranking, can_be_ranked, is_unreadable, rank, read_errors
 from sitegen.analysis.statistic import ending_of
@@ -115,7 +115,12 @@ def incomplete_finding(group: Group) -> Finding | None:
 
 
 def _may_be_a_result(metric: Metric) -> bool:
-    return metric.split in ("valid", "test") or metric.name.lower() in ("score", "objective", "fitness")
+    return metric.split in ("valid", "test") or metric.name.lower() in (
+        "score",
+        "objective",
+        "fitness",
+        "value",
+    )
 
 
 def _is_plain_loss(metric: Metric) -> bool:
@@ -151,13 +156,29 @@ def without_verdict(group: Group, ranking: Ranking, metrics: Metrics) -> str:
     if nearest:
         rule = wording.code(f'metrics."{nearest.name}".direction = "higher"')
         return (
-            f"It is not known whether more or less of {wording.code(nearest.name)} is better. To rank by it,"
-            f" add {rule} (or {wording.code('lower')}) to {wording.code(CONFIG_NAME)}."
+            f"It is not known whether more or less of {wording.code(nearest.name)} is better."
+            f"{_both_ends(runs, nearest)} To rank by it, add {rule} (or {wording.code('lower')})"
+            f" to {wording.code(CONFIG_NAME)}."
         )
     logged = {metrics[name].kind for run in group.runs for name in run.summaries} - {Kind.BOOKKEEPING}
     if not (logged or any(run.scores for run in group.runs)):
         return "No result was found in these runs' files, so none is ranked."
     return f"No metric that the runs share says which is better. To rank them, set {rank_by}."
+
+
+def _both_ends(runs: Sequence[Run], metric: Metric) -> str:
+    """Return a sentence on the runs that end highest and lowest. Their owner knows which of them won."""
+    tested = Counter(dataset for run in runs for dataset in finite_scores(run, metric.name))
+    datasets = tuple(dataset for dataset, _ in tested.most_common(1))
+    measure = Objective(metric, "scores" if datasets else "last", datasets)
+    values = {run.name: value for run in runs if (value := measure.value_of(run)) is not None}
+    if len(set(values.values())) < 2:
+        return ""
+    highest, lowest = (
+        f"{wording.number(end)} ({wording.names([name for name in values if values[name] == end], 2)})"
+        for end in (max(values.values()), min(values.values()))
+    )
+    return f" The highest {'result' if datasets else 'last value'} is {highest}, and the lowest {lowest}."
 
 
 def nearest_to_a_result(runs: Sequence[Run], metrics: Metrics) -> Metric | None:

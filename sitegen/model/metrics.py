@@ -171,7 +171,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     ),
     (
         r"wer|cer|ter|fid(?:\d+k)?|lpips|eer|hd95|hausdorff|chamfer|mpjpe|epe|abs_?rel|(?:min)?[af]de|crps"
-        rf"|min_?dcf|fvd|niqe|brisque|assd|silog|rmsd|edit_distance|{_HELD_OUT}(?:der|kid|fad|mcd|nme)$",
+        rf"|min_?dcf|fvd|niqe|brisque|assd|silog|rmsd|edit_distance|{_HELD_OUT}(?:der|kid|fad|mcd|nme|per)$|^per$",
         Kind.QUALITY,
         LOWER,
     ),
