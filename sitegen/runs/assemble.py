@@ -20,6 +20,7 @@ from sitegen.model.summary import summarise
 from sitegen.parsing.contract import ParseResult
 from sitegen.runs.attempts import attempts_of, is_zoned, series_of, stages_of
 from sitegen.runs.citations import Citations
+from sitegen.runs.constants import logged_settings
 from sitegen.runs.duplicates import keep_own_settings, logs_by_rank
 from sitegen.runs.endings import has_failed, run_status, with_hidden_nans, with_recorded_failure
 from sitegen.runs.evaluations import settle_evaluations, settle_results_by_epoch
@@ -64,6 +65,8 @@ def assemble_run(
     params, param_problems = run_params(
         own_name, whole.settings + [logged for _, logged in timeline.settings]
     )
+    if all(logged.is_echo for logged in whole.settings):
+        params = logged_settings(whole.rows) | params
     scores, score_problems = run_scores(key.run, parsed_files, series)
     run = Run(
         key,

@@ -13,7 +13,7 @@ from sitegen.config import Config
 from sitegen.errors import ReadError, UsageError
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.model import FAILED, Problem, Source
-from sitegen.parsing.contract import DeclaredRun, ParseResult, Settings, is_log_name, read_file
+from sitegen.parsing.contract import DeclaredRun, ParseResult, is_log_name, read_file
 from sitegen.privacy.secrets import mask_params, mask_text, secret_values, secrets_in_log, secrets_in_text
 from sitegen.readers import EMPTY, readers
 from sitegen.runs.directions import directions_of_splits
@@ -165,7 +165,7 @@ def _mask(parsed: ParseResult, secrets: set[str], keep: Sequence[str]) -> None:
         return mask_text(text, secrets, keep)
 
     parsed.settings = [
-        Settings(logged.source, mask_params(logged.values, secrets, keep)) for logged in parsed.settings
+        replace(logged, values=mask_params(logged.values, secrets, keep)) for logged in parsed.settings
     ]
     parsed.events = [
         replace(event, text=masked(event.text), cause=masked(event.cause)) if event.text else event

@@ -7,9 +7,14 @@ from collections import Counter
 
 from sitegen.layout.file_names import file_name, subject_of
 from sitegen.layout.placement import PlacedRun
+from sitegen.model import Param
+from sitegen.runs.constants import constants_in
 from sitegen.runs.stretches import REPEATS, Training
 from sitegen.storage.file import plain_name
+from sitegen.storage.listing import shown_name
 
+_TABLES = ("csv", "json-lines", "json-history")
+_MOST_IN_A_LABEL = 3
 _CROSS_VALIDATION = re.compile(r"(?i)cross.?val|k.?fold|\d.?folds?(?![a-z]|.?\d)|(?<![a-z])cv(?![a-z])")
 
 
@@ -36,8 +41,9 @@ def _told_apart(names: list[str], trainings: list[Training]) -> list[str]:
     """Return distinct names: ppo#adam by a label, ppo#2 by a count, and ppo#2/fold1 for one of its folds."""
     rounds: list[tuple[str, str, dict[str, int]]] = []  # each with the places of its repeats
     latest: dict[tuple[str, str], dict[str, int]] = {}
-    for place, (name, training, repeat) in enumerate(zip(names, trainings, _repeats(trainings), strict=True)):
-        label = _label(training)
+    tried = zip(names, trainings, _repeats(trainings), _columns_that_differ(trainings), strict=True)
+    for place, (name, training, repeat, settings) in enumerate(tried):
+        label = _label(training) or settings
         last = latest.get((name, label), {"": 0})
         # Each seed may train every model in turn. With no label, only neighbours are of one.
         if not (repeat and all(last) and repeat not in last and (label or last is rounds[-1][2])):
@@ -56,6 +62,24 @@ def _told_apart(names: list[str], trainings: list[Training]) -> list[str]:
         own = f"{name}#{seen[name]}" if totals[name] > 1 else name
         found |= {place: own + repeat * (len(repeats) > 1) for repeat, place in repeats.items()}
     return [found[place] for place in sorted(found)]
+
+
+def _columns_that_differ(trainings: list[Training]) -> list[str]:
+    """Return for each of a table's trainings the few settings that tell it from the rest: lr=0.1,relu."""
+    own = [
+        constants_in(one.first.parsed.rows) | one.first.settings
+        for one in trainings
+        if one.first.file.reader in _TABLES and one.first.file is trainings[0].first.file
+    ]
+    keys = [key for some in own[:1] for key in some if all(key in other for other in own)]
+    keys = [key for key in keys if len({repr(some[key]) for some in own}) > 1]
+    labels = [",".join(_as_label(key, some[key]) for key in keys) for some in own]
+    are_telling = len(set(labels)) == len(trainings) and len(keys) <= _MOST_IN_A_LABEL
+    return labels if are_telling else [""] * len(trainings)
+
+
+def _as_label(setting: str, value: Param) -> str:
+    return shown_name(value.replace("/", "_")) if isinstance(value, str) else f"{setting}={value}"
 
 
 def _repeats(trainings: list[Training]) -> list[str]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import TypeAlias
 
 from sitegen.model import StepUnit
@@ -22,7 +23,7 @@ _STEPS = (
     *("iteration", "iter", "iternum", "itr", "update", "updates", "numupdates", "totaltimesteps"),
     *("timesteps", "timestep", "totalenvsteps", "envsteps", "envstep"),
 )
-_BATCHES = ("batch", "batchidx", "batchindex", "batchid", "batchnum", "batchno", "minibatch")
+BATCH_COLUMNS = ("batch", "batchidx", "batchindex", "batchid", "batchnum", "batchno", "minibatch")
 _ROUNDS = (
     *("episode", "round", "generation", "episodenum", "episodenumber", "episodeidx", "roundnum", "roundidx"),
     *("commround", "communicationround", "globalround", "serverround"),
@@ -34,11 +35,11 @@ _EPOCHS = (
 )
 _PLURALS = ("epochs", "steps", "iterations", "iters")
 _CLOCKS = ("timestamp", "walltime", "datetime", "unixtime", "createdat", "ts", "date", "time")
-_RANKS = ("rank", "globalrank", "worldrank")
+RANK_COLUMNS = ("rank", "globalrank", "worldrank")
 _PHASES = ("phase", "split", "mode", "stage", "subset", "set")
-_RUN_NAMES = ("runname", "run", "runid")
-_RUNS = (
-    *(*_RUN_NAMES, "experiment", "experimentname", "trial", "model", "modelname", "method", "algorithm"),
+RUN_NAMES = ("runname", "run", "runid")
+RUN_COLUMNS = (
+    *(*RUN_NAMES, "experiment", "experimentname", "trial", "model", "modelname", "method", "algorithm"),
     *("algo", "variant", "config", "architecture", "arch", "strategy", "optimizer", "seed"),
 )
 # What a column of whole numbers counts, by its name
@@ -50,12 +51,10 @@ COUNTED = {
     **dict.fromkeys(("run", "runid", "runidx", "trial", "rep", "repeat", "repetition", "replicate"), "run"),
 }
 TASK_COLUMNS = ("dataset", "datasetname", "task", "env", "environment", "benchmark")
-_PREFIXES = (*_RUNS, "dataset", "fold", "client", "clientid")
-_REPEATS = (*_PREFIXES, *TASK_COLUMNS, "data", *COUNTED)
 _METRIC_NAMES = ("metric", "metricname", "metrictype", "tag", "key", "name", "variable")
 _VALUES = ("value", "metricvalue", "score", "result")
 DATASET_NAMES = ("dataset", "datasetname", "testset", "benchmark", "task", "split", "subset", "set", "phase")
-_COUNTERS = frozenset(_STEPS + _BATCHES + _OTHER_COUNTERS + _EPOCHS)
+_COUNTERS = frozenset(_STEPS + BATCH_COLUMNS + _OTHER_COUNTERS + _EPOCHS)
 
 _SETTINGS = {"batchsize", "weightdecay", "dropout", "momentum", "hiddensize", "seed", "epochs"}
 _SAMPLE_COLUMNS = {
@@ -71,12 +70,12 @@ _DIGIT = re.compile(r"\d")
 _NAMED_BATCH = re.compile(r"[A-Za-z].*\d.*[A-Za-z]{2}")  # Batch-1 (same): of goods, and no count
 EXAMPLE_FILE = re.compile(r"(?i)\.(?:png|jpe?g|tiff?|bmp|nii|dcm|wav|flac|mp[34])\b")  # a_017.nii.gz
 _OF_EXAMPLES = re.compile(r"(?<![a-z])per.?(?:image|sample|example|instance|query|case|frame|patient|file)")
+_EXAMPLE_ID = re.compile("(?:question|problem|prompt|query|sample|example|dialogue)(?:id|idx|index)")
 _RANGE_TEST = re.compile(r"(?<![a-z])lr[-_]?(?:find|range_test)")
 _ONE_EPISODE = re.compile(r"episode[-_]?\d+\.")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 _LONG_NUMBER = re.compile(r"\d{8,}")  # 20260302: too large for a duration
 _FEW_ROWS = 5
-_PROBES = 64
 _COLUMNS_OF_A_HISTORY = 12  # a wider table without steps more likely has a row for each run
 
 
@@ -100,7 +99,7 @@ def counts_repeats(name: str, cells: Iterable[str]) -> bool:
 
 
 def may_name_runs(names: Iterable[str]) -> bool:
-    return any(plain(name) in _RUNS for name in names)
+    return any(plain(name) in RUN_COLUMNS for name in names)
 
 
 def names_a_setting(name: str) -> bool:
@@ -120,6 +119,7 @@ class Roles:
     rank: str = ""
     runs: tuple[str, ...] = ()  # their cells together name the run that a row is of
     settings: tuple[str, ...] = ()  # texts that are the same in all rows of a run
+    stated: tuple[str, ...] = ()  # texts that change only where another training begins
     prefixes: tuple[str, ...] = ()  # their cells go before the metric's name, as in val/loss
     metric_name: str = ""  # in a long table, this column names the metric and `value` holds it
     value: str = ""
@@ -127,6 +127,11 @@ class Roles:
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """The columns that are read as text."""
+        return (*self.keys, *self.stated)
+
+    @property
+    def keys(self) -> tuple[str, ...]:
         """The columns that say to which series a row belongs."""
         return tuple(filter(None, (self.rank, *self.runs, *self.settings, *self.prefixes, self.metric_name)))
 
@@ -155,7 +160,8 @@ def find_roles(examples: Examples, notation: Notation) -> Roles:
 
     text = frozenset(name for name, cells in examples.items() if not _mostly(cells, notation.is_number))
     epoch = first(_EPOCHS, counts)
-    step = first(_STEPS + _BATCHES + (() if epoch else _OTHER_COUNTERS), counts)
+    step = first(_STEPS + BATCH_COLUMNS + (() if epoch else _OTHER_COUNTERS), counts)
+    step = step or ("" if epoch else _misnamed_step(examples))
     clock = first(_CLOCKS, lambda name: any(map(is_moment, examples[name][:2])))
     clock = clock or first(_CLOCKS, lambda name: _holds_excel_dates(name, examples[name], notation))
     clock = clock or next((name for name in sorted(text) if is_moment(examples[name][0])), "")
@@ -181,102 +187,21 @@ def find_roles(examples: Examples, notation: Notation) -> Roles:
     )
 
 
+def _misnamed_step(examples: Examples) -> str:
+    """Return the first column if it rises in even steps, under the name of what the other columns measure."""
+    name, cells = next(iter(examples.items()), ("", ()))
+    if len(cells) < _FEW_ROWS or not all(map(str.isdecimal, cells)) or sum(map(names_a_metric, examples)) > 1:
+        return ""
+    strides = {float(later) - float(cell) for cell, later in pairwise(cells)}
+    return name if names_a_metric(name) and len(examples) > 1 == len(strides) and min(strides) > 0 else ""
+
+
 def _holds_excel_dates(name: str, cells: Sequence[str], notation: Notation) -> bool:
     """Return whether a column counts days. Under `time`, they must lie closer than seconds would."""
     if not cells or not all(map(is_excel_date, cells)):
         return False
     days = [notation.quantity(cell)[0] for cell in cells]
     return plain(name) != "time" or 0 < days[-1] - days[0] < len(days) - 1
-
-
-def looking_ahead(
-    roles: Roles,
-    names: Iterable[str],
-    lines: Callable[[], Sequence[bytes]],
-    cells_of: Callable[[bytes], Mapping[str, str]],
-) -> Roles:
-    """Settle what the first rows cannot show: whether steps restart with epochs, and runs share the table."""
-    repeats = [name for name in names if plain(name) in _REPEATS + _RANKS and "/" not in name]
-    if not (repeats or (roles.step and roles.epoch)):
-        return roles
-    ahead = lines()
-    stride = len(ahead) // _PROBES + 1
-    if roles.step and roles.epoch:
-        restarts = _restarts_with_epochs(roles, ahead, stride, cells_of)
-        if restarts or (restarts is None and plain(roles.step) in _BATCHES):
-            roles = replace(roles, unit="batch")
-    if repeats and roles.unit != "row":
-        probes = [cells_of(line) for line in (*ahead[:_PROBES], *ahead[_PROBES::stride])]
-        roles = _with_runs(
-            roles, sorted(repeats, key=lambda name: (*_REPEATS, *_RANKS).index(plain(name))), probes
-        )
-        for name in (
-            name for name in repeats if name not in roles.labels and plain(name) in _PREFIXES + _RANKS
-        ):
-            cells = [probe[name] for probe in probes if probe.get(name, name) not in ("", name)]
-            roles = _with_repeating_column(roles, name, cells)
-    return roles
-
-
-def _with_runs(roles: Roles, repeats: Sequence[str], probes: Sequence[Mapping[str, str]]) -> Roles:
-    """Return the roles with the columns that tell runs apart, and the texts that follow from those."""
-    rows = [row for row in probes if (at := row.get(roles.step or roles.epoch, "")) and _DIGIT.search(at)]
-
-    def kinds(*names: str) -> int:
-        return len({tuple(row.get(name) for name in names) for row in rows})
-
-    counters = [name for name in repeats if counts_repeats(name, [row.get(name, "") for row in rows])]
-    tasks = [name for name in repeats if plain(name) in (*TASK_COLUMNS, "data") and name in roles.text]
-    runs: list[str] = []
-    for name in sorted((name for name in repeats if plain(name) in _RUNS), key=counters.__contains__):
-        is_named_so = plain(name) in _RUN_NAMES and not runs  # its second run may come after these rows
-        if is_named_so or len(rows) >= 2 * kinds(*runs, name) > 2 * kinds(*runs):
-            runs.append(name)
-    # Beside models, each data set or fold is a training. Alone, it may be part of one.
-    for name in tasks + counters if {*runs} - {*counters} else ():
-        if kinds(*runs, name) > kinds(*runs) and 2 * kinds(name) <= len(rows):
-            runs.append(name)
-    others = {*roles.text, *(name for name in repeats if plain(name) not in _RANKS)} - {*runs, *roles.labels}
-    settings = [name for name in sorted(others) if runs and kinds(*runs, name) == kinds(*runs) > 1]
-    return replace(roles, runs=tuple(runs), settings=tuple(settings))
-
-
-def _with_repeating_column(roles: Roles, name: str, cells: Sequence[str]) -> Roles:
-    distinct = set(cells)
-    if len(distinct) == 1:
-        return replace(roles, text=roles.text | {name})
-    if plain(name) in _RANKS:
-        # A matrix and a search result have ranks too, but only processes are counted from 0.
-        return replace(roles, rank=name) if "0" in distinct and all(map(str.isdigit, distinct)) else roles
-    return replace(roles, prefixes=(name, *roles.prefixes)) if 0 < 2 * len(distinct) <= len(cells) else roles
-
-
-def _restarts_with_epochs(
-    roles: Roles, lines: Sequence[bytes], stride: int, cells_of: Callable[[bytes], Mapping[str, str]]
-) -> bool | None:
-    """Whether the step falls where the first epoch ends; None if it does not end in these lines."""
-
-    def position(line: bytes) -> tuple[float, float] | None:
-        cells = cells_of(line)
-        try:
-            return float(count_in(cells[roles.epoch])) // 1, float(count_in(cells[roles.step]))
-        except (KeyError, ValueError):
-            return None
-
-    start = before = next(filter(None, map(position, lines[:_PROBES])), None)
-    if start is None or before is None:
-        return None
-    near = 0
-    for index in range(0, len(lines), stride):
-        if probe := position(lines[index]):
-            if probe[0] > start[0]:
-                break
-            near = index
-    for after in filter(None, map(position, lines[near:])):
-        if after[0] > start[0]:
-            return after[1] < before[1] or after[1] == start[1]
-        before = after
-    return None
 
 
 def count_in(cell: str) -> str:
@@ -341,9 +266,14 @@ def _has_a_row_for_each_example(roles: Roles, examples: Examples, file_name: str
     name, cells = next(iter(examples.items()), ("", ()))
     if roles.unit == "row":
         return bool(_OF_EXAMPLES.search(file_name) or any(map(EXAMPLE_FILE.search, cells[:1])))
+    if any(_EXAMPLE_ID.fullmatch(plain(own)) and len(set(examples[own])) > 2 for own in examples):
+        positions = examples.get(roles.step or roles.epoch, ())
+        return 2 * len(set(positions)) < len(positions)  # the turns of each dialogue are numbered too
     is_still = len(set(examples.get(roles.step or roles.epoch, ()))) == 1
     is_of_ids = (
-        name.lower().endswith("_id") and plain(name) not in _RUNS + _BATCHES and "exp" not in name.lower()
+        name.lower().endswith("_id")
+        and plain(name) not in RUN_COLUMNS + BATCH_COLUMNS
+        and "exp" not in name.lower()
     )
     return is_still and is_of_ids and len(set(cells)) == len(cells) > _FEW_ROWS
 

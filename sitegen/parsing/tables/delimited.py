@@ -139,7 +139,7 @@ class TableParser:
         elif any(cells[width:]):
             self._take_wide_row(number, line, cells)
         else:
-            if len(cells) < width - self._names[-1:].count(""):
+            if len(cells) < width - self._names[-1:].count("") and len(cells) != len(self._last_row):
                 message = f"the row has only {len(cells)} of {width} cells, which are taken to be the first"
                 self._problem("short-row", message, number)
             self._rows.append((number, (cells + [""] * width)[:width]))

@@ -66,6 +66,7 @@ _CORRELATION = re.compile("(?i)pearson|spearman|kendall")
 _VARIABLES = ("feature", "features", "variable", "column", "gene")
 _OUTCOME = re.compile(r"(?i)(?:best|final)[_ ]")  # of a whole training
 _FILE = re.compile(r"[^/\\]*+[/\\].*\.[a-z]\w{0,10}")  # plots/a.png
+_MEASURED_LIST = re.compile(r"\(?-?\d+\.\d{4,}[,; ]+-?\d+\.\d{4}")  # a result for each step or class
 ID_COLUMNS = ("runname", "expname", "experimentname", "expid", "experimentid", "runid")
 _FEWEST_LABELS = 3
 _PROBED_CELLS = 3
@@ -269,7 +270,8 @@ def _is_setting(column: str, cells: Sequence[str], is_numeric: bool) -> bool:
         return False
     if packed := _packed(cells):
         return are_unrated(packed) and not (words & _OUTCOMES) - {"best", "params", "parameters"}
-    return is_numeric or not (words & _OUTCOMES or _FILE.fullmatch(cells[0]) or cells[0][0] in "{[")
+    is_measured = words & _OUTCOMES or any(map(_MEASURED_LIST.match, cells))
+    return is_numeric or not (is_measured or _FILE.fullmatch(cells[0]) or cells[0][0] in "{[")
 
 
 def _packed(cells: Sequence[str]) -> list[str]:

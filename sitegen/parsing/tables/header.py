@@ -13,13 +13,13 @@ from itertools import islice
 from sitegen import limits
 from sitegen.errors import ReadError
 from sitegen.model.metrics import names_a_metric
+from sitegen.parsing.tables.ahead import looking_ahead
 from sitegen.parsing.tables.columns import (
     Examples,
     Roles,
     count_in,
     find_roles,
     is_counter,
-    looking_ahead,
 )
 from sitegen.parsing.values import MISSING, Notation
 from sitegen.storage.file import HEAD_BYTES, InputFile
@@ -98,7 +98,7 @@ def settled_layout(file: InputFile) -> TableHeader:
     def cells_of(line: bytes) -> dict[str, str]:
         return dict(zip(layout.names, split_cells(line.decode(), layout.delimiter), strict=False))
 
-    return replace(layout, roles=looking_ahead(layout.roles, layout.names, lines, cells_of))
+    return replace(layout, roles=looking_ahead(layout.roles, layout.examples, lines, cells_of))
 
 
 def with_line_feeds(text: bytes) -> bytes:

@@ -16,9 +16,10 @@ from sitegen.errors import ReadError
 from sitegen.parsing.contract import ParseResult, Settings
 from sitegen.parsing.documents import flatten
 from sitegen.parsing.endings import find_endings
+from sitegen.parsing.tables.ahead import looking_ahead
 from sitegen.parsing.tables.cells import CellReader
 from sitegen.parsing.tables.closing import closing_scores, is_closing
-from sitegen.parsing.tables.columns import Examples, Roles, find_roles, looking_ahead
+from sitegen.parsing.tables.columns import Examples, Roles, find_roles
 from sitegen.parsing.tables.series import Column, SeriesBuilder, run_name
 from sitegen.parsing.values import MISSING, Notation
 from sitegen.storage.file import HEAD_BYTES, InputFile

@@ -13,6 +13,7 @@ from sitegen.model import Flags, Floats, Ints
 from sitegen.parsing.contract import ParseResult, Rows, Settings
 from sitegen.parsing.documents import parse_scalar
 from sitegen.parsing.tables.columns import COUNTED, Roles, counts_repeats, plain
+from sitegen.parsing.tables.subjects import names_a_hyperparameter
 from sitegen.storage.file import InputFile
 
 
@@ -41,6 +42,7 @@ class SeriesBuilder:
         self._last = {"step": 0.0, "epoch": 0.0}
         self._rows_seen: Counter[tuple[str, ...]] = Counter()
         self._runs_seen: set[str] = set()
+        self._stated: tuple[str, ...] = ()
 
     def build(
         self, roles: Roles, lines: Ints, columns: Mapping[str, Column], labels: Mapping[str, Sequence[str]]
@@ -67,11 +69,11 @@ class SeriesBuilder:
             epoch = self._filled("epoch", epoch)
         step = step if step is not None else epoch if epoch is not None else np.zeros(len(lines))
 
-        for key, chosen in _series_rows(usable, [labels[name] for name in roles.labels]).items():
+        for key, chosen in _series_rows(usable, [labels[name] for name in roles.keys]).items():
             if roles.unit == "row":
                 step[chosen] = self._rows_seen[key] + 1 + np.arange(len(chosen))
                 self._rows_seen[key] += len(chosen)
-            cells = dict(zip(roles.labels, key, strict=True))
+            cells = dict(zip(roles.keys, key, strict=True))
             run = run_name(roles, cells)
             if (run and len(chosen)) and run not in self._runs_seen:
                 self._runs_seen.add(run)
@@ -90,6 +92,10 @@ class SeriesBuilder:
                 parsed.rows.append(
                     Rows(lines[at], step[at], named, epochs, times, roles.zoned, roles.unit, rank, run)
                 )
+        for row in np.flatnonzero(usable).tolist() if roles.stated else ():
+            if (stated := tuple(labels[name][row] for name in roles.stated)) != self._stated and all(stated):
+                self._stated, texts = stated, dict(zip(roles.stated, map(parse_scalar, stated), strict=True))
+                parsed.settings.append(Settings(self._file.source(lines[row]), texts, is_echo=True))
         return parsed
 
     def _filled(self, axis: str, values: Floats) -> Floats:
@@ -130,7 +136,13 @@ def run_name(roles: Roles, cells: Mapping[str, str]) -> str:
     """Return the name of the run that a row is of, such as "wide" or "wide,seed=1"."""
     named = [(name, cells[name]) for name in roles.runs if cells[name]]
     is_bare = len(roles.runs) == 1 and plain(roles.runs[0]) != "seed"
+    named = [(name, f"{name}={cell}" if _is_tuned(roles, name) else cell) for name, cell in named]
     return ",".join(cell if is_bare else _count(name, cell) or cell for name, cell in named)
+
+
+def _is_tuned(roles: Roles, column: str) -> bool:
+    """Return whether a column holds the numbers that were tried for a setting."""
+    return column not in roles.text and plain(column) not in COUNTED and names_a_hyperparameter(column)
 
 
 def _count(column: str, cell: str) -> str:

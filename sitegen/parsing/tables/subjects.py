@@ -59,6 +59,7 @@ _PART = re.compile(
 _BROKEN_DOWN = re.compile(r"(?:^|_)(?:per|by|classwise|classification_report|subgroups?|slices?)(?:_|$)")
 _SIZES = ("support", "n", "count", "nsamples", "numsamples", "samples", "instances", "images", "total")
 _MOST_NUMBERED = 30  # more names that differ only in a number are those of examples
+_WORDS_OF_A_SENTENCE = 10
 _OF_A_CLASS = re.compile(r"(?i)precision|recall|f1|iou|dice|hd95|hausdorff|sensitivity|specificity")
 _HYPERPARAMETER = re.compile(
     r"(?:^|_)(?:lr|learning_rate|batch|bs|weight_decay|wd|dropout|momentum|optimi[sz]er|scheduler|activation"
@@ -147,6 +148,8 @@ def are_parts_of_the_data(names: Collection[str], cells: Examples, title: str) -
     is_numbered = len(names) > _MOST_NUMBERED and len({re.sub(r"\d+", "", name) for name in names}) == 1
     if (is_numbered and not any(map(names_a_hyperparameter, cells))) or any(map(EXAMPLE_FILE.search, names)):
         return True
+    if 2 * sum(name.count(" ") >= _WORDS_OF_A_SENTENCE for name in names) > len(names) > _MOST_NUMBERED:
+        return True  # questions
     if names_a_comparison(title):
         return False
     metrics = [column for column in cells if metric_named(column).direction]

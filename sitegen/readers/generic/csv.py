@@ -9,11 +9,11 @@ from sitegen.model import Score
 from sitegen.model.metrics import SPLITS, names_a_metric, words_of
 from sitegen.parsing.contract import LOG_NAMES, Match, ParseResult, Reader, Skip, Tier
 from sitegen.parsing.results import are_unrated, is_result, known_results
+from sitegen.parsing.tables.ahead import may_hold_runs
 from sitegen.parsing.tables.columns import (
     DATASET_NAMES,
     curves_match,
     lies_with_the_data,
-    may_name_runs,
     names_a_setting,
     plain,
     shape_of,
@@ -113,7 +113,7 @@ def _fills_the_file(file: InputFile, layout: TableHeader) -> bool:
 
 def _match(file: InputFile, layout: TableHeader) -> Match:
     match = curves_match(layout.roles, layout.examples)
-    if may_name_runs(layout.names) and (roles := settled_layout(file).roles).runs:
+    if may_hold_runs(layout.roles, layout.examples) and (roles := settled_layout(file).roles).runs:
         return with_table_runs(curves_match(roles, layout.examples), TABLE_READER, file)
     return match
 

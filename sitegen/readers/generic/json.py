@@ -30,13 +30,12 @@ from sitegen.parsing.documents import KeyLines, is_yaml, load_document, opening_
 from sitegen.parsing.results import are_unrated, is_result, known_results, read_results
 from sitegen.parsing.saved import load_saved
 from sitegen.parsing.stores import fingerprint, numbers_in, require_few_runs
+from sitegen.parsing.tables.ahead import looking_ahead, may_hold_runs
 from sitegen.parsing.tables.columns import (
     DATASET_NAMES,
     Roles,
     curves_match,
     find_roles,
-    looking_ahead,
-    may_name_runs,
     plain,
     why_not_metrics,
 )
@@ -189,7 +188,11 @@ def _recognise_one_run(file: InputFile, document: Any) -> Match | Skip | None:
         if roles.unit == "row" and roles.text and not histories_in(document):
             return Skip("a list of records with no step or epoch", is_problem=_has_metrics(file))
         match = curves_match(roles, examples)
-        if len(histories) == 1 and may_name_runs(examples) and (settled := _roles(histories[0].records)).runs:
+        if (
+            len(histories) == 1
+            and may_hold_runs(roles, examples)
+            and (settled := _roles(histories[0].records)).runs
+        ):
             return with_table_runs(curves_match(settled, examples), HISTORY_READER, file)
         others = {
             own.prefix + name for own in histories[1:] for name in own.records[0] if names_a_metric(name)

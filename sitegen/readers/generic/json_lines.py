@@ -8,6 +8,7 @@ from sitegen import limits
 from sitegen.model.metrics import names_a_metric
 from sitegen.parsing.contract import LOG_NAMES, Match, ParseResult, Reader, Skip, Tier
 from sitegen.parsing.results import read_results
+from sitegen.parsing.tables.ahead import may_hold_runs
 from sitegen.parsing.tables.columns import (
     DATASET_NAMES,
     curves_match,
@@ -58,7 +59,7 @@ def _recognise_lines(file: InputFile) -> Match | Skip | None:
         return None
     if reason := why_not_metrics(roles, examples, file.name) or why_not_over_time(roles, examples, file.stem):
         return Skip(reason) if file.name.endswith((".json", *_OWN_SUFFIXES)) else None
-    if may_name_runs(examples) and (settled := roles_of(file, examples)).runs:
+    if may_hold_runs(roles, examples) and (settled := roles_of(file, examples)).runs:
         return with_table_runs(curves_match(settled, examples), LINES_READER, file)
     return curves_match(roles, examples)
 

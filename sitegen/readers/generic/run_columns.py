@@ -1,6 +1,7 @@
 """A table of curves, with columns for each run.
 
 val_acc.csv        epoch,cnn,mlp
+sheet.csv          val_acc,cnn,mlp, with the steps in the first column
 curves.csv         epoch,cnn_loss,cnn_val_acc,mlp_loss,mlp_val_acc
 W&B's chart        Step,cnn - val/acc,cnn - val/acc__MIN,cnn - val/acc__MAX,mlp - val/acc,…
 """
@@ -37,6 +38,8 @@ def _curves(file: InputFile, header: TableHeader) -> dict[str, tuple[str, str]]:
         return {}
     if any(names_a_metric(name) or name.lower() in SPLITS for name in columns):
         return _named_after_models(columns)
+    if names_a_metric(header.roles.step) and not is_counter(header.roles.step):
+        return {name: (name, header.roles.step) for name in columns}
     metric = metric_of_file(file.stem)
     return {name: (name, metric) for name in columns} if metric and are_variants(columns) else {}
 
@@ -52,7 +55,8 @@ def _named_after_models(columns: list[str]) -> dict[str, tuple[str, str]]:
 
 def _recognise(file: InputFile) -> Match | None:
     top = file.head[:4000].partition(b"\n")[0].decode(errors="replace")
-    may_fit = b"__MAX" in file.head[:4000] or names_a_metric(file.stem) or model_in(top)
+    is_named = names_a_metric(file.stem) or names_a_metric(re.split("[,;\t]", top)[0])
+    may_fit = is_named or b"__MAX" in file.head[:4000] or model_in(top)
     curves = _curves(file, header) if may_fit and (header := find_header(file)) else {}
     # Charts are exported one by one, so the tables of one folder are of the same runs.
     folder, names = file.relative.rpartition("/")[0], dict.fromkeys(run for run, _ in curves.values())
