@@ -13,6 +13,7 @@ from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.run_folders import STAMP, VERSION, is_loggers_folder
 from sitegen.model.well_known import model_in, plain, task_in
 from sitegen.parsing.conventions import Folder
+from sitegen.parsing.tables.subjects import names_a_hyperparameter
 from sitegen.storage.file import plain_name
 
 _MAX_REPEATS = 10  # a folder with more runs than this is an experiment, unless they are seeds
@@ -31,6 +32,7 @@ _FAMILY = re.compile(
     r"|transformer)s?(?:[-_ ](?:models|methods|ml))?",
     re.IGNORECASE,
 )
+_BASELINE = re.compile(r"(?:base|baseline|default|vanilla|control)(?:[-_](?:model|run))?", re.IGNORECASE)
 _NUMBERED_WORD = re.compile(r"[a-z]+(?=[-_]?\d)")
 _NUMBERED_RUN = re.compile(r"[a-z]+[-_](?:run|rep)[-_]?\d\d?(?:_\d{5,})?")  # moe_run1_8812345
 
@@ -43,6 +45,7 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
     ppo/a/, ppo/b/, sac/c/         the runs ppo/a, ppo/b and sac/c: the folders are named after models
     ours/, baselines/a/, …/b/      the runs ours, baselines/a and baselines/b: the folder sorts methods
     exp1/, exp2/, more/exp3/       the runs exp1, exp2 and more/exp3: they are named alike
+    base/, lr/a/, lr/b/            the runs base, lr/a and lr/b: a baseline is there to be compared with
 
     Only folders whose runs log much the same merge.
     """
@@ -72,6 +75,9 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
             merging |= alike
         if parent and len(below[parent]) == 1 < len(below[parent[:-1]]):
             merging |= {name: own for name, own in repeated.items() if _is_within(parent[-1], name, own)}
+        if len(beside) == 1 and _BASELINE.fullmatch(beside[0].name):
+            sweeps = {name: own for name, own in small.items() if not sorts_by_kind(name)}
+            merging |= _alike(sweeps, beside)
         merging |= _left_behind(parent, below[parent], merging, fixed)
         has_one_name = len(set(lone)) == 1
         for name, own in merging.items():
@@ -259,5 +265,6 @@ def _move_up(
         for run in runs:
             run.files += [file for file in given if is_lone or run.group[: len(file.folder)] == file.folder]
     for run in runs:
-        run.group, run.name = parent, name if is_its_folder else f"{name}/{run.name}"
+        is_said = run.name.startswith(f"{name}_") and names_a_hyperparameter(name)  # dropout/dropout_0.1
+        run.group, run.name = parent, name if is_its_folder else run.name if is_said else f"{name}/{run.name}"
         run.reason += ", moved up to meet its like"

@@ -294,6 +294,7 @@ class _Folders:
         is_run = (
             name.lower() in SPLIT_WORDS and has_role(files, "curves", "config") and parent in self._with_runs
         )
+        is_run |= name in _LOGGER_FOLDERS and has_role(files, "curves") and folder in self._with_runs
         is_declared = folder in self.owned or folder in self._groups
         is_named = self._is_named_as_part(parent, name) or folder in self._of_checkpoints
         return is_named and not is_run and not is_declared

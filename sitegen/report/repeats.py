@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from more_itertools import constrained_batches
+from more_itertools import constrained_batches, map_reduce
 
 from sitegen import limits
 from sitegen.cache import Cache, digest
@@ -109,6 +109,7 @@ class _Tree:
         pairs = find_curves_logged_twice(list(self._placed))
         pairs = [(run, other) for run, other in pairs if _group_of(run) != _group_of(other)]
         pairs += self._namesakes(pairs)
+        pairs += self._writers(pairs)
         paired = set(chain(*pairs))
         partners = Counter(chain(*{frozenset(map(_group_of, pair)) for pair in pairs}))
         shares = {
@@ -149,6 +150,22 @@ class _Tree:
             if run.key in free and (key := replace(run.key, project=theirs[0], group=theirs[1])) in free
         ]
 
+    def _writers(self, pairs: list[tuple[Marks, Marks]]) -> list[tuple[Marks, Marks]]:
+        """Return more pairs: a folder, and the only tracked run whose settings say that it wrote there."""
+        paired = set(chain(*pairs))
+        writers = map_reduce((run for run in self._placed if run.output), lambda run: _ending(run.output))
+        folders = map_reduce(
+            (run for run, placed in self._placed.items() if not placed.is_tracked),
+            lambda run: _ending("/".join([*self._placed[run].group_folder, run.name])),
+        )
+        alone = (path for path, own in writers.items() if len(own) == len(folders.get(path, ())) == 1)
+        return [
+            (writer, run)
+            for writer, run in ((writers[path][0], folders[path][0]) for path in alone)
+            if paired.isdisjoint((writer, run)) and _group_of(writer) != _group_of(run)
+            if not writer.contradicts(run)  # a later training may have written over the folder
+        ]
+
     def same_results(self, gone: Iterable[Marks]) -> Iterator[tuple[Marks, Marks | None]]:
         """Yield the bare results that fuller records have too, where a group has little else.
 
@@ -178,6 +195,11 @@ class _Tree:
 
     def _is_a_row(self, run: Marks) -> bool:
         return all(file.is_a_row for file in self._placed[run].files)
+
+
+def _ending(path: str) -> tuple[str, ...]:
+    """Return the part of a folder's path that is the same wherever the script was started."""
+    return tuple(path.removeprefix("./").split("/")[-2:])
 
 
 def _owner(holders: dict[float, list[Marks]]) -> Marks | None:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, product, starmap
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _SAMPLED = np.unique((1.5 ** np.arange(40)).astype(int)) - 1  # 0, 1, 2, 4, 6, 1
 _TAIL = 6  # points
 _CURVES = 6  # losses, and as many qualities
 _DENOMINATORS = np.arange(1, 51)  # 11/12 has many digits, and says no more than 0.92
+_OUTPUT = re.compile(r"(?:out|output|save|work|run|exp)_dir")
 _A_DATE_S = 1e8  # a lesser time is counted from a launch
 
 
@@ -45,10 +47,18 @@ class Marks:
     scored: frozenset[str]
     size: tuple[bool, int, int]  # whether it has curves, how many files, and how many curves
     tracker: str = ""  # that gave it an id
+    output: str = ""  # the folder that its settings say it writes to
 
     def is_told_from(self, other: Marks) -> bool:
         """Return whether one tracker gave each an id of its own, so that they are two, however equal."""
         return self.tracker == other.tracker != ""
+
+    def contradicts(self, other: Marks) -> bool:
+        """Return whether the two have metrics in common, and agree in none of them."""
+        shared = [
+            product(own, other.results[name]) for name, own in self.results.items() if name in other.results
+        ]
+        return bool(shared) and not any(starmap(agree, chain(*shared)))
 
     @property
     def has_curves(self) -> bool:
@@ -102,7 +112,11 @@ def marks_of(run: Run, placed: PlacedRun) -> Marks:
     }
     size = any(len(curve.value) > 1 for curve in run.series), len(run.files), len(run.series)
     tracker = run.facts.tool if placed.is_tracked else ""
-    return Marks(run.key, run.id, kinds_of(placed) or scored, samples, measured, scored, size, tracker)
+    paths = (path for name, path in run.params.items() if _OUTPUT.fullmatch(name) and placed.is_tracked)
+    output = next((path.replace("\\", "/").rstrip("/") for path in paths if isinstance(path, str)), "")
+    return Marks(
+        run.key, run.id, kinds_of(placed) or scored, samples, measured, scored, size, tracker, output
+    )
 
 
 def kinds_of(placed: PlacedRun) -> frozenset[str]:

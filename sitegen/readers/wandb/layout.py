@@ -1,7 +1,7 @@
 """The folder that W&B's client writes to."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +13,7 @@ from sitegen.storage.file import InputFile
 FOLDERS = ("wandb", ".wandb")
 # run-20260302_100000-q1b0a7un; a second start within one second adds -1
 _RUN_FOLDER = re.compile(r"(?:offline-)?run-\d{8}_\d{6}-(?:([a-z0-9]{8})-\d|([^/]+))/?")
+_NEARLY_ALL = 0.9
 _TEXT_FILES = ("config.yaml", "wandb-summary.json", "output.log")
 
 
@@ -45,26 +46,26 @@ def _original_of_latest(file: InputFile) -> str:
 
 
 def _place_runs_without_a_run_file(places: Sequence[Place], _: Config) -> None:
-    """Put such runs in the group of their neighbours, if those share one.
+    """Put such runs in the group of their neighbours, if nearly all of those share one.
 
     Large run files are often left out of a repository, and they are those of the longest runs.
     """
-    groups: dict[str, set[tuple[str, str, int]]] = defaultdict(set)
+    groups: dict[str, Counter[tuple[str, str, int]]] = defaultdict(Counter)
     whole: set[str] = set()
     lacking: dict[str, Place] = {}
     for place in places:
         folder, _slash, name = place.path.rpartition("/")
         if name.startswith("run-") and ".wandb" in name:
             whole.add(folder)
-            groups[folder.rpartition("/")[0]] |= {
-                (run.project, run.group, run.store_depth) for run in place.match.runs
-            }
+            own = ((run.project, run.group, run.store_depth) for run in place.match.runs)
+            groups[folder.rpartition("/")[0]].update(own)
         elif name in _TEXT_FILES and folder.endswith("/files") and not place.match.runs:
             lacking.setdefault(folder.removesuffix("/files"), place)
     for folder, place in lacking.items():
         store, _slash, name = folder.rpartition("/")
-        if folder not in whole and len(groups[store]) == 1 and (run_id := run_id_of(name)):
-            [(project, group, depth)] = groups[store]
+        usual = [own for own, count in groups[store].items() if count > _NEARLY_ALL * groups[store].total()]
+        if folder not in whole and usual and (run_id := run_id_of(name)):
+            [(project, group, depth)] = usual
             run = DeclaredRun(
                 run_id, unique_id(project, run_id), "", group, project, store_depth=depth + 1, folder_depth=1
             )

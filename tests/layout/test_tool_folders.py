@@ -1,0 +1,125 @@
+"""Synthetic folders in the shapes that Kaldi, Unity's ML-Agents and W&B leave."""
+
+import json
+
+from tests.analysis.trees import report_of, table, verdict
+from tests.report.builders import events_of
+from tests.support import write_tree
+
+KALDI_JOB = """# gmm-align-compiled exp/mono/{0}.mdl
+# Started at Sat May  8 21:46:18 UTC 2021
+LOG (gmm-align[5.5]:main():gmm-align.cc:135) Overall log-likelihood per frame is -8{0}.25 over 900 frames.
+"""
+ML_AGENTS = """behaviors:
+  {0}:
+    trainer_type: ppo
+    hyperparameters:
+      batch_size: {1}
+checkpoint_settings:
+  run_id: run{1}
+"""
+
+
+def names(report):
+    return sorted((run["group"], run["run"]) for run in report["runs"])
+
+
+def wer(rate):
+    return f"compute-wer --text\n%WER {rate} [ 50 / 400, 10 ins, 20 del, 20 sub ]\n%SER 70.00 [ 28 / 40 ]\n"
+
+
+def test_a_kaldi_model_has_its_best_rate_on_each_test_set(tmp_path):
+    files = {
+        f"exp/{model}/log/align.{n}.1.log": KALDI_JOB.format(n)
+        for model in ("mono", "mono_ali")
+        for n in "123"
+    }
+    for weight, rate in [("9_0.0", "14.50"), ("10_0.0", "12.50"), ("11_0.5", "13.25")]:
+        files[f"exp/mono/decode_test/wer_{weight}"] = wer(rate)
+    files["exp/tri1/decode_test/wer_9_0.0"] = wer("9.75")
+    files["exp/tri1/decode_test/scoring_kaldi/best_wer"] = (
+        "%WER 8.75 [ 35 / 400 ] exp/tri1/decode_test/wer_14_0.0\n"
+    )
+    report = report_of(write_tree(tmp_path, files))
+    assert (names(report), report["problems"]) == ([("exp", "mono"), ("exp", "tri1")], [])
+    assert report["findings"][0]["text"].startswith("tri1 leads on test WER with 8.75, 3.75 ahead of mono.")
+    assert report["findings"][0]["evidence"][1] == {"file": "exp/mono/decode_test/wer_10_0.0", "line": 2}
+
+
+def test_a_training_that_kaldis_runner_started_is_read(tmp_path):
+    epochs = "".join(f"epoch {n} loss={1 / n:.3f}\n" for n in range(1, 5))
+    log = "# python3 -m asr_train\n# Started at Sat May  8 21:46:18 UTC 2021\n" + epochs
+    [run] = report_of(write_tree(tmp_path, {"exp/asr/log/train.log": log}))["runs"]
+    assert run["metrics"]["loss"]["count"] == 4
+
+
+def ml_agents_run(batch, *behaviours):
+    gauges = {"gauges": {"Car.Environment.CumulativeReward.mean": {"value": 0.5, "max": 9.5}}}
+    files = {
+        f"results/run{batch}/configuration.yaml": ML_AGENTS.format(behaviours[0], batch),
+        f"results/run{batch}/run_logs/timers.json": json.dumps(gauges),
+    }
+    for at, behaviour in enumerate(behaviours):
+        rewards = [(step, "Environment/Cumulative Reward", min(step, 2) * batch + at) for step in (1, 2, 3)]
+        files[f"results/run{batch}/{behaviour}/events.out.tfevents.1"] = events_of(rewards)
+    return files
+
+
+def test_an_ml_agents_folder_is_one_run(tmp_path):
+    said = verdict(tmp_path, ml_agents_run(32, "Car") | ml_agents_run(64, "Car"))
+    assert said.startswith("run64 leads on best Environment/Cumulative Reward with 128, 64 ahead of run32.")
+    assert said.endswith("run64 has hyperparameters.batch_size 64 (not 32).")
+
+
+def test_each_of_several_behaviours_has_its_own_curves(tmp_path):
+    [run] = report_of(write_tree(tmp_path, ml_agents_run(8, "Goalie", "Striker")))["runs"]
+    assert {name: own["best"] for name, own in run["metrics"].items()} == {
+        "Goalie/Environment/Cumulative Reward": 16,
+        "Striker/Environment/Cumulative Reward": 17,
+    }
+
+
+def tracked(name, folder, accuracy=None):
+    run = f"mlruns/1/{name * 32}"
+    files = {
+        "mlruns/1/meta.yaml": "experiment_id: '1'\nname: detect\nlifecycle_stage: active\n",
+        f"{run}/meta.yaml": f"run_id: {name * 32}\nrun_name: {name}\nexperiment_id: '1'\nstatus: 3\n"
+        "artifact_uri: out\nlifecycle_stage: active\nstart_time: 1700000000000\n",
+        f"{run}/params/save_dir": folder,
+    }
+    return files | ({f"{run}/metrics/val_acc": f"1700000000000 {accuracy} 0\n"} if accuracy else {})
+
+
+def test_a_tracked_run_joins_the_folder_that_it_says_it_wrote(tmp_path):
+    files = {
+        f"runs/train/{name}/m.csv": table(val_acc=[0.5, best]) for name, best in [("x", 0.7), ("y", 0.8)]
+    }
+    files |= tracked("a", "/data/runs/train/x") | tracked("b", "runs/train/y", accuracy=0.31)
+    report = report_of(write_tree(tmp_path, files))
+    assert names(report) == [("detect", "b"), ("train", "x"), ("train", "y")]  # y was written over since
+
+
+def test_a_lone_baseline_meets_the_sweep_beside_it(tmp_path):
+    results = {
+        "base_model": 0.8,
+        "dropout/dropout_0.1": 0.7,
+        "dropout/dropout_0.3": 0.9,
+        "aug/a": 0.6,
+        "aug/b": 0.5,
+    }
+    files = {f"experiments/{run}/m.csv": table(val_acc=[0.4, best, best]) for run, best in results.items()}
+    assert verdict(tmp_path, files).startswith(
+        "dropout_0.3 leads on best val_acc with 0.9, 0.1 ahead of base_model."
+    )
+
+
+def test_a_log_beside_run_folders_is_in_their_group(tmp_path):
+    log = "".join(f"epoch {n} loss={1 / n:.3f} val_acc=0.{n}5\n" for n in range(1, 5))
+    files = {
+        "logs/first.log": log,
+        "logs/pre/out.log": log.replace("5\n", "6\n"),
+        "logs/post/out.log": log.replace("5\n", "7\n"),
+    }
+    assert names(report_of(write_tree(tmp_path, files))) == [
+        ("logs", run) for run in ("first", "post", "pre")
+    ]
