@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from sitegen.analysis.choice import choose_objective
 from sitegen.analysis.cost import ComputeCost, group_cost
@@ -11,6 +12,7 @@ from sitegen.analysis.disagreement import disagreement, other_leader, other_resu
 from sitegen.analysis.failures import Failure, failure_finding, failures_by_cause, unowned_failures
 from sitegen.analysis.gpu_use import GpuUse, gpu_findings, gpu_use
 from sitegen.analysis.health import told_together
+from sitegen.analysis.hints import with_hints
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import Differences, differences
 from sitegen.analysis.ranking import RankedEntry, Ranking, rank
@@ -62,6 +64,11 @@ class GroupAnalysis:
     account: ComputeCost
     findings: list[Finding]  # the most important first
     labels: dict[str, str]  # by the name of a run or an entry
+
+    @cached_property
+    def hinted_labels(self) -> dict[str, str]:
+        """For charts and the index, which have no columns of settings."""
+        return with_hints(self.labels, self.ranking.entries, self.varying)
 
     @property
     def verdict(self) -> Finding | None:

@@ -179,12 +179,13 @@ def group_curves(analysis: GroupAnalysis, colours: dict[str, str]) -> CurveSet |
         charts.append(
             (metric, CurveChart(metric.label, {metric.name: metric.label}, scale, metric.unit, note))
         )
+    labels = analysis.hinted_labels
     legend = [
         LegendEntry(
-            analysis.labels[entry.name] + (" (not comparable)" if entry.unranked == "incomparable" else ""),
+            labels[entry.name] + (" (not comparable)" if entry.unranked == "incomparable" else ""),
             colours[entry.first_run.name],
             {data_id(run_page(run.key)): run.series for run in entry.runs if run.series},
-            name=entry.name if analysis.labels[entry.name] != entry.name else "",
+            name=entry.name if labels[entry.name] != entry.name else "",
         )
         for entry in entries
     ]

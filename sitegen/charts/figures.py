@@ -110,7 +110,7 @@ def ranking_figure(analysis: GroupAnalysis, colours: dict[str, str], most: int =
     if objective is None or len(ranked) < 2:
         return None
     values = [(entry, entry.value or 0, entry.spread) for entry in ranked]
-    figure = _dots(objective.heading, objective.metric.unit, values, colours, analysis.labels, most)
+    figure = _dots(objective.heading, objective.metric.unit, values, colours, analysis.hinted_labels, most)
     notes = [figure.note, f"{'Higher' if objective.metric.direction > 0 else 'Lower'} is better."]
     if repeats := [entry.repeats for entry in ranked if entry.spread is not None]:
         notes.append(f"A bar is one standard deviation over {repeats[0]}, each way.")

@@ -20,7 +20,11 @@ _NUMBER = r"\d+(?:\.\d+)?(?:e-?\d+)?"  # 2.5e-4
 _HASH = re.compile(
     r"(?<![0-9a-z])([0-9a-f]{8})(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{12,})(?![0-9a-z])"
 )
-_KIND = r"(?:classification[-_]report|(?:training[-_])?history|results|metrics)"
+# results, training_history, eval_result_metrics
+_KIND = (
+    r"(?:classification[-_]report"
+    r"|(?:(?:train(?:ing)?|eval(?:uation)?)[-_])?(?:results?[-_])?(?:history|results|metrics|losses))"
+)
 _OF_THE_FILE = re.compile(rf"(?<=\w)[-_]{_KIND}(?=$|_(?:seed|fold)\d)|^{_KIND}[-_](?=[a-z])")
 _PART = re.compile(
     rf"{_TIME}|\d{{4}}-\d\d-\d\d"

@@ -120,7 +120,7 @@ def summarise_group(
         cost=analysis.account,
         headline=_headline(analysis),
         thumbnail=thumbnail(picture),
-        labels={name: label for name, label in analysis.labels.items() if label != name},
+        labels={name: label for name, label in analysis.hinted_labels.items() if label != name},
         leaders={entry.name: entry.first_run.key for entry in analysis.ranking.leaders[:3]},
         best=_best(analysis),
         has_verdict=analysis.verdict is not None,

@@ -28,7 +28,7 @@ def test_a_large_group_draws_its_best_and_a_filtered_run_gets_a_colour_and_a_nam
     expect(legend).to_have_count(7)
     first_colour = figure.locator(LINES).last.get_attribute("stroke")
     leaderboard(page).get_by_role("searchbox").fill("run-222")
-    expect(legend).to_have_text(["run-222"])
+    expect(legend).to_have_text(["run-222 lr=0.06 adamw"])
     figure.scroll_into_view_if_needed()
     expect(figure.locator(LINES)).to_have_count(1)
     expect(figure.locator(LINES)).to_have_attribute("stroke", first_colour)
