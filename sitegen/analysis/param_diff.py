@@ -46,8 +46,8 @@ _HOME = re.compile(
     r"^(?:C:)?[/\\](?:home|Users)[/\\][^/\\]+[/\\]"
 )  # which differs from one person to the next
 # A model or scaler that was dumped with the settings: model._modules.fc.bias, scaler.norm_._mgr.
-# But optimizer._name and model._target_ are settings.
-_INSIDE_AN_OBJECT = re.compile(r"\._(?!name\b|\w+_\b)[a-z]|[a-z]_\.\w|\.state\.\d")
+# So is what jsonpickle wrote: loc.py/reduce.1. But optimizer._name and model._target_ are settings.
+_INSIDE_AN_OBJECT = re.compile(r"\._(?!name\b|\w+_\b)[a-z]|[a-z]_\.\w|\.state\.\d|\.py/")
 _DEVICE, _GPU_NUMBER = (
     re.compile(r"(?:.*\.)?(?:device|gpu|cuda|cuda_device)"),
     re.compile(r"(?:cuda:?|\d)\d?"),

@@ -152,8 +152,8 @@ def _numbered_repeats(runs: Sequence[Run], name_of: Callable[[str], str]) -> dic
 def _are_trials(numbered: Collection[Run], settings: list[str]) -> bool:
     """Return whether nearly all numbered runs differ in settings, so that their numbers count no repeats."""
     tuned = list(filter(names_a_hyperparameter, settings))
-    tried = {(without_counters(run.name), *(setting_text(run, name) for name in tuned)) for run in numbered}
-    return len(tried) > _NEARLY_ALL * len(numbered)
+    tried = {(re.sub(r"\d+", "", run.name), *(setting_text(run, name) for name in tuned)) for run in numbered}
+    return bool(tuned) and len(tried) > _NEARLY_ALL * len(numbered)
 
 
 def _bare_seeds(runs: Sequence[Run]) -> dict[Run, str]:

@@ -109,6 +109,7 @@ _CAUSES: list[tuple[re.Pattern[str], Status, str]] = [
 _EXCEPTION = re.compile(
     r"(?:^|[\]:] ?)(?:[a-z_][\w.]{0,200}\.)?([A-Z]\w{0,60}(?:Error|Exception)|Exception)(?:: |:?$)"
 )
+_A_RESULT = re.compile(r"[a-z]_Error: ++[-+]?[\d.]++(?:e[-+]?\d++)?\s*+$")  # Policy_Error: 2
 # A traceback quotes source code, indented: `    raise MemoryError("no room")`
 _QUOTED_CODE = re.compile(r"(?:^|\]:) {2,}+(?:raise|except|print|logg\w++\.\w++)\b")
 # [2022-07-13 05:49:21] Error: Labels not matching logits shape; but `Error: 0.12` is a result
@@ -277,7 +278,7 @@ def _cause(text: str) -> tuple[Status, str] | None:
         return None
     if known := _known_cause(text):
         return known
-    if exception := _EXCEPTION.search(text):
+    if (exception := _EXCEPTION.search(text)) and not _A_RESULT.search(text):
         return "failed", exception[1]
     if _LAUNCHER_ERROR.search(text):
         return "failed", LAUNCHER_CAUSE

@@ -12,14 +12,14 @@ from sitegen.parsing.documents import flatten, load_table
 from sitegen.storage.file import InputFile
 
 _CONFIG = "configuration.yaml"
-_OWNS = ("*",)
 
 
 def _recognise(file: InputFile) -> Match | Skip | None:
     if file.name == _CONFIG:
         is_ours = b"trainer_type:" in file.head and b"\ncheckpoint_settings:" in file.sample
-        return Match("config", run_depth=0, owns=_OWNS) if is_ours else None
-    if file.folders[0] == "run_logs" and file.sibling(f"../{_CONFIG}").exists:
+        return Match("config", run_depth=0) if is_ours else None
+    is_in_run = file.folders[0] == "run_logs" and file.sibling(f"../{_CONFIG}").exists
+    if is_in_run or file.folders[:2] == ("Timers", "ML-Agents"):
         return Skip(
             "ML-Agents' timers, checkpoints or player log; its event files have the curves", is_unwanted=True
         )
@@ -39,7 +39,7 @@ def _read(file: InputFile) -> ParseResult:
 
 def _place_files(places: Sequence[Place], config: Config) -> None:
     """Put each behaviour's event files in the run's folder. Those of several get its name as a prefix."""
-    runs = {place.folder for place in places if place.path.endswith(_CONFIG) and place.match.owns == _OWNS}
+    runs = {place.folder for place in places if place.path.endswith(_CONFIG) and place.match.run_depth == 0}
     events: dict[Folder, list[Place]] = defaultdict(list)
     for place in places if runs else ():
         if place.folder and place.folder[:-1] in runs and "tfevents" in place.path:
@@ -51,7 +51,7 @@ def _place_files(places: Sequence[Place], config: Config) -> None:
 
 
 READER = Reader(
-    "ml-agents", (_CONFIG, "timers.json", "training_status.json", "player-*.log"), _recognise, read=_read
+    "ml-agents", (_CONFIG, "*timers.json", "training_status.json", "player-*.log"), _recognise, read=_read
 )
 CONVENTIONS = Conventions(
     housekeeping=("checkpoint_settings", "engine_settings"), place_files=(_place_files,)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.analysis.trees import everything_said, findings, runs, summary, table, verdict
+from tests.analysis.trees import everything_said, findings, runs, statuses, summary, table, verdict
 
 
 def results(**by_run):
@@ -78,3 +78,14 @@ def test_a_phone_error_rate_ranks_before_the_loss(tmp_path):
 def test_many_runs_that_diverged_share_a_finding(tmp_path):
     files = runs("loss", **{f"lr{n}": [3, 2, "nan", "nan"] for n in range(1, 7)})
     assert everything_said(tmp_path, files).startswith("6 runs diverged. lr1 diverged at step 3")
+
+
+def test_a_result_that_is_called_an_error_is_no_failure(tmp_path):
+    files = {"a/results.txt": "lr: 0.3\nPolicy_Error: 2\nValue_Error: 0.0945\n"}
+    assert statuses(tmp_path, files) == {"a": "evaluated"}
+
+
+def test_a_file_named_after_its_metric_has_a_group_for_each_condition(tmp_path):
+    said = everything_said(tmp_path, {"scores_rmse.csv": "Model,daily,weekly\nDT,0.31,0.12\nEN,0.22,0.19\n"})
+    assert "EN leads on rmse with 0.22" in said
+    assert "DT leads on rmse with 0.12" in said

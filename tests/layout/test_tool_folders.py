@@ -123,3 +123,31 @@ def test_a_log_beside_run_folders_is_in_their_group(tmp_path):
     assert names(report_of(write_tree(tmp_path, files))) == [
         ("logs", run) for run in ("first", "post", "pre")
     ]
+
+
+def test_a_config_above_ml_agents_runs_does_not_swallow_them(tmp_path):
+    files = ml_agents_run(32, "Car") | ml_agents_run(64, "Car")
+    files["results/configuration.yaml"] = ML_AGENTS.format("Car", 16)
+    files["Assets/ML-Agents/Timers/Track_timers.json"] = files["results/run32/run_logs/timers.json"]
+    assert names(report_of(write_tree(tmp_path, files))) == [("results", "run32"), ("results", "run64")]
+
+
+def test_mljars_models_are_listed_once(tmp_path):
+    models = {"1_Linear": ("Linear", 0.43), "2_Xgboost": ("Xgboost", 0.23), "Ensemble": ("Ensemble", 0.21)}
+    rows = "".join(f"{name},{kind},logloss,{loss},9.5\n" for name, (kind, loss) in models.items())
+    files = {"AutoML_1/leaderboard.csv": "name,model_type,metric_type,metric_value,train_time\n" + rows}
+    for name, (_, loss) in list(models.items())[:2]:
+        files[f"AutoML_1/{name}/framework.json"] = json.dumps({"final_loss": loss})
+        files[f"AutoML_1/{name}/status.txt"] = "ALL OK!"
+    assert [run for _, run in names(report_of(write_tree(tmp_path, files)))] == [
+        "Ensemble",
+        "Linear",
+        "Xgboost",
+    ]
+
+
+def test_mlflows_table_needs_no_ids(tmp_path):
+    rows = "0.07,11,tree_a\n0.09,3,tree_b\n"
+    said = verdict(tmp_path, {"trees.csv": "metrics.rmse,params.max_depth,tags.mlflow.runName\n" + rows})
+    assert said.startswith("tree_a leads on rmse with 0.07")
+    assert said.endswith("tree_a has max_depth 11 (not 3).")

@@ -34,6 +34,9 @@ Rows = list[tuple[int, Cells]]  # each with its line
 
 _TEST_SETS = ("language", "lang", "domain")  # which one model is scored on
 _COMPARES = re.compile(r"diff|delta|improve|gain|change|ratio|winner|better|\bbest\b|\bvs\b|δ")
+_OF_ONE_RESULT = re.compile(
+    r"mean|avg|average|std|min|max|median|total|overall|train|val|test|dev|fold|seed|run|class|time|param|^\d+$"
+)
 _MOST_INDEX_COLUMNS = 2  # as many as a Table tells apart with no names
 _AS_FOLDS = ("subject", "subjectid", "testsubject", "participant")  # each is held out in turn
 
@@ -161,11 +164,13 @@ def _of_one_metric(table: Table) -> Rows:
     }
     if not metric or len(columns) < 2:
         return []
+    # Under a column of models, any names that are no statistics or splits are data sets or conditions.
+    are_data_sets = 2 * sum(map(bool, map(task_in, columns))) > len(columns) or (
+        plain(first) in NAME_COLUMNS and not any(map(_OF_ONE_RESULT.search, columns))
+    )
     if are_models(columns.values()) and plain(first) in (FOLD, SEED, "dataset", "task"):
         across, down = "model", first
-    elif 2 * sum(map(bool, map(task_in, columns))) > len(columns) and are_models(
-        row[0] for row in table.header.rows
-    ):
+    elif are_data_sets and (plain(first) in NAME_COLUMNS or are_models(row[0] for row in table.header.rows)):
         across, down = "dataset", "model"
     else:
         return []
