@@ -25,6 +25,8 @@ _FAR_FROM_PEAK = 0.1
 _COMPARED = 50  # entries, with the first two
 TELLING_SETTINGS = 4  # with fewer on file, those that differ are likely not among them
 _OTHER_LOSS = 2  # times as high
+_OTHER_START = 1.5  # times as high
+_MOST_UNTRAINED = 13  # the loss of guessing among 440,000 tokens
 _OTHER_SCALE, _ALIKE, _FEWEST_ALIKE = 5, 1.5, 3  # times as high, and entries
 _STARTS_FROM = re.compile(
     r"(?!.*teacher)(?:.*\.)?(?:model|weights|model_name_or_path|(?:pretrain|resume|init|load|finetune)\w*)",
@@ -234,6 +236,14 @@ def _other_losses(best: RankedEntry, second: RankedEntry, objective: Objective) 
         if 0 < _OTHER_LOSS * start < (second.value or 0) and 2 * len(theirs.value) >= len(ours.value):
             doubt = "so the two may not be the same loss on the same data"
             yield f"{wording.code(best.name)} was at {wording.number(start)} from its first point, {doubt}."
+        elif ours.axis.step[0] == theirs.axis.step[0] == 0 and ours.axis.unit == theirs.axis.unit == "step":
+            # Untrained, a model's loss is the logarithm of how many classes or tokens it chooses from.
+            other = float(theirs.value[0])
+            if 0 < _OTHER_START * start < other < _MOST_UNTRAINED:
+                yield (
+                    f"Before any training the first two were at {wording.number(start)} and"
+                    f" {wording.number(other)}, so they differ in what they predict or start from."
+                )
 
 
 def _far_below_all(ranking: Ranking, objective: Objective) -> Iterator[str]:

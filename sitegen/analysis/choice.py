@@ -42,7 +42,7 @@ _STEPS_OF_A_BENCHMARK, _EPOCHS_OF_A_BENCHMARK = 999, 3  # at most
 _TELLING_CHARACTERS = 4
 _RARE = 0.8  # F1, as a share of the accuracy
 _OF_RARE_CLASSES = re.compile(r"(?:macro_)?f1(?:_score)?(?:_macro)?|au_?prc?|pr_?auc|auc_prc?")
-_OF_REGRESSION = re.compile("mse", re.IGNORECASE)  # beside F1, it is of the labels
+_OF_REGRESSION = re.compile("mse|mae", re.IGNORECASE)  # beside F1, it is of the labels
 _CALIBRATION = frozenset({"ece", "brier"})  # measured beside the result
 _SATURATED = 0.99
 _AUC = re.compile("auc|auroc", re.IGNORECASE)
@@ -361,6 +361,7 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
     logged = {score.metric for run in group.runs for score in run.scores if not score.is_computed}
     watched = _watched({*scored, *(metrics[name] for run in group.runs for name in run.summaries)})
     are_classifiers = any(_OF_RARE_CLASSES.fullmatch("_".join(plain_words(each.name))) for each in scored)
+    is_speech = any(each.name.lower() == "wer" for each in scored)
     directed = sorted(
         (metric for metric in scored if metric.direction),
         # A metric that is known by name says more than one of which a tool only gave the direction.
@@ -368,6 +369,7 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
             each.name not in logged,
             each.kind,
             each.name not in own,
+            is_speech and each.name not in logged and each.name.lower() != "wer",
             meaning_of(each.name) not in watched,
             are_classifiers and bool(_OF_REGRESSION.search(each.name)),
             not metric_named(each.name).direction,

@@ -19,7 +19,7 @@ from sitegen.analysis.significance import Lead
 from sitegen.analysis.sweeps import Effect, Sweep
 from sitegen.model import Finding, Group, Run, wording
 from sitegen.model.labels import without_file_kind
-from sitegen.model.metrics import Metric
+from sitegen.model.metrics import Metric, words_of
 
 _FLOAT32 = 2e-7  # relative; a smaller gap is that between two ways to store one number
 _EPOCHS = re.compile(r"(?:.*\.)?(?:(?:n|num|max|train)_)*epochs?")
@@ -281,7 +281,7 @@ def _settings(best: RankedEntry, rival: RankedEntry, sweep: Sweep | None, is_spe
 
 
 def _said_once(settings: list[str], best: RankedEntry, rival: RankedEntry) -> list[str]:
-    """Return the settings, less those that give the same part of both names again: model, model_label."""
+    """Return the settings, less those that say the same again: model_label, or Block beside block_size."""
     kept: list[str] = []
     parts: list[tuple[str, str]] = []
     for name in settings:
@@ -290,8 +290,18 @@ def _said_once(settings: list[str], best: RankedEntry, rival: RankedEntry) -> li
             if any(own in ours and other in theirs for ours, theirs in parts):
                 continue
             parts.append((own, other))
+        alike = (told for told in kept if _stems(told) < _stems(name) or _stems(name) < _stems(told))
+        if any(
+            (own, other) == (best.first_run.params.get(told), rival.first_run.params.get(told))
+            for told in alike
+        ):
+            continue
         kept.append(name)
     return kept
+
+
+def _stems(setting: str) -> set[str]:
+    return {word.removesuffix("s") for word in words_of(setting)}
 
 
 def _is_unkept_plan(setting: str, run: Run, other: Run) -> bool:

@@ -89,3 +89,42 @@ def test_a_file_named_after_its_metric_has_a_group_for_each_condition(tmp_path):
     said = everything_said(tmp_path, {"scores_rmse.csv": "Model,daily,weekly\nDT,0.31,0.12\nEN,0.22,0.19\n"})
     assert "EN leads on rmse with 0.22" in said
     assert "DT leads on rmse with 0.12" in said
+
+
+@pytest.mark.parametrize(("start", "is_doubted"), [(10.9, True), (4.3, False)])
+def test_losses_that_differ_before_any_training_are_doubted(tmp_path, start, is_doubted):
+    files = {
+        "chars/m.csv": "step,val_loss\n0,4.2\n100,1.5\n",
+        "other/m.csv": f"step,val_loss\n0,{start}\n100,2.8\n",
+    }
+    assert ("Before any training the first two were at 4.2 and" in verdict(tmp_path, files)) == is_doubted
+
+
+def test_a_setting_under_two_names_is_told_once(tmp_path):
+    files = runs(a=[0, 0.9], b=[0, 0.8])
+    for run, size in [("a", 64), ("b", 256)]:
+        files[f"{run}/config.json"] = json.dumps({"Block": size, "block_size": size, "width": size})
+    assert verdict(tmp_path, files).endswith("a has Block 64 (not 256) and width 64 (not 256).")
+
+
+def test_a_classifier_is_not_ranked_by_the_error_of_its_labels(tmp_path):
+    files = results(
+        a={"accuracy": 0.81, "macro_f1": 0.78, "rating_mae": 0.41},
+        b={"accuracy": 0.71, "macro_f1": 0.68, "rating_mae": 0.33},
+    )
+    assert verdict(tmp_path, files).startswith("a leads on accuracy")
+
+
+def test_transcripts_are_ranked_by_their_word_error_rate(tmp_path):
+    def transcripts(heard, rate):
+        rows = (
+            f"clip{n}.wav,we met at gate number {n} today,we met at {heard} number {n} today,{rate}\n"
+            for n in range(12)
+        )
+        return "filename,reference,hypothesis,wer\n" + "".join(rows)
+
+    files = {
+        "results/large_results.csv": transcripts("gate", 0.0),
+        "results/tiny_results.csv": transcripts("late", 0.143),
+    }
+    assert " on wer" in verdict(tmp_path, files).partition(" with ")[0]

@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sitegen.model.labels import short_labels
-from tests.analysis.trees import table
 from tests.support import sitegen, write_tree
 
 CASES = [
@@ -74,14 +73,14 @@ def test_words_that_only_say_what_a_file_is_are_dropped():
 
 @pytest.mark.parametrize(
     ("names", "label"),
-    [(("version_0", "version_1"), "version_1 lr=0.01 adam"), (("small", "large"), "large")],
+    [(("version_0", "version_1"), "version_1 lr=0.01"), (("small", "large"), "large")],
 )
 def test_the_index_shows_the_settings_of_runs_that_have_only_a_number(tmp_path, names, label):
     files = {}
-    for group in ("vision", "text"):
+    for group in ("mnist", "cora"):
         for name, lr, optimizer, best in zip(names, (0.1, 0.01), ("sgd", "adam"), (0.7, 0.8), strict=True):
             settings = {"lr": lr, "optimizer": optimizer, "seed": best * 10, "group": group}
             files[f"{group}/{name}/config.json"] = json.dumps(settings)
-            files[f"{group}/{name}/m.csv"] = table(**{f"val_{group}_acc": [0.5, best]})
+            files[f"{group}/{name}/metrics.json"] = json.dumps({f"test_{group}_acc": best})
     sitegen("build", write_tree(tmp_path / "tree", files), "-o", tmp_path / "site")
     assert (tmp_path / "site/index.html").read_text().count(f">{label}</text>") == 2
