@@ -78,11 +78,24 @@ def merge_small_groups(runs: list[GuessedRun], others: FilesByFolder, fixed: set
         if len(beside) == 1 and _BASELINE.fullmatch(beside[0].name):
             sweeps = {name: own for name, own in small.items() if not sorts_by_kind(name)}
             merging |= _alike(sweeps, beside)
+            if not merging:
+                _move_down(beside[0], below[parent])
         merging |= _left_behind(parent, below[parent], merging, fixed)
         has_one_name = len(set(lone)) == 1
         for name, own in merging.items():
             is_its_folder = len(own) == 1 and not _DATE.fullmatch(name) and (has_one_name or name in repeated)
             _move_up(parent, name, own, is_its_folder, [others[folder] for folder in unowned[*parent, name]])
+
+
+def _move_down(baseline: GuessedRun, folders: dict[str, list[GuessedRun]]) -> None:
+    """Move a baseline to the runs in a folder such as logs/, if that is the only one with its like."""
+    alike = [
+        *_alike({name: own for name, own in folders.items() if sorts_by_kind(name)}, [baseline]).values()
+    ]
+    groups = {run.group for own in alike for run in own}
+    if len(groups) == 1 and all(run.name != baseline.name for run in alike[0]):
+        baseline.group = groups.pop()
+        baseline.reason += ", moved to meet its rivals"
 
 
 def _small_folders(

@@ -250,12 +250,18 @@ def with_owners_named(files: Files) -> Files:
     """
     tables = [file for file in files if file.match.runs and all(map(_is_only_a_seed, file.match.runs))]
     beside = Counter(file.real_folder for file in tables)
-    cousins = Counter((file.real_folder[:-1], file_name(file).stem) for file in tables if file.real_folder)
+    owners = {file: tuple(rstrip(file.real_folder, _OF_TABLES.fullmatch)) for file in tables}  # a/results/
+    cousins = Counter((owners[file][:-1], file_name(file).stem) for file in tables if owners[file])
     named = {file.file: _with_owner(file, file_name(file).stem) for file in _by_model(files)}
     for file in tables:
-        depth = int(bool(file.real_folder) and cousins[file.real_folder[:-1], file_name(file).stem] > 1)
+        folder = owners[file]
+        depth = (
+            len(file.real_folder) - len(folder) + 1
+            if folder and cousins[folder[:-1], file_name(file).stem] > 1
+            else 0
+        )
         if beside[file.real_folder] + depth > 1 and (not depth or beside[file.real_folder] == 1):
-            owner = file.real_folder[-1] if depth else file_name(file).stem
+            owner = folder[-1] if depth else file_name(file).stem
             named[file.file] = _with_owner(file, owner, depth)
     return [named.get(file.file, file) for file in files]
 

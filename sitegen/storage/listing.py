@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 MANIFEST_NAME = ".sitegen-manifest.json"
 DRAFT_SUFFIX = ".sitegen-draft"
 _TOOL_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "__MACOSX"})
+# A copy of a library brings these along, and they are full of results. But test/data/ is a data set's.
+_FIXTURES = re.compile(r"(?:^|/)(?:tests?/(?:test_?data|fixtures)|tests/(?:data|assets|resources))$")
 _ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 
@@ -131,6 +133,8 @@ class _Rules:
         elif name in _TOOL_FOLDERS or (name.startswith(".") and name not in self._hidden_folders):
             if name != ".git":  # a clone and a plain copy of a tree give the same report
                 self.skip(shown, "hidden, or a tool's own")
+        elif is_folder and _FIXTURES.search(relative):
+            self.skip(shown, "what the source code's tests read")
         else:
             return True
         return False

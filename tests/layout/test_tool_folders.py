@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.analysis.trees import report_of, table, verdict
 from tests.report.builders import events_of
 from tests.support import write_tree
@@ -151,3 +153,57 @@ def test_mlflows_table_needs_no_ids(tmp_path):
     said = verdict(tmp_path, {"trees.csv": "metrics.rmse,params.max_depth,tags.mlflow.runName\n" + rows})
     assert said.startswith("tree_a leads on rmse with 0.07")
     assert said.endswith("tree_a has max_depth 11 (not 3).")
+
+
+def test_a_baseline_log_meets_the_runs_in_the_folder_of_logs(tmp_path):
+    log = "".join(f"epoch {n} loss={1 / n:.3f} val_acc=0.{n}5\n" for n in range(1, 5))
+    files = {
+        "baseline.log": log,
+        "logs/pre/out.log": log.replace("5\n", "6\n"),
+        "logs/post/out.log": log.replace("5\n", "7\n"),
+    }
+    assert names(report_of(write_tree(tmp_path, files))) == [
+        ("logs", run) for run in ("baseline", "post", "pre")
+    ]
+
+
+@pytest.mark.parametrize(
+    "path", ["clients/client_eval_{}.csv", "client_{}/eval.csv", "clients/client{}/eval.csv"]
+)
+def test_clients_are_parts_of_a_run_and_rank_by_their_mean(tmp_path, path):
+    results = {"fedavg": (0.5, 0.6, 1.0), "fedprox": (0.7, 0.8, 0.9)}
+    files = {
+        f"{run}/{path.format(client)}": table(accuracy=[0.1 * client, best, best])
+        for run, own in results.items()
+        for client, best in enumerate(own)
+    }
+    said = verdict(tmp_path, files)
+    assert said.startswith("fedprox leads on the mean of the 3 peaks of client_*/eval/accuracy with 0.8")
+
+
+def test_a_number_of_clients_names_a_run(tmp_path):
+    files = {f"out/client_{count}.csv": table(val_acc=[0.1, count / 30]) for count in (1, 5, 10, 20)}
+    assert len(report_of(write_tree(tmp_path, files))["runs"]) == 4
+
+
+def test_the_fixtures_of_a_copied_library_are_no_runs(tmp_path):
+    files = {
+        f"{folder}/m.csv": table(val_acc=[0.1, 0.5]) for folder in ("harness/tests/testdata/arc", "runs/a")
+    }
+    assert names(report_of(write_tree(tmp_path, files))) == [("runs", "a")]
+
+
+def test_each_models_table_of_seeds_may_lie_in_its_folder_of_results(tmp_path):
+    files = {
+        f"{model}/results/seeds.csv": "seed,val_f1\n" + "".join(f"{n},{best + n / 1000}\n" for n in (1, 2, 3))
+        for model, best in [("plain", 0.61), ("focal", 0.72)]
+    }
+    assert verdict(tmp_path, files).startswith("focal wins on val_f1 with 0.7220")
+
+
+def test_the_logs_in_a_folder_of_tests_are_each_a_models(tmp_path):
+    files = {
+        f"test_logs/{model}_test.log": f"Test perplexity: {own}\n"
+        for model, own in [("sigmoid", 9.271), ("smooth", 7.275)]
+    }
+    assert verdict(tmp_path, files).startswith("smooth_test leads on test perplexity with 7.275")

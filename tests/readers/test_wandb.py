@@ -4,6 +4,7 @@ import json
 import struct
 import time
 import zlib
+from itertools import product
 
 import pytest
 from wandb.proto.wandb_internal_pb2 import Record
@@ -12,6 +13,7 @@ from sitegen.config import Config
 from sitegen.readers import recognise
 from sitegen.storage.file import InputFile
 from sitegen.storage.store import LocalStore
+from tests.analysis.trees import report_of
 from tests.report.builders import live_steps, tree_of
 from tests.support import write_tree
 
@@ -19,9 +21,9 @@ BLOCK_BYTES = 32_768
 PATH = "wandb/run-20260302_100000-abcd1234/run-abcd1234.wandb"
 
 
-def run_file(*records, run_id="abcd1234"):
+def run_file(*records, run_id="abcd1234", start=None):
     data = bytearray(b":W&B\xe1\xbe\0")
-    for fields in ({"run": {"run_id": run_id, "display_name": "calm-sky-1"}}, *records):
+    for fields in (start or {"run": {"run_id": run_id, "display_name": "calm-sky-1"}}, *records):
         rest, is_first = Record(**fields).SerializeToString(), True
         while rest:
             if (room := -len(data) % BLOCK_BYTES or BLOCK_BYTES) <= 7:
@@ -120,3 +122,14 @@ def test_the_run_that_a_stopped_sweep_cuts_off_is_interrupted(tmp_path):
     stopped = {"output_raw": {"line": "wandb: Ctrl + C detected. Stopping sweep.\n"}}
     tree = tree_of(tmp_path, {PATH: run_file(*rows(5), stopped, {"exit": {"exit_code": 0}})})
     assert tree.runs[0].status == "interrupted"
+
+
+@pytest.mark.parametrize(("runs_each", "groups"), [(2, 1), (4, 3)])
+def test_sweeps_that_were_given_up_early_are_one_group(tmp_path, runs_each, groups):
+    files = {}
+    for sweep, number in product("abc", range(runs_each)):
+        run_id = f"{sweep}bcd123{number}"
+        start = {"run": {"run_id": run_id, "project": "lora", "sweep_id": sweep}}
+        files[f"wandb/run-20260302_100000-{run_id}/run-{run_id}.wandb"] = run_file(*rows(3), start=start)
+    report = report_of(write_tree(tmp_path, files))
+    assert (len(report["runs"]), len(report["groups"])) == (3 * runs_each, groups)

@@ -30,7 +30,7 @@ def by_horizon(entries: list[Entry]) -> list[Entry]:
         first, *rest = _TASK.sub("", entry.name[: found.start()]).split("_")
         if not rest:
             continue
-        data, model = first if rest[-1] == "custom" else rest[-1], [first, *rest][-2]
+        data, model = first if rest[-1] == "custom" and not first.isdigit() else rest[-1], [first, *rest][-2]
         is_labelled_right = "_sl" in found[0][:8] and "_pl" in found[0]
         sizes = {_SETTINGS[key]: int(size) for key, size in _SETTING.findall(entry.name) if is_labelled_right}
         settings: Params = {"model": model, "seq_len": int(found["seq_len"]), **sizes}

@@ -4,6 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median
+
+from more_itertools import map_reduce
 
 from sitegen.config import Config
 from sitegen.parsing.contract import DeclaredRun
@@ -11,9 +14,11 @@ from sitegen.parsing.conventions import Conventions, Place
 from sitegen.storage.file import InputFile
 
 FOLDERS = ("wandb", ".wandb")
+SWEEP = "sweep-"  # and its id: the name of its group
 # run-20260302_100000-q1b0a7un; a second start within one second adds -1
 _RUN_FOLDER = re.compile(r"(?:offline-)?run-\d{8}_\d{6}-(?:([a-z0-9]{8})-\d|([^/]+))/?")
 _NEARLY_ALL = 0.9
+_FEW_RUNS = 3
 _TEXT_FILES = ("config.yaml", "wandb-summary.json", "output.log")
 
 
@@ -43,6 +48,22 @@ def _original_of_latest(file: InputFile) -> str:
     run_file = file.first_name(latest or ".", lambda name: name.endswith(".wandb"))
     run_id = run_file.removeprefix("run-").removesuffix(".wandb")
     return run_id and file.first_name(f"{latest}..", lambda name: run_id_of(name) == run_id)
+
+
+def _join_small_sweeps(places: Sequence[Place], _: Config) -> None:
+    """Put a project's sweeps in its own group, if most were given up after a few runs."""
+    swept = (
+        place
+        for place in places
+        if ".wandb" in place.path
+        and len(place.match.runs) == 1
+        and place.match.runs[0].group.startswith(SWEEP)
+    )
+    for own in map_reduce(swept, lambda place: place.match.runs[0].project).values():
+        sizes = Counter(place.match.runs[0].group for place in own).values()
+        if len(sizes) > 2 and median(sizes) <= _FEW_RUNS:
+            for place in own:
+                place.match = replace(place.match, runs=(replace(place.match.runs[0], group=""),))
 
 
 def _place_runs_without_a_run_file(places: Sequence[Place], _: Config) -> None:
@@ -79,5 +100,5 @@ CONVENTIONS = Conventions(
     filler_words=("wandb",),
     housekeeping=("wandb",),
     find_originals=(_original_of_latest,),
-    place_files=(_place_runs_without_a_run_file,),
+    place_files=(_join_small_sweeps, _place_runs_without_a_run_file),
 )

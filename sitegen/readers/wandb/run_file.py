@@ -21,7 +21,7 @@ from sitegen.parsing.endings import find_endings
 from sitegen.parsing.history import STEP
 from sitegen.parsing.results import is_result
 from sitegen.parsing.stores import fingerprint
-from sitegen.readers.wandb.layout import FOLDERS, holds_one_run, run_id_of, unique_id
+from sitegen.readers.wandb.layout import FOLDERS, SWEEP, holds_one_run, run_id_of, unique_id
 from sitegen.readers.wandb.records import MAGIC
 from sitegen.readers.wandb.start import Start, seconds
 from sitegen.storage.file import InputFile, plain_name
@@ -57,7 +57,7 @@ def _recognise(file: InputFile) -> Match | Skip | None:
     declared = DeclaredRun(
         name,
         id=unique_id(run.project, run.run_id),
-        group=run.run_group or (run.sweep_id and f"sweep-{run.sweep_id}"),
+        group=run.run_group or (run.sweep_id and SWEEP + run.sweep_id),
         project=run.project,
         store_depth=depth,
         folder_depth=0 if is_in_run_folder else None,
