@@ -13,7 +13,7 @@ from sitegen.layout.guess import guess_runs
 from sitegen.layout.placement import PlacedRun, made_id
 from sitegen.layout.recognise import RecognisedFile, Recognition
 from sitegen.layout.result_files import with_results_meeting
-from sitegen.layout.result_tables import with_owners_named, with_tables
+from sitegen.layout.result_tables import with_owners_named, with_rivals_met, with_tables
 from sitegen.layout.side_tables import tables_apart
 from sitegen.layout.unread import with_unreadable_runs
 from sitegen.model import RunKey
@@ -45,7 +45,7 @@ def lay_out(found: Recognition, config: Config, root_name: str, is_one_file: boo
     known_groups = {run.group_folder for run in by_pattern + declared}
     logs = [file for file in files if not file.match.evaluation]
     guessed, others = guess_runs(logs, known_groups, root_name)
-    runs = with_evaluations(by_pattern + declared + guessed, files, root_name)
+    runs = with_evaluations(by_pattern + with_rivals_met(declared, guessed) + guessed, files, root_name)
     runs, roll_ups = with_tables(with_unreadable_runs(runs, found.unreadable), tables)
     layout, ids = TreeLayout(unassigned=left_out + roll_ups + of_parents), set()
     groups: dict[Folder, GroupKey] = {}

@@ -22,7 +22,7 @@ _SETTING = re.compile(r"(?:lr|wd|bs|batch(?:_size)?|dropout|learning_rate)[-_=]?
 _SEED = re.compile(r"(?:seed|fold)[-_=]?\d+", re.IGNORECASE)
 # seed0, fold_3, version_12, 42, 21-36-28, run_2026-12-25_12-15-57
 _REPEAT = re.compile(
-    rf"(?:seed|fold|version|rep|repeat|run|trial|s)[-_=]?\d+|\d{{1,5}}|(?:{_DATE.pattern}/)?\d\d-\d\d-\d\d"
+    rf"(?:seed|fold|subject|version|rep|repeat|run|trial|s)[-_=]?\d+|\d{{1,5}}|(?:{_DATE.pattern}/)?\d\d-\d\d-\d\d"
     rf"|(?:(?:run|exp|train|logs?)[-_])?(?:{STAMP.pattern})|latest",
     re.IGNORECASE,
 )

@@ -127,6 +127,20 @@ def with_tables(runs: list[PlacedRun], tables: Files) -> tuple[list[PlacedRun], 
     return runs + _as_groups(alone, runs), roll_ups
 
 
+def with_rivals_met(declared: list[PlacedRun], guessed: list[PlacedRun]) -> list[PlacedRun]:
+    """Return the declared runs. Those of a document of further models join the models' files beside it."""
+    beside: dict[Folder, list[PlacedRun]] = map_reduce(guessed, attrgetter("group_folder"))
+    of_documents = (run for run in declared if len(run.files) == 1 and not run.is_tracked)
+    met: dict[str, PlacedRun] = {}
+    for own in map_reduce(of_documents, lambda run: run.files[0].file).values():
+        document = with_rows(own[0].files[0], filter(None, (run.files[0].run for run in own)))
+        if rival := document.match.first_metrics and _rival_of(
+            document, beside.get(document.real_folder, [])
+        ):
+            met |= {run.id: replace(run, key=replace(rival.key, run=run.key.run)) for run in own}
+    return [met.get(run.id, run) for run in declared]
+
+
 def _rival_of(table: RecognisedFile, beside: list[PlacedRun]) -> PlacedRun | None:
     """Return a run beside a table of further models, if most there are models with the table's metrics."""
     rows, metrics = table.match.runs, set(table.match.first_metrics)

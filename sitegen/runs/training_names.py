@@ -110,7 +110,7 @@ def _label(training: Training) -> str:
     beside = (other[-1] for other in elsewhere if other[:-1] == folder[:-1] and other and other != folder)
     own = training.first.parsed.settings if training.first.file.reader == "printed" else []
     values = [{key.lower(): value for key, value in logged.values.items()} for logged in own]
-    named = (some.get(key) for key in ("label", "model", "model_name") for some in values)
+    named = (some.get(key) for key in ("label", "model", "model_name", "dataset") for some in values)
     return next(
         (name.rpartition("/")[2] for name in named if isinstance(name, str)),
         next(filter(subject_of, beside), ""),

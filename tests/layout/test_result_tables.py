@@ -309,3 +309,15 @@ def test_a_long_table_has_a_group_for_each_study_and_each_model_once(tmp_path):
     ]
     tree = loaded(tmp_path, {"results.csv": "experiment,config,language,metric,value\n" + "".join(rows)})
     assert names(tree) == ["parts/a", "parts/b", "sizes/c", "sizes/d"]
+
+
+def test_a_document_of_further_models_with_curves_joins_the_files_beside_it(tmp_path):
+    def result(error):
+        return {"test": {"RMSE": error, "MAE": error - 9}, "history": {"loss": [3, 2, error / 50]}}
+
+    files = {
+        "results/gru_results.json": result(60.123),
+        "results/rnn_results.json": result(50.693),
+        "results/transformers_results.json": {"PatchTST": result(51.43), "Informer": result(43.41)},
+    }
+    assert [len(group.runs) for group in loaded(tmp_path, files).groups] == [4]

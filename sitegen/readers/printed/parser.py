@@ -22,6 +22,7 @@ from sitegen.readers.printed import settings, words
 from sitegen.readers.printed.bests import announced_directions
 from sitegen.readers.printed.collect import Collector, Drawings
 from sitegen.readers.printed.curves import Measurements, measurements
+from sitegen.readers.printed.episodes import with_test_episodes_averaged
 from sitegen.readers.printed.histories import evaluated, printed_histories
 from sitegen.readers.printed.noise import without_noise
 from sitegen.readers.printed.records import Records, echoed_source, records_of
@@ -75,7 +76,8 @@ class PrintedParser:
         return without_noise(records_of(self._collector.tables()))
 
     def _measured(self, found: list[Records]) -> Measurements:
-        return measurements(counted_through(found), self._is_of_results())
+        found = counted_through(with_test_episodes_averaged(found), self._collector.remarks)
+        return measurements(found, self._is_of_results())
 
     def _is_of_results(self) -> bool:
         """Return whether the file is named for results, or holds one classification report."""

@@ -1,9 +1,12 @@
-"""Counts the epochs through where one model is trained in rounds, as in active or continual learning."""
+"""Counts the epochs through where one model is trained in stages, or in rounds as in active learning."""
 
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
@@ -14,26 +17,35 @@ from sitegen.readers.printed.axes import Clock, epochs_of, without_step
 from sitegen.readers.printed.records import Records
 
 _ROUND = re.compile(r"(?:^|_)(?:cycle|stage|phase|task|session)$")
+# Stage 2: fine-tuning   Unfreezing all layers
+_NEXT_STAGE = re.compile(rb"(?i)unfr[eo]+z|(?:stage|phase)\W{0,3}(?:[2-4]|ii+|two)(?![\w.])")
+_MOST_STAGES = 4
+_PICKED_UP = 1.5  # a stage begins with at most so many times the loss that the one before ended with
 _HEAD_START = 0.7  # a model that goes on begins a round with at most this share of its very first loss
 
 
-def counted_through(found: list[Records]) -> list[Records]:
+def counted_through(found: list[Records], remarks: list[tuple[int, bytes]]) -> list[Records]:
     """Return the records, with the epochs of each round counted on from those of the round before.
 
-    Two things must show it: a count that rises whenever the epochs begin again, and a loss that does not.
+    Two things must show it: a count that rises whenever the epochs begin again, or a line that announces
+    the next stage; and a loss that does not begin again.
     """
     measured = [records for records in found if records.strength]
     epochs = epochs_of(measured, [records for records in found if not records.strength])
     lasts = np.flatnonzero(np.diff(epochs.value) < 0)
-    firsts = epochs.order[np.append(0, lasts + 1)] if len(lasts) > 1 else None
-    if firsts is None or not any(_counts_rounds(records, firsts) for records in found):
+    if not len(lasts):
         return found
-    if not any(_goes_on(records, firsts) for records in measured):
+    firsts = epochs.order[np.append(0, lasts + 1)]
+    is_counted = len(lasts) > 1 and any(_counts_rounds(records, firsts) for records in found)
+    if not any(
+        (is_counted and _goes_on(records, firsts)) or _is_in_stages(records, firsts, remarks)
+        for records in measured
+    ):
         return found
     offsets = Clock(firsts[1:], np.cumsum(epochs.value[lasts] + 1 - epochs.value[lasts + 1]))
     return [
         replace(
-            without_step(records) if _counts_rounds(records, firsts) else records,
+            without_step(records) if is_counted and _counts_rounds(records, firsts) else records,
             epoch=records.epoch + np.nan_to_num(offsets.before(records.order)),
         )
         for records in found
@@ -52,9 +64,30 @@ def _goes_on(records: Records, firsts: Ints) -> bool:
     """Return whether a training loss opens each later round far below where it opened the first."""
     at = np.searchsorted(records.order, firsts)
     at = np.unique(at[at < len(records)])
-    losses = (
-        own[at]
-        for name, own in records.values.items()
-        if words.kind_of(name) is Kind.LOSS and not words.is_held_out(name) and records.has(name).all()
-    )
+    losses = (own[at] for own in _training_losses(records))
     return len(at) > 2 and any(loss[0] > 0 and (loss[1:] < _HEAD_START * loss[0]).all() for loss in losses)
+
+
+def _is_in_stages(records: Records, firsts: Ints, remarks: list[tuple[int, bytes]]) -> bool:
+    """Return whether each later round is announced as a stage, and picks up the loss where it was left."""
+    at = np.searchsorted(records.order, firsts[1:])
+    if len(at) >= _MOST_STAGES or not ((at > 0) & (at < len(records))).all():
+        return False
+    if not any(
+        (loss[at] < np.minimum(_PICKED_UP * loss[at - 1], _HEAD_START * loss[0])).all()
+        for loss in _training_losses(records)
+    ):
+        return False
+    gaps = (
+        remarks[
+            bisect_right(remarks, start, key=itemgetter(0)) : bisect_right(remarks, end, key=itemgetter(0))
+        ]
+        for start, end in zip(records.line[at - 1], records.line[at], strict=True)
+    )
+    return all(any(_NEXT_STAGE.search(text) for _, text in gap) for gap in gaps)
+
+
+def _training_losses(records: Records) -> Iterator[Floats]:
+    for name, own in records.values.items():
+        if words.kind_of(name) is Kind.LOSS and not words.is_held_out(name) and records.has(name).all():
+            yield own

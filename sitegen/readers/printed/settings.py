@@ -10,6 +10,7 @@ from itertools import groupby, pairwise
 
 from sitegen.errors import ReadError
 from sitegen.model import Param, Params
+from sitegen.model.well_known import plain, task_in
 from sitegen.parsing.documents import flatten, load_yaml, parse_scalar
 from sitegen.parsing.values import flags
 from sitegen.readers.printed import words
@@ -82,6 +83,8 @@ _RESUME = re.compile(
 _STARTS = re.compile(r"(?i)\W*+(?:start(?:ing)?|begin(?:ning)?) training\b(?!.*(?:epoch|step|iter|from)).*")
 _TITLE_LINES = 8
 _TITLE_WORD = re.compile(r"\w(?:[\w+/-]|\.(?=\w))*+")
+# forecast_ETTh1_timer_sl96_…: its parts are words
+_LONG_NAME = re.compile(r"(?<![\w./-])[\w.-]{40,400}+(?!/)")
 _COUNT = re.compile(
     r"(?:^|[(\[])\d++/\d++[)\]]|(?i:(?<=experiment)|(?<=model)|(?<=config))[ :#]++\d++\b(?![.])"
 )
@@ -190,6 +193,7 @@ def labels_of(openings: list[list[tuple[int, str]]]) -> list[tuple[int, Params]]
 def _titles(lines: list[tuple[int, str]]) -> list[tuple[int, list[str]]]:
     """Return the words of the last lines before a training, without a count such as (2/5)."""
     texts = [(number, without_prefix(text.removeprefix("["))) for number, text in lines[-_TITLE_LINES:]]
+    texts = [(number, _LONG_NAME.sub(lambda name: name[0].replace("_", " "), text)) for number, text in texts]
     return [(number, own) for number, text in texts if (own := _TITLE_WORD.findall(_COUNT.sub("", text)))]
 
 
@@ -200,7 +204,9 @@ def _said_by(title: list[str], shared: set[str]) -> Params:
     if len(tuned) == len(own):
         return tuned
     label = " ".join(own.values())
-    return {"label": label, **_data_set_among(title, shared)} if _LABEL.fullmatch(label) else {}
+    known = next((word for word in own.values() if task_in(word) == plain(word)), None)
+    data = _data_set_among(title, shared) or ({"dataset": known} if known else {})
+    return {"label": label, **data} if _LABEL.fullmatch(label) else {}
 
 
 def _key_before(title: list[str], at: int) -> str:
