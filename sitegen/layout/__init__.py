@@ -95,7 +95,8 @@ def _place(
 ) -> None:
     """Give a file that is no run's to the nearest level above it that has a page."""
     is_note = file.match.role == "note"
-    for depth in reversed(range(len(folder) + 1)):
+    # Further down, a README is about data or source code: data/shakespeare/readme.md
+    for depth in reversed(range(max(0, len(folder) - 1) * is_note, len(folder) + 1)):
         level = folder[:depth]
         if is_note and level in projects:
             return layout.project_notes[projects[level]].append(file)
@@ -104,5 +105,4 @@ def _place(
         )
         if level in groups and is_own and not (is_note and not level):
             return layout.groups[groups[level]].append(file)
-    # Far from any run, a README is about source code: examples/bart/README.md
     return (layout.index_notes if is_note and len(folder) < 2 else layout.unassigned).append(file)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from statistics import median_low
 from string import digits
 
 from sitegen.layout.recognise import RecognisedFile
@@ -48,6 +49,7 @@ _NUMBERED_COPY = re.compile(r"(?<=-Copy)\d+")  # as Jupyter names one
 _LONGER_SPLIT = re.compile(r"(?<![a-z])(validation|evaluation|eval)(?:s|uate)(?![a-z])")  # evaluate.log
 _SETTING = re.compile(r"([a-z]+(?:_[a-z]+){0,3})[-_](True|False|None|\d+|0\.\d+|\d(?:\.\d+)?e-\d+)")
 _NUMBERED = re.compile(r"()(?<![a-z\d])r?(\d{1,6})$", re.IGNORECASE)  # metrics_0, log_r0
+_FEWEST_TO_COMPARE = 4  # logs, as the first rank's may be longer and another's cut short
 
 
 @dataclass(frozen=True)
@@ -200,7 +202,8 @@ def with_ranks(files: list[RecognisedFile]) -> list[RecognisedFile]:
             families.setdefault((word, rest), {}).setdefault(number, []).append(position)
     marked = list(files)
     for (word, _), ranks in families.items():
-        if are_ranks(word, set(ranks)):
+        sizes = [sum(files[at].entry.size for at in positions) for positions in ranks.values()]
+        if are_ranks(word, set(ranks)) and (word or _are_of_one_size(sizes)):
             for number, positions in ranks.items():
                 for position in positions:
                     marked[position] = replace(files[position], rank=str(number))
@@ -212,6 +215,14 @@ def are_ranks(word: str, numbers: set[int]) -> bool:
     if word == "rank":  # with this word, it is likelier that only some ranks log
         return 0 in numbers or len(numbers) == 1
     return len(numbers) > 1 and max(numbers) == len(numbers) - 1
+
+
+def _are_of_one_size(sizes: list[int]) -> bool:
+    """Return whether most of some logs are about as long. Those of launches that were numbered are not."""
+    usual = median_low(sizes)
+    return len(sizes) < _FEWEST_TO_COMPARE or 2 * sum(
+        abs(size - usual) <= usual / 4 for size in sizes
+    ) >= len(sizes)
 
 
 def _path(file: RecognisedFile) -> str:

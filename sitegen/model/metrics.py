@@ -75,6 +75,7 @@ _PER_SECOND = r"(?:per_)?(?:s|secs?|seconds?)"
 _THINGS = r"(?:tokens?|toks?|words|samples?|images?|imgs?|examples|sentences|frames|sequences|seqs)"
 _HELD_OUT = r"^(?:val|valid|validation|test|eval|dev)_"  # after it, even a short word names a metric
 _LEARNING_RATE = r"lr\d?|learning_rate|learningrate"
+LEARNING_RATE = re.compile(rf"(?i)(?<![a-z])(?:{_LEARNING_RATE})(?![a-z])")
 # Unlike a loss per token, it can be compared across tokenizers, which is why people log it.
 BITS_PER_UNIT = re.compile(r"bp[bcd]|bits_per_(?:byte|char|dim)")
 PERPLEXITY = re.compile("ppl|perplexity", re.IGNORECASE)
@@ -82,6 +83,10 @@ PERPLEXITY = re.compile("ppl|perplexity", re.IGNORECASE)
 SHARE = re.compile("acc(?!um)|f1|iou|auc|dice|top|precision|recall", re.IGNORECASE)
 TRADED_OFF = re.compile("precision|recall|sensitivity|specificity", re.IGNORECASE)  # against each other
 REWARD = re.compile("reward|return", re.IGNORECASE)
+# Drift (lower is better)   Novelty ↑
+_STATED_DIRECTION = re.compile(
+    r"(?i)(?P<lower>↓|(?:lower|smaller)\W(?:is\W|=\W)?better)|↑|higher\W(?:is\W|=\W)?better"
+)
 # Patterns match whole words of a name, joined by "_". The first that matches decides, and within a
 # kind the earlier is the more important.
 _RULES: list[tuple[str, Kind, int]] = [
@@ -395,6 +400,9 @@ def metric_named(name: str) -> Metric:
     parts, is_second = sum(word not in OVER_ALL for word in plain), bool(_SECOND_CHOICE.search(joined))
     importance = rule or 0, is_second, parts, name.endswith("(B)"), len(plain)
     metric = Metric(name, label, kind, direction, unit, split, family, importance=importance)
+    if stated := _STATED_DIRECTION.search(name):
+        metric = _directed(metric, LOWER if stated["lower"] else HIGHER)
+        metric = replace(metric, unit="") if _STATED_DIRECTION.search(unit) else metric
     if kind is Kind.QUALITY and re.search("bleu(?!rt)|chrf", joined):
         return replace(metric, tolerance=0.3, tolerance_is_relative=False, is_per_cent=True)
     if kind is Kind.THROUGHPUT and not _SHARED_RATE.search(joined):

@@ -98,7 +98,11 @@ def duration(seconds: float) -> str:
 
 
 def count(amount: float, noun: str, plural: str = "") -> str:
-    return f"{step(amount)} {noun if amount == 1 else plural or noun + 's'}"
+    return f"{step(amount)} {noun if amount == 1 else plural or plural_of(noun)}"
+
+
+def plural_of(noun: str) -> str:
+    return noun + ("es" if noun.endswith("tch") else "s")
 
 
 def listing(items: Sequence[str], most: int = 3) -> str:

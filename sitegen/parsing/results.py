@@ -20,10 +20,13 @@ from sitegen.storage.file import InputFile
 
 # Counts and labels: _step, eval_samples, num_classes, macro avg/support, acc_stderr,none, stop_epoch, fold
 _NO_RESULT = re.compile(
-    r"^_|(?:^|[/_ .])(?:date|support|stderr|version|samples|examples|epochs?|steps?|iter)(?:$|,)"
+    r"^_|(?:^|[/_ .])(?:date|support|stderr|version|samples|examples|questions|epochs?|steps?|iter)(?:$|,)"
     r"|(?:^|/)(?:n$|n_|num_|time$|count$|id$|rank$|fold$)|^(?:configs|params|versions|n-shot|n-samples)/"
 )
-_TEST_SIZE = re.compile(r"(?:n|num)_test(?:_samples|_examples)?|(?:test|eval|predict)_(?:samples|examples)")
+_TEST_SIZE = re.compile(
+    r"(?:n|num)_(?:test|(?:\w+_)?evaluated)|(?:n|num|total)_questions"
+    r"|(?:n_|num_)?(?:test|eval|predict)_(?:samples|examples)"
+)
 _KNOWN_RESULTS = 24
 
 

@@ -169,7 +169,7 @@ class _Tree:
     def same_results(self, gone: Iterable[Marks]) -> Iterator[tuple[Marks, Marks | None]]:
         """Yield the bare results that fuller records have too, where a group has little else.
 
-        A table with a single new row is a comparison of its own, and needs all its rows.
+        With a single new one it is a comparison of its own, and needs them all.
         """
         known, gone = ByResult(), set(gone)
         for runs in sorted(self._groups.values(), key=self._fullness, reverse=True):
@@ -181,7 +181,7 @@ class _Tree:
             old = {run: own for run, own in found.items() if 2 * sum(map(bool, own.values())) >= len(own)}
             shared = {value for run, own in old.items() for value in run.long if own[value]}
             least = 1 if any(map(self._is_a_row, old)) else _MOST
-            if len(shared) < _ENOUGH_RESULTS or len(old) < least * len(having):
+            if len(shared) < _ENOUGH_RESULTS or len(old) < max(len(found), least * len(having)):
                 old = {}
             owners = {run: _owner(own) for run, own in old.items()}
             uses = Counter(owners.values())

@@ -39,9 +39,11 @@ _CLASSES = re.compile(r"(?i)labels|classes|(?:class|label|target)_names|categori
 _OUTCOME = re.compile("final_|best_")
 _OTHER_SUBJECTS = {"label", "fold", "seed", "id", "trial", "k"}
 _STEP_KEY = re.compile(r"(?i)(?:(epoch|step|iter|iteration|round|episode)[ _-]?)?(\d{1,12})")
+_STEPS_OF_A_SPLIT = re.compile(r"(?:train|val|valid|eval|test)_(step|epoch|iter)s?")
 _FIRST_RECORDS = 12
 _EARLIEST_TIME = 1e9
 _LONGER_THAN_FOLDS = 10
+_IN_STEP = 0.6  # a list with more than this share of the steps only lacks its last points
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def histories_in(document: object) -> list[History]:
             words = [word for key in path for word in words_of(key) if SPLITS.get(word, "train") != "train"]
         histories.append(History(path, records, "".join(f"{word}/" for word in words)))
     lists = _lists(document) if isinstance(document, dict) else {}
-    return histories + ([History((), _by_position(lists), is_listed=True)] if lists else [])
+    return histories + [History((), _by_position(own), is_listed=True) for own in _by_counter(lists)]
 
 
 def _is_below(path: Path, other: Path) -> bool:
@@ -183,11 +185,43 @@ def _lists(document: Record) -> dict[str, list[Any]]:
     opens_with_list = (key,) in lists or (isinstance(first, dict) and (key, next(iter(first), "")) in lists)
     if not curves or not (opens_with_list or _runs_over_time(list(curves), max(lengths))):
         return {}
-    # Below another key, a counter is still the axis: {"history": {"epoch": [1, 2], …}}
-    return {
-        last if is_counter(last := name.rpartition("/")[2]) and not names_a_metric(name) else name: own
-        for name, own in curves.items()
-    }
+    return curves
+
+
+def _counter_in(name: str, values: list[Any]) -> str:
+    """Return what a list counts, if anything: epoch for history/epoch, and step for val_steps."""
+    last = name.rpartition("/")[2]
+    if found := _STEPS_OF_A_SPLIT.fullmatch(last):
+        rises = all(map(_is_number, values)) and all(a < b for a, b in pairwise(values))
+        return found[1] * rises
+    return last * (is_counter(last) and not names_a_metric(name))
+
+
+def _by_counter(lists: dict[str, list[Any]]) -> list[dict[str, list[Any]]]:
+    """Return the lists that share their steps. Those of another length than the steps have their own.
+
+    A list that is a whole number of times shorter was logged at every so many steps.
+    """
+    counters = {name: own for name, values in lists.items() if (own := _counter_in(name, values))}
+    if not counters:
+        return [lists] if lists else []
+    first, counted = next(iter(counters)), {len(lists[name]) for name in counters}
+    count, apart = len(lists[first]), defaultdict[int, dict[str, list[Any]]](dict)
+    for name, values in lists.items():
+        is_in_step = len(values) not in counted and _IN_STEP * count < len(values) <= count + 1
+        apart[count if is_in_step else len(values)][counters.get(name, name)] = values
+    for length in apart.keys() - counted - {1}:
+        if taken := _every_so_many(lists[first], length):
+            apart[length][counters[first]] = taken
+    return list(apart.values())
+
+
+def _every_so_many(steps: list[Any], count: int) -> list[Any]:
+    """Return so many of the steps at even distances: from the first if that is 0, or else up to the last."""
+    if steps[0] == 0 and len(steps) > count and (len(steps) - 1) % (count - 1) == 0:
+        return steps[:: (len(steps) - 1) // (count - 1)]
+    distance = len(steps) // count
+    return steps[distance - 1 :: distance] if distance and len(steps) // distance == count else []
 
 
 def _by_position(lists: dict[str, list[Any]]) -> list[Record]:

@@ -14,7 +14,7 @@ from typing import Any
 from sitegen import limits
 from sitegen.errors import ReadError
 from sitegen.model import Params
-from sitegen.model.metrics import SPLITS, metric_named, names_a_metric
+from sitegen.model.metrics import SPLITS, metric_named, names_a_metric, words_of
 from sitegen.parsing.contract import (
     LOG_NAMES,
     DeclaredRun,
@@ -68,6 +68,9 @@ from sitegen.readers.generic.json_runs import (
 from sitegen.storage.file import HEAD_BYTES, SAVED_NAMES, InputFile, is_saved
 
 _LIKELY_NAME = re.compile(r"result|metric|score|eval|summary")
+_OF_AN_EVALUATION = re.compile(rf"{_LIKELY_NAME.pattern}|predictions|details|responses")
+_LONGEST_EVALUATION = 32 * limits.MIB  # that is parsed whole to find out if it is one
+_LISTS_NOT_READ = "its lists are not read"
 _YAML_RESULTS = re.compile(r"result|metrics|scores|history")
 _OF_A_TRAINING = re.compile(r"(?i)hist|curve|loss|reward|epoch|step")
 _MEASURED_IN_YAML = re.compile(rb"[:-] \d++\.\d{3}")
@@ -111,16 +114,40 @@ def _recognise_json(file: InputFile) -> Match | Skip | None:
     if file.name == "all_results.json" and any(file.sibling(name).exists for name in _TRAINER_PARTS):
         return Skip("it repeats the other *_results.json files beside it")
     answer = _recognise_one_run(file, opening)
-    if is_cut and ((answer and isinstance(opening, dict)) or _runs(file, opening)):
+    may_close_with_results = is_cut and is_json and _opens_with_examples(file, opening)
+    if may_close_with_results or (
+        is_cut and ((answer and isinstance(opening, dict)) or _runs(file, opening))
+    ):
         with suppress(ReadError):  # reading it names the line
             opening = _document(file)
     if runs := _runs(file, opening):
         return _declared(runs)
+    if may_close_with_results and not isinstance(answer, Match) and _has_a_score(opening):
+        answer = Match("scores", remark=_LISTS_NOT_READ)
     if answer is None and is_json and _has_metrics(file):
         return Skip("it names metrics, but in a shape that is not understood", is_problem=True)
     if not isinstance(answer, Match):
         return answer
     return replace(answer, results=_some_results(opening), is_unrated=are_unrated(metrics_in(opening)))
+
+
+def _opens_with_examples(file: InputFile, opening: object) -> bool:
+    """Return whether a long document begins as an evaluation's does, whose totals may follow its examples."""
+    lists = (
+        [key for key, own in opening.items() if isinstance(own, list)] if isinstance(opening, dict) else []
+    )
+    is_named = any(map(_OF_AN_EVALUATION.search, (*lists, file.name, file.folders[0])))
+    return bool(lists) and is_named and file.size <= _LONGEST_EVALUATION
+
+
+def _has_a_score(document: Record) -> bool:
+    """Return whether a single number is measured, and named as a metric or as a score of some kind."""
+    return any(
+        value % 1 and is_result(name) and (metric_named(name).direction or "score" in words_of(name))
+        for name, value in numbers_in(
+            {key: own for key, own in document.items() if not SETTINGS_KEY.fullmatch(key)}
+        )
+    )
 
 
 def _recognise_yaml(file: InputFile) -> Match | Skip | None:
@@ -216,12 +243,12 @@ def _recognise_one_run(file: InputFile, document: Any) -> Match | Skip | None:
         if any(SETTINGS_KEY.fullmatch(key) and isinstance(own, dict) for key, own in document.items()):
             names = {score.metric for score in numbers}  # its settings lie apart
         is_held_out = any(metric_named(score.metric).split and score.value % 1 for score in scores)
-        is_filed = bool(_LIKELY_NAME.match(file.folders[0])) and any(score.value % 1 for score in scores)
+        is_filed = bool(_LIKELY_NAME.match(file.folders[0])) and _has_a_score(document)
         is_ours = (
             is_held_out or is_filed or len(scores) > 2 or (bool(scores) and len(names) <= 2 * len(metrics))
         )
         is_ours = is_ours or (bool(metrics) and not document)  # it is damaged, and reading it names the line
-    remark = "its lists are not read" if _LIST_KEY.search(file.head) else ""
+    remark = _LISTS_NOT_READ if _LIST_KEY.search(file.head) else ""
     return Match("scores", remark=remark) if is_ours else None
 
 

@@ -53,6 +53,8 @@ BY_TASK = re.compile(
     r"(?i)(?:\w*(?:by|per)_(?:dataset|task|benchmark)s?|datasets|tasks|benchmarks|test_sets)"
 )
 _BY_SETTING = re.compile(r"(?:^|_)(?:by|per)_(\w+)")  # results_by_lr
+_OF_A_SETTING = re.compile(r"(?:^| )(?!\w*(?:epoch|layer$))(\w+)$")  # "dropout": {"0.1": …, "0.3": …}
+_VALUE = re.compile(r"\d[\d.e-]*")
 _BREAKDOWN = re.compile(r"(?i)(?:by|per)_")  # per_difficulty
 _NUMBER = re.compile(r"-?\d+\.\d+%?")  # as text
 _CHECKPOINT = re.compile(r"\D*\d+000")  # ours_7000
@@ -181,7 +183,7 @@ def _labels(names: Collection[str], key: str) -> list[str]:
     found = [REPEAT.fullmatch(repeat + name if name.isdigit() else name) for name in names]
     if all(found):
         return [own[1].lower() + own[2] for own in found if own]
-    by = _BY_SETTING.search(key)
+    by = _BY_SETTING.search(key) or (all(map(_VALUE.fullmatch, names)) and _OF_A_SETTING.search(key))
     return [f"{by[1]}-{name}" if by and names_a_hyperparameter(by[1]) else name for name in names]
 
 

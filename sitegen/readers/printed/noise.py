@@ -37,6 +37,22 @@ def without_noise(found: list[Records]) -> list[Records]:
     return [records for records in found if not is_torn(records)]
 
 
+def first_mixed_line(found: list[Records]) -> int | None:
+    """Return where the count first goes back, if it keeps doing so, as when several trainings print at once.
+
+    A new start goes back from the last count or to the first, a resume is rare, and ranks keep in step.
+    """
+    by_epoch = any(one.form.epoch for one in found)  # then steps may be counted within each
+    counted = (one for one in found if one.strength and (one.form.epoch if by_epoch else one.form.step))
+    if (main := max(counted, key=len, default=None)) is None:
+        return None
+    count = main.epoch if by_epoch else main.step
+    leap = 2 * _stride(count)
+    is_midway = (count[:-1] < count.max() - leap) & (count[1:] > count.min() + leap)
+    back = np.flatnonzero((np.diff(count) < -leap) & is_midway)
+    return int(main.line[back[0] + 1]) if len(back) >= max(_FEWEST_LINES, len(main) / _RARE) else None
+
+
 def _without_line_number(records: Records) -> Records:
     """Return records without an epoch that no word names and that never moves: `[120] [3/10] loss 0.5`."""
     count, epoch = records.form.epoch, records.epoch

@@ -24,7 +24,7 @@ from sitegen.readers.printed.collect import Collector, Drawings
 from sitegen.readers.printed.curves import Measurements, measurements
 from sitegen.readers.printed.episodes import with_test_episodes_averaged
 from sitegen.readers.printed.histories import evaluated, printed_histories
-from sitegen.readers.printed.noise import without_noise
+from sitegen.readers.printed.noise import first_mixed_line, without_noise
 from sitegen.readers.printed.records import Records, echoed_source, records_of
 from sitegen.readers.printed.repeats import Repeat, repeats_of
 from sitegen.readers.printed.rounds import counted_through
@@ -37,6 +37,7 @@ _REPORT_HEADER = b"f1-score   support"
 _REPORT_ROW = re.compile(r"(?m)^ *+(\S.{0,80}?)(?: ++\d\.\d++){3} ++(\d++)\s*?$")
 _LINES_OF_A_REPORT = 200  # at most, with what is printed around it
 _LONGEST_PAUSE_S = 25 * 86_400  # a longer one shows that the day and the month of 03/02/2026 were swapped
+_MIXED = "several trainings seem to print here at once, as the count goes back and forth, so none is read"
 _LIVE_GROWTH = 1.002
 _Lines = list[tuple[int, str]]  # with their numbers
 
@@ -67,13 +68,10 @@ class PrintedParser:
 
     def measurements(self) -> Measurements:
         """Return what the lines so far measured. More may be fed afterwards."""
-        return self._measured(self._records())
+        return self._measured(without_noise(records_of(self._collector.tables())))
 
     def histories(self) -> list[Rows]:
         return printed_histories(self._collector.remarks)
-
-    def _records(self) -> list[Records]:
-        return without_noise(records_of(self._collector.tables()))
 
     def _measured(self, found: list[Records]) -> Measurements:
         found = counted_through(with_test_episodes_averaged(found), self._collector.remarks)
@@ -89,7 +87,11 @@ class PrintedParser:
     def close(self) -> ParseResult:
         parsed, curves, end = ParseResult(), [], 0
         pauses: list[_Pause] = []
-        for repeat in repeats_of(self._records(), self._collector.tables(), self._collector.remarks):
+        printed = records_of(tables := self._collector.tables())
+        repeats = list(repeats_of(without_noise(printed), tables, self._collector.remarks))
+        if len(repeats) == 1 and (mixed := first_mixed_line(printed)):
+            return replace(self._so_far, problems=[self._file.problem("mixed-log", _MIXED, mixed)])
+        for repeat in repeats:
             found = self._measured(repeat.records)
             curves += found.curves
             parsed.scores += sorted(self._scores(found), key=lambda score: score.source.line)

@@ -55,7 +55,7 @@ EPOCH = re.compile(
 )
 # The surest first: a line may have an update's number and a batch's.
 STEPS = [
-    re.compile(r"(?:^|_)(?:global_?steps?|num_updates|(?:total|num)_?timesteps|gstep)$"),
+    re.compile(r"(?:^|_)(?:global_?steps?|num_updates|(?:total|num)_?timesteps|gstep|t_env)$"),
     re.compile(r"(?:^|_)(?:step|iter|iteration|itr|it|timestep)(?:_train)?(?:_(?:num|no|id|idx|count))?$"),
     re.compile(r"(?:^|_)(?:steps|iters|iterations|updates?|timesteps|frames)$"),
     re.compile(r"(?:^|_)(?:mini)?(?:batch|batches)(?:_(?:num|no|id|idx))?$"),
