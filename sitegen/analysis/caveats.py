@@ -10,15 +10,17 @@ from dataclasses import replace
 
 from sitegen.analysis.choice import beside_training_loss, tested_on
 from sitegen.analysis.comparability import conflict, data_of
-from sitegen.analysis.lengths import lengths, short_entries
+from sitegen.analysis.launches import log_of
+from sitegen.analysis.lengths import is_leader_the_measure, lengths, short_entries
 from sitegen.analysis.objective import Objective
 from sitegen.analysis.param_diff import BATCH, differ, differences, settings_named
 from sitegen.analysis.ranking import RankedEntry, Ranking
 from sitegen.analysis.seeds import without_counters
 from sitegen.analysis.significance import measure_lead
+from sitegen.analysis.spellings import meaning_of
 from sitegen.analysis.validation_trend import still_improving
 from sitegen.model import Run, Summary, wording
-from sitegen.model.metrics import REWARD, Kind, metric_named, words_of
+from sitegen.model.metrics import REWARD, Kind, Metric, metric_named, words_of
 
 _MUCH_SHORTER = 0.8
 _FAR_FROM_PEAK = 0.1
@@ -78,8 +80,9 @@ def caveats(
 
 def _other_launches(ranking: Ranking, objective: Objective) -> Iterator[str]:
     if spare := [entry for entry in ranking.unranked if entry.unranked == "spare"]:
-        others = wording.count(len(spare), "other is", "others are")
-        text = f"Of the launches in one log only one is ranked, so {others} just listed"
+        logs = wording.names(list(dict.fromkeys(log_of(entry.first_run) for entry in spare)), 2)
+        are = "is" if len(spare) == 1 else "are"
+        text = f"{wording.count(len(spare), 'further launch', 'further launches')} of {logs} {are} not ranked"
         lead = ((spare[0].value or 0) - (ranking.ranked[0].value or 0)) * objective.metric.direction
         better = f"; {wording.code(spare[0].name)} had reached {wording.number(spare[0].value)}"
         yield f"{text}{better * (lead > 0)}."
@@ -129,11 +132,16 @@ def _logged_instead(entry: RankedEntry, objective: Objective) -> str:
         metric
         for metric in map(metric_named, entry.first_run.summaries)
         if own.kind in (Kind.QUALITY, Kind.LOSS) and metric.kind is own.kind and not objective.datasets
-        if metric.importance[0] == own.importance[0]  # one rule knows both names
-        if metric.name != own.name
-        if metric.split in ("valid", "test") or set(words_of(own.name)) < set(words_of(metric.name))
+        if metric.name != own.name and _may_be_the_same(metric, own)
     ]
     return min(alike, key=lambda metric: metric.order).name if alike else ""
+
+
+def _may_be_the_same(other: Metric, own: Metric) -> bool:
+    if other.split == own.split and meaning_of(other.name) == meaning_of(own.name):
+        return True
+    says_more = other.split in ("valid", "test") or set(words_of(own.name)) < set(words_of(other.name))
+    return says_more and other.importance[0] == own.importance[0]  # one rule knows both names
 
 
 def _would_be_better(ranking: Ranking, objective: Objective) -> Iterator[str]:
@@ -301,7 +309,7 @@ def _shorter_runs(ranking: Ranking, objective: Objective) -> Iterator[str]:
     """Yield a sentence if the best one beaten ended before the leader's best, or some runs very early."""
     rival = next(iter(ranking.ranked[len(ranking.leaders) :]), ranking.ranked[1])
     best, second = ranking.ranked[0].first_run, rival.first_run
-    short = [entry.name for entry in short_entries(ranking)]
+    short = short_entries(ranking)
     ours, theirs = map(objective.summary_of, (best, second))
     if objective.statistic == "best" and ours and theirs and ours.best_step:
         unit, other_unit = (run.curves[objective.name_in(run.curves)].axis.unit for run in (best, second))
@@ -317,11 +325,14 @@ def _shorter_runs(ranking: Ranking, objective: Objective) -> Iterator[str]:
                 f"{wording.code(second.name)} was last measured at {unit} {ended};"
                 f" {wording.code(best.name)} {what} at {peaked}."
             )
-            short = [name for name in short if name != rival.name]
+            short = [entry for entry in short if entry is not rival]
     if short:
-        who = wording.names(short) if len(short) < 4 else f"At least {len(short):,} of the ranked runs"
-        whom = wording.code(ranking.ranked[0].name) if lengths(best) else "most"
-        yield f"{who} trained for less than half as long as {whom}."
+        names = [entry.name for entry in short]
+        who = wording.names(names) if len(short) < 4 else f"At least {len(short):,} of the ranked runs"
+        units = set.intersection(*(set(lengths(entry.first_run)) for entry in short))
+        how = f"as many {min(units)}s" if units else "as long"
+        whom = wording.code(ranking.ranked[0].name) if is_leader_the_measure(ranking) else "most"
+        yield f"{who} trained for less than half {how} as {whom}."
 
 
 def _was_ahead(run: Run, other: Summary, objective: Objective) -> bool:

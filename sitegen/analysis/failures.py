@@ -172,7 +172,7 @@ def _lost_work(later: Sequence[Attempt], unit: str) -> str:
     lost = sum(attempt.steps_lost for attempt in later)
     if not lost:
         has_points = any(attempt.first_step is not None for attempt in later)
-        return f"; no logged {unit}s were lost" if has_points else ""
+        return f"; no logged {wording.plural_of(unit)} were lost" if has_points else ""
     if lost < _LEAST_LOST:
         return ""
     about, lost = ("about ", float(f"{lost:.2g}")) if lost % 1 else ("", lost)

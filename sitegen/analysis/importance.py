@@ -64,8 +64,8 @@ def importances(ranking: Ranking, settings: Iterable[Setting]) -> list[Importanc
     whole = _fit(results, list(candidates.values()))
     noise = whole if whole.freedom >= len(entries) / 3 else None
     chosen: list[Floats] = []
-    found, before = [], _fit(results, [])
-    variance = unexplained = before.error / before.freedom
+    before = total = _fit(results, [])
+    steps: list[tuple[str, tuple[str, ...], _Fit, _Fit]] = []
     while candidates:
         fits = {name: _fit(results, [*chosen, own]) for name, own in candidates.items()}
         chances = {name: _chance(before, fit, noise or fit) for name, fit in fits.items()}
@@ -76,8 +76,6 @@ def importances(ranking: Ranking, settings: Iterable[Setting]) -> list[Importanc
         if chances[name := next(models, name)] * len(candidates) >= LEVEL:
             break
         after = fits[name]
-        share = max(0, unexplained - after.error / after.freedom) / variance
-        unexplained -= share * variance
         chosen.append(candidates.pop(name))
         twins = tuple(
             other
@@ -86,13 +84,21 @@ def importances(ranking: Ranking, settings: Iterable[Setting]) -> list[Importanc
         )
         if len(twins) > _MOST_TWINS:
             break
-        found.append(Importance(name, share, twins))
+        steps.append((name, twins, before, after))
         candidates = {other: own for other, own in candidates.items() if other not in twins}
         before = after
+    found = [Importance(name, _share(old, new, before, total), twins) for name, twins, old, new in steps]
     repeats = len(set(entries)) - len(set(zip(*(_levels(name, entries) for name in columns), strict=True)))
     if repeats > len(set(entries)) / 3 and sum(each.share for each in found) < 0.5:
         return []  # most of what was varied is not in the settings
     return sorted((each for each in found if each.share >= _LEAST_SHARE), key=lambda each: -each.share)
+
+
+def _share(before: _Fit, after: _Fit, last: _Fit, total: _Fit) -> float:
+    """Return omega squared: the part of all squares that a setting takes, less what noise would have."""
+    noise = last.error / last.freedom
+    gain = before.error - after.error - (before.freedom - after.freedom) * noise
+    return max(0, gain) / (total.error + noise)
 
 
 def _levels(name: str, entries: Sequence[RankedEntry]) -> list[str]:

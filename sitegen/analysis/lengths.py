@@ -12,6 +12,10 @@ from sitegen.analysis.ranking import RankedEntry, Ranking
 from sitegen.model import Floats, Run
 
 _FAR_SHORTER = 0.5
+_EARLY_STOP = re.compile("early.stop|stop(?:ped|ping) early", re.IGNORECASE)
+_DATA_SEEN = re.compile(
+    r"(?:timesteps|episodes)_total|total_timesteps|tokens_seen|consumed_(?:tokens|samples)"
+)
 _FINE_TUNED = re.compile("fine[-_]?tun", re.IGNORECASE)  # student-finetuned goes on from another run
 
 
@@ -38,21 +42,40 @@ def short_entries(ranking: Ranking) -> list[RankedEntry]:
     if ranking.objective is None or ranking.objective.metric.is_speed:
         return []
     own = {entry: lengths(entry.first_run) for entry in ranking.ranked}
-    usual, leader = {}, next(iter(own.values()), {})
-    for unit in {unit for found in own.values() for unit in found}:
-        known = sorted(found[unit] for found in own.values() if unit in found)
-        # Without the shortest, so that of two the longer is usual. What the leader needed was long enough.
-        usual[unit] = min(median(known[1:] or known), leader.get(unit, math.inf))
+    usual = _usual(list(own.values()))
     return [
         entry
         for entry, found in own.items()
         if found
         and entry.first_run.status != "running"
+        and not _has_converged(entry.first_run)
         and not _FINE_TUNED.search(entry.name)
         and all(length < _FAR_SHORTER * usual[unit] for unit, length in found.items())
         and _log_alike(entry.first_run, ranking.ranked[0].first_run)
         and not _keeps_up(entry.first_run, ranking.ranked[0].first_run)
     ]
+
+
+def is_leader_the_measure(ranking: Ranking) -> bool:
+    """Return whether runs are called short beside the leader, and not beside most."""
+    own = [lengths(entry.first_run) for entry in ranking.ranked]
+    usual = _usual(own)
+    return any(usual[unit] == length for unit, length in own[0].items())
+
+
+def _usual(ranked: list[dict[str, float]]) -> dict[str, float]:
+    """Return the usual length in each unit, or the leader's if less: what that needed was long enough."""
+    usual = {}
+    for unit in {unit for found in ranked for unit in found}:
+        known = sorted(found[unit] for found in ranked if unit in found)
+        # Without the shortest, so that of two the longer is usual.
+        usual[unit] = min(median(known[1:] or known), ranked[0].get(unit, math.inf))
+    return usual
+
+
+def _has_converged(run: Run) -> bool:
+    """Return whether a run stopped itself for want of progress, and so had all the time that it could use."""
+    return bool(run.ending and _EARLY_STOP.search(f"{run.ending.text} {run.ending.cause}"))
 
 
 def _log_alike(run: Run, other: Run) -> bool:
@@ -62,8 +85,11 @@ def _log_alike(run: Run, other: Run) -> bool:
 
 
 def _keeps_up(run: Run, leader: Run) -> bool:
-    """Return whether a curve of both runs goes half as far, whatever a side counter says."""
+    """Return whether a run saw half as much data, or a curve of both goes half as far."""
+    seen = filter(_DATA_SEEN.search, run.summaries.keys() & leader.summaries.keys())
     return any(
+        run.summaries[name].last >= _FAR_SHORTER * leader.summaries[name].last for name in seen
+    ) or any(
         own.last_step >= _FAR_SHORTER * theirs.last_step
         for name, own in run.summaries.items()
         if (theirs := leader.summaries.get(name))

@@ -17,6 +17,7 @@ from sitegen.model import Finding, Group, Run, wording
 
 _EDGE = 0.1  # of a continuous setting's range
 _MAX_SETTINGS = 12
+_AS_MUCH = 0.85  # of the largest share
 _CODE = re.compile(r"(?:^|[._])(?:model|arch|type|mode|method|variant|version|id)$")  # its numbers are names
 _Condition = tuple[str, frozenset[Run]]  # in words, and the runs that meet it
 
@@ -25,9 +26,9 @@ def importance_finding(group: Group, ranking: Ranking, sweep: Sweep | None) -> F
     if not (sweep and sweep.importances and ranking.objective and ranking.ranked):
         return None
     objective, (first, *others) = ranking.objective, sweep.importances
-    text = (
-        f"{_subject(first)} matters most: it explains {_share(first)} of the variation in {objective.phrase}"
-    )
+    is_close = others and others[0].share > _AS_MUCH * first.share
+    how = f"and {wording.code(others[0].setting)} matter most: the first" if is_close else "matters most: it"
+    text = f"{_subject(first)} {how} explains {_share(first)} of the variation in {objective.phrase}"
     if others:
         text += (
             f", against {wording.listing([f'{_share(each)} for {_subject(each)}' for each in others[:3]])}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 from functools import lru_cache
@@ -11,6 +12,7 @@ from sitegen.model import Group, Run
 from sitegen.model.metrics import PERPLEXITY, REWARD, SPLITS, Kind, metric_named, plain_words, words_of
 
 _MOSTLY_CURVES = 3  # times as many runs as have a closing test, and the curve itself ranks them better
+_NO_SHARE = re.compile("(?i)r?mse|mae")  # so 1 is no bound between two scales
 _SPELLINGS = {"acc": "accuracy", "auroc": "auc", "ppl": "perplexity", "return": "reward", "rew": "reward"}
 _SPELLINGS |= {"top1": "accuracy"}
 _SPELLINGS |= dict.fromkeys(
@@ -45,7 +47,8 @@ def _meaning(metric: str, dataset: str = "") -> tuple[str, tuple[str, ...]]:
     """Return the split and the words that val_acc, eval_accuracy and `accuracy` on `dev` have in common."""
     of_file = next(filter(None, map(SPLITS.get, words_of(dataset))), "")
     is_vague = of_file == "test" and "eval" in words_of(metric)  # "eval" does not say on what
-    split = of_file if is_vague else metric_named(metric).split or of_file
+    own = metric_named(metric.removeprefix("metrics/") if dataset else metric)  # a key around the results
+    split = of_file if is_vague else own.split or of_file
     words = (_SPELLINGS.get(word, word) for word in plain_words(f"{dataset} {metric}"))
     return split, tuple(dict.fromkeys(filter(None, words)))
 
@@ -72,7 +75,8 @@ def _scores_like(objective: Objective, runs: list[Run], is_fraction: bool) -> tu
         (score.metric, score.dataset)
         for run in runs
         for score in run.scores
-        if objective.metric.kind is Kind.QUALITY and (score.value <= 1) == is_fraction
+        if objective.metric.kind is Kind.QUALITY
+        if (score.value <= 1) == is_fraction or _NO_SHARE.fullmatch(score.metric)
         for other_split, other_words in [_meaning(score.metric, score.dataset)]
         if other_words == words and other_split in splits
     )

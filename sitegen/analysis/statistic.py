@@ -18,6 +18,8 @@ HELD_OUT = ("valid", "test")
 _ROWS_OF_A_CURVE = 20
 _POINTS_TO_AVERAGE = 50
 _SCATTER = 0.08  # from one point to the next, of the range
+_CHANCE = 2.5  # standard errors of a correlation
+_FAINT = 0.2  # a correlation, however many points show it
 _RISES_OF_NOISE = 0.3  # of the changes from one point to the next
 
 
@@ -35,6 +37,20 @@ def are_repeats(runs: list[Run], metric: Metric) -> bool:
     values = [run.curves[metric.name].value * metric.direction for run in runs]
     rising = sum(own[0] <= np.quantile(own, 0.15) for own in values)
     return len(set(map(len, values))) == 1 and 2 * rising <= len(runs)
+
+
+def _is_in_no_order(run: Run, metric: Metric) -> bool:
+    """Return whether many values with no step neither drift nor follow each other, as those of examples."""
+    values = run.curves[metric.name].value
+    is_trained = any("loss" in name.lower() or REWARD.search(name) for name in run.summaries)
+    if is_trained or run.step_unit != "row" or len(values) < _ROWS_OF_A_CURVE:
+        return False
+    ranks, places = np.argsort(np.argsort(values, kind="stable")), np.arange(len(values))
+    bound = max(_FAINT, _CHANCE / np.sqrt(len(values)))
+    return all(
+        np.corrcoef(*pair)[0, 1] < bound
+        for pair in ((ranks[1:], ranks[:-1]), (ranks, metric.direction * places))
+    )
 
 
 def _scatters(run: Run, metric: Metric) -> bool:
@@ -75,7 +91,7 @@ def _peaks_at_once(runs: list[Run], metric: Metric) -> bool:
 def on_curve(group: Group, metric: Metric) -> Objective:
     if not metric.is_speed:
         having = [run for run in group.runs if metric.name in run.summaries]
-        if are_repeats(having, metric):
+        if are_repeats(having, metric) or (having and all(_is_in_no_order(run, metric) for run in having)):
             return Objective(metric, "mean")
         if metric.split not in HELD_OUT and 2 * sum(_scatters(run, metric) for run in having) > len(having):
             return Objective(metric, "closing_mean")

@@ -12,7 +12,7 @@ from sitegen.analysis.curve import Curve, median, noise
 from sitegen.analysis.failures import changed_settings, describe_changes
 from sitegen.analysis.validation_trend import ends_at_its_best
 from sitegen.model import Finding, Floats, Ints, Run, wording
-from sitegen.model.metrics import Kind, Metric, metric_named
+from sitegen.model.metrics import LEARNING_RATE, Kind, Metric, metric_named
 
 FEWEST_POINTS = 12
 _REACH = 10  # points on each side that tell the local level
@@ -21,6 +21,7 @@ _FLAT = 0.01  # of its level
 _LEAST_RISE = 0.1  # of its range
 _VISIBLE = 0.02  # of all that the loss has fallen
 _FEWEST_CYCLES = 3
+_POINTS_TO_A_PEAK = 3  # at most, from its cause
 _POINTS_PER_EPOCH = 8  # at least, to tell an epoch's start from its end
 # Losses of adversarial and reinforcement learning, which may rise in a sound run: g_loss, train/value_loss
 _MAY_RISE = re.compile(
@@ -58,8 +59,27 @@ def loss_findings(curve: Curve, validated: list[Curve]) -> Iterator[Finding]:
                     any(map(ends_at_its_best, validated)) or _improved_after(finding, curve)
                 ):
                     return  # the model is sound, so it is the loss that changed, as when a term is phased in
+                if check in (_spikes, _lasting_rise) and _follows_warm_restarts(finding, curve):
+                    return
                 yield finding
                 break
+
+
+def _follows_warm_restarts(finding: Finding, loss: Curve) -> bool:
+    """Return whether the schedule took a decayed learning rate up again at each step of a finding."""
+    steps = loss.axis.step[loss.index]
+    ends = np.array(finding.steps)
+    starts = steps[np.maximum(0, np.searchsorted(steps, ends) - _POINTS_TO_A_PEAK)]
+    for name, own in loss.run.curves.items():
+        if LEARNING_RATE.search(name) and own.axis.unit == loss.axis.unit:
+            rate, at = own.value[~own.axis.superseded], own.axis.step[~own.axis.superseded]
+            has_decayed = 2 * rate[:-1] < np.maximum.accumulate(rate[:-1])
+            restarts = at[1:][has_decayed & (rate[1:] > 2 * rate[:-1])]
+            # A rate may be logged once its epoch is over, or ahead of it.
+            return bool(
+                (np.searchsorted(restarts, starts) < np.searchsorted(restarts, ends + 1, "right")).all()
+            )
+    return False
 
 
 def _improved_after(finding: Finding, loss: Curve) -> bool:
@@ -185,9 +205,11 @@ def _spikes(curve: Curve, finite: Ints) -> Finding | None:
     if len(points) > 1:
         times = "twice" if len(points) == 2 else f"{len(points)} times"
         steps = list(dict.fromkeys(map(curve.step, points)))  # an epoch may have several
-        unit = curve.axis.unit + "s" * (len(steps) > 1)
+        unit = wording.plural_of(curve.axis.unit) if len(steps) > 1 else curve.axis.unit
         how = f"{times}, at {unit} {wording.listing(steps, 5)}; the worst went"
-    rise = f"from about {wording.number(level)} to {wording.number(loss[top])}"
+    before = median(loss[max(0, top - 2 * _POINTS_TO_A_PEAK - 1) : top])
+    start = level if level < 1.25 * before else before  # the level is of the points after a spike too
+    rise = f"from about {wording.number(start)} to {wording.number(loss[top])}"
     return curve.finding("spike", f"{_subject(curve)} spiked {how} {rise}.", points)
 
 

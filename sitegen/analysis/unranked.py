@@ -20,7 +20,7 @@ from sitegen.model.metrics import Kind, Metric, Metrics, words_of
 
 # The losses of a GAN or an agent rise and fall against each other: d_loss, train_disc_loss, value_loss
 _PLAYERS = frozenset({"d", "g", "disc", "gen", "discriminator", "generator", "adv", "critic", "value", "q"})
-_OVER_ALL = frozenset({"overall", "average", "avg"})
+_OVER_ALL = frozenset({"overall", "average", "avg", "score"})
 
 
 def incomparability_findings(group: Group, ranking: Ranking, varying: Differences) -> list[Finding]:
@@ -91,7 +91,11 @@ def verdict_among_the_rest(
     if len(apart.ranked) < 3 or not (own := verdict(rest, apart)):
         return None
     names = tuple(run.name for entry in apart.ranked for run in entry.runs)
-    text = f"{len(names):,} runs lack {wording.code(ranking.objective.metric.name)}, and are ranked apart."
+    name = wording.code(ranking.objective.metric.name)
+    how = (
+        f"measured {name} in another way" if objective.metric == ranking.objective.metric else f"lack {name}"
+    )
+    text = f"{len(names):,} runs {how}, and are ranked apart."
     text += f" Among them, {own.text}"
     return Finding("not-comparable", group.project, group.name, names, text, own.evidence, own.metric)
 
@@ -188,7 +192,7 @@ def nearest_to_a_result(runs: Sequence[Run], metrics: Metrics) -> Metric | None:
     shared = [metrics[name] for name, uses in (scored + logged).most_common() if uses > 1]
     results = [each for each in shared if each.name in scored or _may_be_a_result(each)]
     aims = {run.facts.selects_by for run in runs}
-    results.sort(key=lambda each: (each.name not in aims, _OVER_ALL.isdisjoint(words_of(each.name))))
+    results.sort(key=lambda each: (each.name not in aims, -len(_OVER_ALL.intersection(words_of(each.name)))))
     # loss_step is of one batch, and its loss_epoch the mean.
     steady = [each for each in shared if f"{each.name.removesuffix('_step')}_epoch" not in logged]
     losses = (each for each in steady if _is_plain_loss(each) and each.name in logged)

@@ -130,7 +130,7 @@ def launches(*bests):
 def test_a_model_is_not_ranked_against_its_own_launches(tmp_path):
     said = verdict(tmp_path, {"dense.log": launches(0.961, 0.974), "res.log": launches(0.931, 0.921)})
     assert said.startswith("dense#2 leads on best test_accuracy with 0.974, 0.043 ahead of res#1.")
-    assert "Of the launches in one log only one is ranked, so 2 others are just listed." in said
+    assert "2 further launches of dense and res are not ranked." in said
 
 
 def test_the_launch_that_wrote_the_config_stands_for_its_folder(tmp_path):

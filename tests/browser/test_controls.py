@@ -120,12 +120,12 @@ def test_brushing_parallel_coordinates_filters_the_table(visit, demo_site):
 def test_the_heatmap_takes_any_two_settings(visit, demo_site):
     figure = chart(visit(f"{demo_site.as_uri()}/{SWEEP}"), "by two settings")
     expect(figure.locator("svg.marks")).to_contain_text("OOM")
-    figure.get_by_role("combobox").select_option("micro_batch_size × tp")
-    expect(figure.locator(".role-axis-title")).to_have_text(["micro_batch_size", "tp"])
+    figure.get_by_role("combobox").select_option("micro_batch_size × dp")
+    expect(figure.locator(".role-axis-title")).to_have_text(["micro_batch_size", "dp"])
     rows = csv_of(figure)
-    assert list(rows[0])[:2] == ["micro_batch_size", "tp"]
+    assert list(rows[0])[:2] == ["micro_batch_size", "dp"]
     assert all(float(list(row.values())[2]) > 0 if row["best run"] else row["failed"] for row in rows)
-    assert {row["tp"] for row in rows} == set(ticks_of(figure, "y").all_text_contents())
+    assert {row["dp"] for row in rows} == set(ticks_of(figure, "y").all_text_contents())
 
 
 def test_throughput_and_gpus_zoom_together(visit, demo_site):

@@ -1,0 +1,154 @@
+"""Synthetic folders that tempt a report into a sentence which their owner would deny."""
+
+import json
+import math
+import random
+
+import pytest
+
+import sitegen as api
+from tests.analysis.trees import everything_said, findings, report_of, runs, summary, table, verdict
+from tests.support import sitegen, write_tree
+
+
+def training(count, gain=0.0):
+    return "".join(
+        f"Epoch {n} loss {1 / n:.4f} val_acc {gain + 0.5 - 0.4 / n:.4f}\n" for n in range(1, count + 1)
+    )
+
+
+@pytest.mark.parametrize(
+    ("steps", "validated", "at"),
+    [
+        ({"step": [10, 20, 30, 40, 50, 60]}, 3, [20, 40, 60]),
+        ({"step": [0, 10, 20, 30, 40, 50, 60]}, 3, [0, 30, 60]),
+        ({"step": [10, 20, 30, 40, 50, 60]}, 5, [10, 20, 30, 40, 50]),
+        ({"step": [10, 20, 30, 40, 50, 60], "val_step": [5, 35]}, 2, [5, 35]),
+        ({"step": [10, 20, 30, 40, 50, 60], "val": {"step": [5, 35]}}, 2, [5, 35]),
+    ],
+)
+def test_a_shorter_list_lies_at_the_steps_at_which_it_was_logged(tmp_path, steps, validated, at):
+    lists = {"train_loss": [9 / n for n in range(1, len(steps["step"]) + 1)]}
+    lists["val_loss"] = [8 / n for n in range(1, validated + 1)]
+    series = api.load(write_tree(tmp_path, {"a/history.json": json.dumps(steps | lists)})).series
+    assert series[series.metric == "val_loss"].step.tolist() == at
+
+
+@pytest.mark.parametrize("name", ["results/{}.json", "out/{}_eval.json"])
+def test_totals_that_follow_many_examples_are_read(tmp_path, name):
+    examples = [{"id": n, "question": "What is it? " * 9, "score": 1.0} for n in range(500)]
+    files = {
+        name.format(model): json.dumps({"results": examples, "accuracy": value, "total_questions": count})
+        for model, value, count in [("amber", 0.6123, 500), ("jade", 0.7123, 100)]
+    }
+    said = verdict(tmp_path, files)
+    assert "leads on accuracy with 0.7123" in said
+    assert "tested on 100 and 500 examples" in said
+
+
+def test_a_long_data_set_is_no_result(tmp_path):
+    examples = [{"id": n, "question": "What is it? " * 9, "score": 1.0} for n in range(500)]
+    files = {"eval/questions.json": json.dumps({"data": examples, "version": 1.1}), **runs(a=[0.1, 0.2])}
+    assert api.load(write_tree(tmp_path, files)).runs.run.tolist() == ["a"]
+
+
+def test_a_row_for_each_image_ranks_by_the_mean(tmp_path):
+    draw = random.Random(1).gauss
+    files = {
+        f"logs/{name}.csv": "psnr\n" + "".join(f"{draw(mean, spread):.3f}\n" for _ in range(40))
+        for name, mean, spread in [("erratic", 28, 4), ("steady", 31, 0.5)]
+    }
+    assert verdict(tmp_path, files).startswith("steady leads on the mean of all values of psnr")
+
+
+def test_a_heading_may_say_which_way_is_better(tmp_path):
+    rows = "Method,Echo (lower is better),Share\nours,1.079,0.5\nbaseline,1.568,0.6\n"
+    assert verdict(tmp_path, {"comparison.csv": rows}).startswith(
+        "ours leads on Echo with 1.079, 0.489 ahead"
+    )
+
+
+def test_the_values_of_a_setting_under_its_name_are_runs(tmp_path):
+    document = {
+        "layers": {"1": {"ndcg": 0.4141}, "2": {"ndcg": 0.4319}},
+        "dim": {"16": {"ndcg": 0.3741}, "64": {"ndcg": 0.4059}},
+    }
+    won = findings(tmp_path, {"ablation.json": json.dumps(document)}, "winner")
+    assert sorted(finding["runs"][0] for finding in won) == ["dim-64", "layers-2"]
+
+
+def test_an_error_is_one_result_on_both_sides_of_1(tmp_path):
+    closings = {"a": "Test mse: 1.3123", "b": "Test mse: 0.5641", "c": "mse: 0.0779"}
+    files = {f"{name}.log": f"{training(4)}{line}\n" for name, line in closings.items()}
+    assert verdict(tmp_path, files).startswith("c leads on test mse with 0.0779")
+
+
+@pytest.mark.parametrize(("closing", "is_short"), [("", True), ("Early stopping\n", False)])
+def test_a_run_that_stopped_itself_is_not_called_short(tmp_path, closing, is_short):
+    files = {"a.log": training(20, 0.1), "b.log": training(20, 0.05), "c.log": training(4) + closing}
+    assert ("c trained for less than half as many epochs as a." in verdict(tmp_path, files)) == is_short
+
+
+def test_beside_a_leader_that_trained_longest_a_run_is_short_of_most(tmp_path):
+    lengths = {"a": (90, 0.2), "b": (20, 0.1), "c": (20, 0.05), "d": (4, 0)}
+    files = {f"{name}.log": training(*own) for name, own in lengths.items()}
+    assert "d trained for less than half as many epochs as most." in verdict(tmp_path, files)
+
+
+@pytest.mark.parametrize("restarts", [True, False])
+def test_a_warm_restart_is_no_spike(tmp_path, restarts):
+    loss = [math.exp(-n / 15) + 0.1 + 0.8 * (n == 61) for n in range(100)]
+    lr = [0.1 * 0.9 ** (n % 60 if restarts else n) for n in range(100)]
+    assert bool(findings(tmp_path, {"a/m.csv": table(loss=loss, lr=lr)}, "spike")) != restarts
+
+
+def test_a_setting_is_not_given_the_share_of_the_model(tmp_path):
+    files = {}
+    for model, gain in enumerate([0, 0.1, 0.2, 0.1, 0, 0.2]):
+        for loss, step in [("ce", 0.2), ("focal", 0.1), ("hinge", 0)]:
+            files[f"{model}{loss}/config.json"] = json.dumps({"model": f"net{model}", "criterion": loss})
+            files |= runs(**{f"{model}{loss}": [0, 0.3 + gain + step + 1e-4 * (len(files) % 5)]})
+    (found,) = findings(tmp_path, files, "importance")
+    assert found["text"].count("about 50%") == 2
+    assert " matter most: the first explains" in found["text"]
+
+
+def test_numbered_logs_of_unlike_lengths_are_no_ranks(tmp_path):
+    files = {f"logs/log_{n}.txt": training(count, n / 50) for n, count in enumerate([3, 40, 9, 100, 20])}
+    assert len(api.load(write_tree(tmp_path, files)).runs) == 5
+    assert "Rank" not in everything_said(tmp_path, {})
+
+
+def test_trainings_that_print_at_once_give_a_warning_and_no_curve(tmp_path):
+    lines = [
+        (pace * epoch, line)
+        for pace in (1, 1.3, 2.1)
+        for epoch, line in enumerate(training(40, pace / 10).splitlines(keepends=True))
+    ]
+    files = {"mixed/train.log": "".join(line for _, line in sorted(lines)), "alone/train.log": training(40)}
+    report = report_of(write_tree(tmp_path, files))
+    assert [problem["code"] for problem in report["problems"]] == ["mixed-log"]
+    assert set(api.load(tmp_path).series.run) == {"alone"}
+
+
+def test_pymarl_counts_the_steps_of_its_environment(tmp_path):
+    log = "".join(
+        f"Recent Stats | t_env: {n}000 | Episode: {8 * n}\nloss: {1 / n:.4f}\treturn_mean: {n}.5\n"
+        for n in range(1, 6)
+    )
+    series = api.load(write_tree(tmp_path, {"qmix/cout.txt": log})).series
+    assert series[series.metric == "return_mean"].step.tolist() == [1000, 2000, 3000, 4000, 5000]
+
+
+def test_a_data_sets_readme_is_not_quoted_as_a_groups(tmp_path):
+    notes = {"g/README.md": "Two widths.", "g/data/text/readme.md": "It has 9B tokens."}
+    said = summary(tmp_path, notes | runs(**{"g/a": [0.1, 0.2], "g/b": [0.1, 0.3]}))
+    assert "Two widths" in said
+    assert "tokens" not in said
+
+
+def test_a_folder_of_results_keeps_them_all_if_one_is_new(tmp_path):
+    values = {"relu": 0.79391, "elu": 0.78912, "gelu": 0.77123, "tanh": 0.76854}
+    files = {f"results/activation/{name}.json": json.dumps({"acc": own}) for name, own in values.items()}
+    files |= runs(**{f"logs/job{n}": [0.5, own] for n, own in enumerate(list(values.values())[:3])})
+    assert "`relu` leads" in sitegen("summary", write_tree(tmp_path, files)).stdout
