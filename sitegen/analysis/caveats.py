@@ -52,8 +52,8 @@ def caveats(
     scored = {one: sum(objective.value_of(run) is not None for run in one.counted_runs) for one in cited}
     if partial := [entry for entry in cited if scored[entry] < len(entry.runs)]:
         told = [f"{scored[one]} of {len(one.runs)} for {wording.code(one.name)}" for one in partial]
-        repeats = partial[0].repeats.capitalize()
-        yield f"{repeats} that failed or have no result are left out, which leaves {wording.listing(told)}."
+        which = f"{partial[0].repeats.capitalize()} that failed, hardly began or have no result"
+        yield f"{which} are left out, which leaves {wording.listing(told)}."
     if objective.statistic == "best":
         yield from still_improving(cited[0].first_run, objective.metric)
     if len(cited) > 1:
@@ -220,7 +220,8 @@ def _same_settings(ranking: Ranking) -> Iterator[str]:
             is_known = min(len(run.params) for run in runs) >= TELLING_SETTINGS
             if is_rerun and is_known and apart >= gap and not differ(runs) and _are_as_long(*runs):
                 names, size = wording.names([first.name, entry.name]), wording.number(apart)
-                yield f"{names} record the same settings and are {size} apart, so the gap may be chance."
+                doubt = "so the gap may be chance, or come from other code or data"
+                yield f"{names} record the same settings and are {size} apart, {doubt}."
                 return
 
 

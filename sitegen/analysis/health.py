@@ -72,7 +72,8 @@ def _divergence(run: Run, ending: Event, metrics: Metrics) -> Finding:
     finite = np.flatnonzero(np.isfinite(curve.value))
     first = int(finite[-1]) + 1 if len(finite) else 0
     value = wording.number(curve.value[first])
-    text = f"{name} diverged at {curve.place(first)}: {curve.phrase} became {value} and did not recover."
+    outcome = " and did not recover" if first < len(curve.value) - 1 else ", and its log ends there"
+    text = f"{name} diverged at {curve.place(first)}: {curve.phrase} became {value}{outcome}."
     if not first:
         text = f"{name} diverged: {curve.phrase} was already {value} when first logged, at {curve.place(0)}."
     return curve.finding("diverged", text, [first])

@@ -31,6 +31,7 @@ Unranked: TypeAlias = Literal[
     "spare",
     "try-out",
 ]
+_HARDLY_BEGUN = 0.1  # of the steps of the longest seed
 _SETTINGS_FILE = re.compile(r"(?:params|config|args)\.ya?ml$")
 _REASONS: dict[Unranked, str] = {
     "no-objective": "there is no metric to rank by",
@@ -72,8 +73,7 @@ class RankedEntry:
 
     @property
     def counted_runs(self) -> list[Run]:
-        """The seeds that neither failed nor were pruned, or all if there is none."""
-        return [run for run in self.runs if can_be_ranked(run)] or list(self.runs)
+        return _counted(self.runs)
 
     @property
     def repeats(self) -> str:
@@ -159,6 +159,17 @@ def can_be_ranked(run: Run) -> bool:
     return run.status not in FAILED and run.status != "pruned"
 
 
+def _counted(seeds: Sequence[Run]) -> list[Run]:
+    """Return the seeds that did not fail and were not pruned or given up at once; or all if there is none."""
+    sound = [run for run in seeds if can_be_ranked(run)] or list(seeds)
+    longest = max(run.last_step or 0 for run in sound)
+    return [
+        run
+        for run in sound
+        if run.status == "completed" or run.scores or (run.last_step or longest) >= _HARDLY_BEGUN * longest
+    ]
+
+
 def is_unreadable(run: Run) -> bool:
     return bool(read_errors(run))
 
@@ -204,7 +215,7 @@ def _entry(
     runs = tuple(sorted(family, key=lambda run: (not can_be_ranked(run), run.status in FAILED)))
     if objective is None:
         return RankedEntry(name, runs, unranked="no-objective")
-    first, sample = runs[0], objective.sample_of([run for run in runs if can_be_ranked(run)] or runs)
+    first, sample = runs[0], objective.sample_of(_counted(runs))
     summary = first.summaries.get(objective.metric.name)
     unranked: Unranked | None = None
     if not sample and objective.statistic == "steady_mean" and summary and summary.mean is not None:

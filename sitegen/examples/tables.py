@@ -22,11 +22,11 @@ Record = dict[str, Any]
 
 # Each is matched against a column's words. The first column that fits is taken.
 _ID = re.compile(  # example_id, and not trial_id
-    r"(?:(?:example|sample|doc|question|item|sentence|segment|image)_)?(?:id|idx|uid|guid|qid|index)"
+    r"(?:(?:example|sample|doc|question|problem|task|item|sentence|segment|image)_)?(?:id|idx|uid|guid|qid|index)"
     r"|file_?name|image|(?:(?:file|image|audio)_)?path"
 )
 _OUTPUT = re.compile(  # y_pred, predicted_label, model_output
-    r"(?:y_|model_)?(?:preds?|predict|predictions?|predicted|hyp|hypothesis|output|response|generat(?:ed|ion))"
+    r"(?:y_|model_)?(?:preds?|predict|predictions?|predicted|hyp|hypothesis|output|response|completion|generat(?:ed|ion))"
     r"(?:_(?:label|class|text|answer))?|mt|translation|y_hat"
 )
 _REFERENCE = re.compile(  # y_true, gold_label, ground_truth
@@ -34,7 +34,7 @@ _REFERENCE = re.compile(  # y_true, gold_label, ground_truth
     r"(?:_(?:label|class|text|answer))?|labels?|answer"
 )
 _SOURCE = re.compile(r"(?:source|src|input|prompt|question)(?:_text)?|text|sentence")
-_IS_RIGHT = re.compile(r"(?:is_)?correct")
+_IS_RIGHT = re.compile(r"(?:is_)?correct|passed")
 _STEP = re.compile(r"(?:global_)?step|epoch|(?:training_)?iter(?:ation)?")
 _FEWEST_ROWS = 20  # with fewer, ids and scores are more likely those of folds or classes
 _TRUTH = {"true": 1.0, "false": 0.0}
@@ -42,9 +42,9 @@ _JSON_KEY = re.compile(r'"(\w{1,60})"\s*+:')
 
 
 def holds_predictions(entry: FileInfo, is_named_so: bool) -> bool:
-    """Return whether a table has outputs beside references, or has ids and scores and `is_named_so`.
+    """Return whether a table has outputs beside references, or has ids and scores of outputs.
 
-    A data set has labels and perhaps scores too, but no outputs.
+    A data set has labels and perhaps scores too, but no outputs, and `is_named_so` is false.
     """
     try:
         head = opened(entry).head.decode(errors="replace")
@@ -61,6 +61,7 @@ def holds_predictions(entry: FileInfo, is_named_so: bool) -> bool:
     if _column(names, _OUTPUT) and _column(names, _REFERENCE):
         return True
     is_long = head.count("\n") >= _FEWEST_ROWS or entry.size > HEAD_BYTES
+    is_named_so |= bool(_column(names, _IS_RIGHT) or _column(names, _OUTPUT))
     return is_named_so and is_long and "bbox" not in names and bool(_column(names, _ID) and _metrics(names))
 
 

@@ -161,6 +161,8 @@ def _left_behind(
 
 def _opening(run: GuessedRun) -> str:
     """Return the word by which a run is numbered, as fold is for fold_2_again, or else its name."""
+    if STAMP.fullmatch(run.name):
+        return ""
     return found[0] if (found := _NUMBERED_WORD.match(run.name.lower())) else run.name
 
 

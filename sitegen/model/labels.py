@@ -35,7 +35,9 @@ _PART = re.compile(
     re.IGNORECASE,
 )
 # entropy_coef0.01, hidden_layers[64, 64]: where a name spells out many settings, their words belong together
-_SPELT_OUT = re.compile(rf"[a-z]+_[a-z]+-?(?:{_NUMBER}|\[[^\]]*\])|{_PART.pattern}", re.IGNORECASE)
+_SPELT_OUT = re.compile(
+    rf"[a-z]+_[a-z]+-?(?:{_NUMBER}(?!\d*[a-f]+\d)|\[[^\]]*\])|{_PART.pattern}", re.IGNORECASE
+)
 _SPELT_OUT_WIDTH = 100
 
 

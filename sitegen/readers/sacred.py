@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from sitegen import limits
@@ -68,8 +69,10 @@ def _read(file: InputFile) -> ParseResult:
 
 
 def _with_cause(ending: Event, file: InputFile, trace: object) -> Event:
-    """Return the ending, with the error that closes the traceback which Sacred keeps of a failure."""
-    last = str(trace[-1]).strip() if isinstance(trace, list) and trace else ""
+    """Return the ending, with the first error in the traceback. Sacred's own may follow as it cleans up."""
+    lines = trace if isinstance(trace, list) else []
+    first = list(takewhile(lambda line: "During handling of the above" not in line, map(str, lines)))
+    last = "".join(first[-1:]).strip()
     error = ending_in(file, last.partition("\n")[0].encode(errors="replace"), ending.source.line)
     return replace(error, kind="status") if error and error.kind == "end" else ending
 

@@ -11,6 +11,8 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import TYPE_CHECKING
 
+from more_itertools import map_reduce
+
 from sitegen.model import DEFAULT, Note, Problem, RunKey, Source, wording
 from sitegen.model.labels import short_labels
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
+_MOST_SIDE_BY_SIDE = 2  # README.md and NOTES.md
 _OPENING_CHARACTERS = 700
 _PROSE = ("paragraph_open", "bullet_list_open", "ordered_list_open", "blockquote_open")
 _KEYS = ("chart", "table", "runs", "caption")
@@ -101,9 +104,14 @@ def split_note(note: Note) -> tuple[list[Token], list[Token]]:
 
 
 def opening_sentences(notes: Iterable[Note]) -> list[str]:
-    """Return each paragraph of the notes' openings as plain text, with code and maths marked as names."""
-    lines = [token.children or [] for note in notes for token in split_note(note)[0]]
-    return ["".join(map(_plain, line)) for line in lines if line]
+    """Return each paragraph of the notes' openings as plain text, with code and maths marked as names.
+
+    Notes in many folders side by side are each about their own, and introduce nothing.
+    """
+    by_depth = map_reduce(notes, lambda note: note.file.count("/"))
+    shown = (note for own in by_depth.values() if len(own) <= _MOST_SIDE_BY_SIDE for note in own)
+    lines = ("".join(map(_plain, token.children or [])) for note in shown for token in split_note(note)[0])
+    return [line for line in lines if any(map(str.isalnum, line))]
 
 
 def read_block(fence: Source, text: str) -> Block:

@@ -284,7 +284,10 @@ def _give_way(log: Log, known: dict[str, Log]) -> None:
             if name in repeated:
                 continue
             if agree_by_step(rows, metric, tables[name], name):
-                repeated[name] = np.isin(rows.step, tables[name].step)
+                steps = tables[name].step
+                repeated[name] = np.isin(rows.step, steps)
+                if is_console and len(rows.step) < len(steps):  # it prints a part, at steps of its own
+                    repeated[name] |= (steps.min() <= rows.step) & (rows.step <= steps.max())
             elif not (agree_in_order(ours, theirs) or (name == metric and _is_thinned(theirs, ours))):
                 continue
             elif len(ours) > len(theirs) and not is_console:  # on two scales, the longer stands alone

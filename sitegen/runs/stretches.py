@@ -139,11 +139,18 @@ def stretches_of(file: RecognisedFile, parsed: ParseResult, metrics: Metrics) ->
     for before, stretch in pairwise(stretches):
         is_stray = len(before.steps) > 2 and stretch.steps.tolist() in ([0], [1])  # a last evaluation
         is_stray &= stretch.rows.unit != "batch"  # the first batch of the first epoch begins a training
+        is_stray = is_stray and not _is_back_at_the_start(before, stretch, metrics[metric].direction)
         has_counter = bool(counters_going_on(before, stretch)) and not stretch.epochs
         # A fraction of an epoch is counted from the launch, and no counter of those begins again.
         is_new_start = stretch.parsed.settings or stretch.has_event("start") or (stretch.steps % 1).any()
         stretch.goes_on = not is_new_start and (is_by_epoch or is_stray or has_counter)
     return stretches
+
+
+def _is_back_at_the_start(before: Stretch, after: Stretch, direction: int) -> bool:
+    """Return whether a stretch opens nearer to where the one before began than to where that one got."""
+    first, last, again = *before.rows.values[before.metric][[0, -1]], after.rows.values[after.metric][0]
+    return bool((last - first) * direction > 0 and abs(again - first) < abs(again - last) / 2)
 
 
 def counters_going_on(before: Stretch, after: Stretch) -> set[str]:

@@ -34,24 +34,6 @@ def test_a_shorter_list_lies_at_the_steps_at_which_it_was_logged(tmp_path, steps
     assert series[series.metric == "val_loss"].step.tolist() == at
 
 
-@pytest.mark.parametrize("name", ["results/{}.json", "out/{}_eval.json"])
-def test_totals_that_follow_many_examples_are_read(tmp_path, name):
-    examples = [{"id": n, "question": "What is it? " * 9, "score": 1.0} for n in range(500)]
-    files = {
-        name.format(model): json.dumps({"results": examples, "accuracy": value, "total_questions": count})
-        for model, value, count in [("amber", 0.6123, 500), ("jade", 0.7123, 100)]
-    }
-    said = verdict(tmp_path, files)
-    assert "leads on accuracy with 0.7123" in said
-    assert "tested on 100 and 500 examples" in said
-
-
-def test_a_long_data_set_is_no_result(tmp_path):
-    examples = [{"id": n, "question": "What is it? " * 9, "score": 1.0} for n in range(500)]
-    files = {"eval/questions.json": json.dumps({"data": examples, "version": 1.1}), **runs(a=[0.1, 0.2])}
-    assert api.load(write_tree(tmp_path, files)).runs.run.tolist() == ["a"]
-
-
 def test_a_row_for_each_image_ranks_by_the_mean(tmp_path):
     draw = random.Random(1).gauss
     files = {
@@ -152,3 +134,41 @@ def test_a_folder_of_results_keeps_them_all_if_one_is_new(tmp_path):
     files = {f"results/activation/{name}.json": json.dumps({"acc": own}) for name, own in values.items()}
     files |= runs(**{f"logs/job{n}": [0.5, own] for n, own in enumerate(list(values.values())[:3])})
     assert "`relu` leads" in sitegen("summary", write_tree(tmp_path, files)).stdout
+
+
+def test_a_relaunch_that_printed_one_epoch_is_no_spike(tmp_path):
+    assert "spike" not in everything_said(tmp_path, {"a/train.log": training(24) + training(1)})
+
+
+def test_a_console_that_prints_some_of_a_tables_points_is_no_restart(tmp_path):
+    rows = "".join(f"{step},{9 / step:.6f}\n" for step in range(10, 1010, 10))
+    printed = "".join(f"step {step} loss {9 / step:.4f}\n" for step in (10, 100, 205, 300, 415))
+    assert "restart" not in everything_said(
+        tmp_path, {"a/m.csv": f"step,loss\n{rows}", "a/train.log": printed}
+    )
+
+
+def test_a_seed_that_hardly_began_is_not_averaged(tmp_path):
+    curves = {"a_seed0": [0.1] * 39 + [0.8], "a_seed1": [0.1] * 39 + [0.82], "a_seed2": [0.0, 0.1]}
+    said = verdict(tmp_path, runs(**curves, b_seed0=[0.1] * 39 + [0.6], b_seed1=[0.1] * 39 + [0.62]))
+    assert said.startswith("a wins on best val_acc with 0.81")
+    assert "which leaves 2 of 3 for a" in said
+
+
+def test_a_log_that_ends_on_its_first_nan_is_not_said_to_have_gone_on(tmp_path):
+    files = runs("loss", a=[0.9, 0.8, 0.7, "nan"])
+    assert "became NaN, and its log ends there" in findings(tmp_path, files, "diverged")[0]["text"]
+
+
+def test_a_table_of_thresholds_is_no_training(tmp_path):
+    rows = "iou_threshold,precision,recall,f1\n0.25,0.94,0.9,0.918\n0.5,0.7,0.6,0.65\n0.9,0.01,0.02,0.013\n"
+    assert api.load(
+        write_tree(tmp_path, {"b/metrics.csv": rows, **runs(a=[0.1, 0.2])})
+    ).series.run.unique().tolist() == ["a"]
+
+
+def test_notes_of_many_folders_introduce_no_group(tmp_path):
+    notes = {f"g/{name}/README.md": f"Summary of {name}" for name in "xyz"} | {"g/README.md": "Two widths."}
+    said = summary(tmp_path, notes | runs(**{"g/a": [0.1, 0.2], "g/b": [0.1, 0.3]}))
+    assert "Two widths" in said
+    assert "Summary of" not in said

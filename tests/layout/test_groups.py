@@ -188,3 +188,9 @@ def test_the_monitors_episodes_give_the_mean_reward_by_timestep(tmp_path):
     [run] = tree_of(tmp_path, {"monitor.csv": monitor}).runs
     curve = run.curves["rollout/ep_rew_mean"]
     assert (curve.axis.step.tolist(), curve.value.tolist()) == ([10, 30, 35], [1, 2, 4])
+
+
+def test_a_model_that_was_started_often_meets_those_started_once(tmp_path):
+    starts = [("amber", 1), ("jade", 2), *(("ruby", day) for day in range(10, 22))]
+    files = {f"logs/{name}/2026-03-{day:02} 14_30/m.csv": table(scale=day) for name, day in starts}
+    assert [len(group.runs) for group in tree_of(tmp_path, files).groups] == [14]

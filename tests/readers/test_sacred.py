@@ -35,6 +35,7 @@ def test_lists_in_info_have_their_own_steps(tmp_path):
 def test_a_failure_has_the_cause_that_its_traceback_gives(tmp_path):
     files = folder(1, "FAILED")
     trace = ["Traceback (most recent call last):\n", "ValueError: no such layer\n"]
+    trace += ["\nDuring handling of the above exception, another exception occurred:\n\n", "OSError: tee\n"]
     files["sacred/1/run.json"] = json.dumps(json.loads(files["sacred/1/run.json"]) | {"fail_trace": trace})
     [failure] = report_of(write_tree(tmp_path, files))["findings"]
     assert "ValueError: no such layer" in failure["text"]

@@ -65,6 +65,16 @@ def test_a_newer_format_is_named(tmp_path):
     assert "version 1 of W&B's format" in tree.problems[0].message
 
 
+def test_a_gpu_that_another_job_used_for_a_moment_is_not_its_own(tmp_path):
+    def sample(at):
+        own = {"gpu.0.gpu": 97, "gpu.0.memoryAllocatedBytes": 2**30}
+        other = {"gpu.1.gpu": 90 * (at == 0), "gpu.1.memoryAllocatedBytes": 2**30 if at == 0 else 2**21}
+        return {"stats": {"timestamp": {"seconds": 1_772_445_600 + at}, "item": items(own | other)}}
+
+    [run] = tree_of(tmp_path, {PATH: run_file(*rows(2), *map(sample, (0, 15, 30)))}).runs
+    assert [trace.gpu for trace in run.gpus] == ["0"]
+
+
 def test_only_the_gpus_that_the_process_used_are_its_own(tmp_path):
     sample = {"gpu.0.gpu": 3, "gpu.1.gpu": 97, "gpu.1.memoryAllocatedBytes": 2**30, "gpu.process.1.gpu": 97}
     stats = [

@@ -110,6 +110,7 @@ def why_not_over_time(roles: Roles, examples: Examples, file_name: str) -> str:
         is_other &= len(set(positions)) < len(positions)
     elif varying and not any(metric_named(name).kind is Kind.LOSS for name in examples):
         is_other |= any(sorted(map(plain, own)) == ["precision", "recall"] for own in (varying, examples))
+        is_other |= plain(varying[0]).endswith(("threshold", "thresh"))  # iou_threshold
         is_other |= bool(column_of(varying, _THRESHOLDS) or _NAMED_SO.search("_".join(words_of(file_name))))
     return "a table with a row for each class or threshold" if is_other else ""
 

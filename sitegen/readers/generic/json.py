@@ -9,7 +9,10 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from typing import Any
+
+from more_itertools import ilen
 
 from sitegen import limits
 from sitegen.errors import ReadError
@@ -65,11 +68,10 @@ from sitegen.readers.generic.json_runs import (
     settings_in,
     with_test_sets,
 )
+from sitegen.readers.generic.totals import may_have_totals, totals_in
 from sitegen.storage.file import HEAD_BYTES, SAVED_NAMES, InputFile, is_saved
 
 _LIKELY_NAME = re.compile(r"result|metric|score|eval|summary")
-_OF_AN_EVALUATION = re.compile(rf"{_LIKELY_NAME.pattern}|predictions|details|responses")
-_LONGEST_EVALUATION = 32 * limits.MIB  # that is parsed whole to find out if it is one
 _LISTS_NOT_READ = "its lists are not read"
 _YAML_RESULTS = re.compile(r"result|metrics|scores|history")
 _OF_A_TRAINING = re.compile(r"(?i)hist|curve|loss|reward|epoch|step")
@@ -84,6 +86,7 @@ _CONFIG_FOLDERS = ("config", "configs", "conf", "cfg", "cfgs")
 _OF_ONE_VALUE = frozenset({"std", "value", "point", "lower", "upper", "ci_low", "ci_high"})
 _EXAMPLE_RECORDS = 40
 _NAMED_KEYS = 5
+_MOST_TOTALS = 300  # more single numbers are of examples
 _WORDS_OF_A_VOCABULARY = 100
 
 
@@ -114,7 +117,11 @@ def _recognise_json(file: InputFile) -> Match | Skip | None:
     if file.name == "all_results.json" and any(file.sibling(name).exists for name in _TRAINER_PARTS):
         return Skip("it repeats the other *_results.json files beside it")
     answer = _recognise_one_run(file, opening)
-    may_close_with_results = is_cut and is_json and _opens_with_examples(file, opening)
+    may_close_with_results = (
+        is_cut
+        and is_json
+        and may_have_totals(file, [key.decode() for key in _LIST_KEY.findall(file.head)[:1]])
+    )
     if may_close_with_results or (
         is_cut and ((answer and isinstance(opening, dict)) or _runs(file, opening))
     ):
@@ -122,22 +129,14 @@ def _recognise_json(file: InputFile) -> Match | Skip | None:
             opening = _document(file)
     if runs := _runs(file, opening):
         return _declared(runs)
-    if may_close_with_results and not isinstance(answer, Match) and _has_a_score(opening):
-        answer = Match("scores", remark=_LISTS_NOT_READ)
+    if may_close_with_results and not isinstance(answer, Match) and isinstance(opening, dict):
+        are_totals = _has_a_score(opening) and ilen(islice(numbers_in(opening), _MOST_TOTALS)) < _MOST_TOTALS
+        answer = Match("scores", remark=_LISTS_NOT_READ) if are_totals else answer
     if answer is None and is_json and _has_metrics(file):
         return Skip("it names metrics, but in a shape that is not understood", is_problem=True)
     if not isinstance(answer, Match):
         return answer
     return replace(answer, results=_some_results(opening), is_unrated=are_unrated(metrics_in(opening)))
-
-
-def _opens_with_examples(file: InputFile, opening: object) -> bool:
-    """Return whether a long document begins as an evaluation's does, whose totals may follow its examples."""
-    lists = (
-        [key for key, own in opening.items() if isinstance(own, list)] if isinstance(opening, dict) else []
-    )
-    is_named = any(map(_OF_AN_EVALUATION.search, (*lists, file.name, file.folders[0])))
-    return bool(lists) and is_named and file.size <= _LONGEST_EVALUATION
 
 
 def _has_a_score(document: Record) -> bool:
@@ -279,7 +278,7 @@ def _shaped(document: object, file: InputFile) -> Any:
     folder = f"{file.folders[0]}/"
     if isinstance(document, dict) and file.folders[0] and all(folder in key for key in document):
         document = {key.partition(folder)[2]: value for key, value in document.items()}
-    return as_records(document, file.stem)
+    return as_records(totals_in(document) or document, file.stem)
 
 
 def _document(file: InputFile) -> Any:

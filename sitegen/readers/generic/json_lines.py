@@ -32,6 +32,7 @@ from sitegen.parsing.tables.subjects import why_not_over_time
 from sitegen.parsing.values import Notation
 from sitegen.readers.generic.config import is_config_name
 from sitegen.readers.generic.json_runs import runs_in
+from sitegen.readers.generic.totals import LONGEST, is_an_example, may_have_totals, totals_in
 from sitegen.storage.file import HEAD_BYTES, InputFile
 
 _OWN_SUFFIXES = (".jsonl", ".ndjson")
@@ -101,11 +102,24 @@ def datasets_of(records: list[Record]) -> list[str]:
 def _recognise_result_lines(file: InputFile) -> Match | None:
     # {"dataset": "news", "f1": 0.68}
     is_small = len(file.raw_head) < HEAD_BYTES
-    return Match("scores") if is_small and datasets_of(first_records(file)) else None
+    return Match("scores") if (is_small and datasets_of(first_records(file))) or _totals(file)[1] else None
+
+
+def _totals(file: InputFile) -> tuple[int, Record]:
+    """Return the first or last record with its line, if it sums up the examples on the others."""
+    records = first_records(file)
+    if not (any(map(is_an_example, records[1:2])) and may_have_totals(file)):
+        return 1, {}
+    above, _, last = file.text(LONGEST).rstrip().rpartition("\n")
+    totals = totals_in([*records[:2], record_in(last.encode())])
+    return 1 if totals is records[0] else above.count("\n") + 2, totals
 
 
 def _read_result_lines(file: InputFile) -> ParseResult:
-    parsed = ParseResult()
+    parsed, (at, totals) = ParseResult(), _totals(file)
+    if totals:
+        parsed = read_results(file, totals)
+        return replace(parsed, scores=[replace(score, source=file.source(at)) for score in parsed.scores])
     for number, line in enumerate(file.text().split("\n"), 1):
         if record := record_in(line.encode()):
             scores = read_results(file, record).scores

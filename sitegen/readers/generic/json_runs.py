@@ -36,6 +36,7 @@ from sitegen.parsing.tables.subjects import (
 )
 from sitegen.parsing.values import SPREAD
 from sitegen.readers.generic.histories import DEPTH, SETTINGS_KEY, histories_in
+from sitegen.readers.generic.totals import OF_EXAMPLES
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,6 @@ _SUMS_UP = re.compile(
 _BEST_SETTINGS = re.compile(r"(?i)best_\w*(?:config|params|parameters)")
 _AVERAGED = re.compile(r"(?i)(?<![a-z])(?:mean|avg|average|std)(?![a-z])")
 _COMPARES = re.compile(r"(?i)^best|improve|gain|delta|diff|reduction")
-_OF_EXAMPLES = ("prompt", "question", "answer", "response", "prediction", "text", "completion")
 _PROBES = 3
 _MOST_KEYS = 2000  # more objects side by side are examples
 
@@ -372,7 +372,7 @@ def _was_trained(part: object) -> bool:
 def _rows(records: list[Any], key: str) -> Runs:
     if not all(isinstance(record, dict) for record in records) or not metrics_in(records):
         return {}
-    are_points = any(is_position(name) or plain(name) in _OF_EXAMPLES for name in records[0])
+    are_points = any(is_position(name) or plain(name) in OF_EXAMPLES for name in records[0])
     if (are_points and not (id_column(records) or _has_a_row_for_each_fold(records))) or len(
         records
     ) > MOST_RUNS:

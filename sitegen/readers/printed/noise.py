@@ -42,7 +42,10 @@ def first_mixed_line(found: list[Records]) -> int | None:
 
     A new start goes back from the last count or to the first, a resume is rare, and ranks keep in step.
     """
-    by_epoch = any(one.form.epoch for one in found)  # then steps may be counted within each
+    # Steps may be counted within each epoch.
+    by_epoch = any(
+        one.form.epoch and (one.strength or (np.diff(one.epoch) == 1).sum() > len(one) / 2) for one in found
+    )
     counted = (one for one in found if one.strength and (one.form.epoch if by_epoch else one.form.step))
     if (main := max(counted, key=len, default=None)) is None:
         return None

@@ -34,6 +34,7 @@ _TRAINING_OUTPUT = re.compile(
     r"\.hydra/|checkpoint-\d+/|trainer_state\.json|events\.out\.tfevents\..*"
     r"|.*(?:metrics|history|results|log)\.(?:csv|jsonl?|txt)|.*\.(?:log|out)"
 )
+_NO_PROCESS_MIB = 100  # of a GPU's memory; a process that opens it takes more
 
 
 def _recognise(file: InputFile) -> Match | Skip | None:
@@ -81,9 +82,11 @@ def _read(file: InputFile) -> ParseResult:
     environment, started = start.environment, seconds(start.run.start_time) or None
     gpus = start.gpus.traces(file, environment.gpu_type)
     # W&B samples every GPU of the machine. In a container it cannot tell which of them the run uses.
-    used = start.used_gpus or {
-        trace.gpu for trace in gpus if np.any(trace.fields.get("utilization_pct", 0) > 0)
-    }
+    busy = [trace for trace in gpus if np.any(trace.fields.get("utilization_pct", 0) > 0)]
+    held = [
+        trace for trace in busy if np.mean(trace.fields.get("memory_used_mib", 0) > _NO_PROCESS_MIB) > 0.5
+    ]
+    used = start.used_gpus or {trace.gpu for trace in held or busy}
     return ParseResult(
         rows=rows,
         events=[Event("start", source, time=started), *_endings(file, start, started)],
