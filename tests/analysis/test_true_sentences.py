@@ -172,3 +172,15 @@ def test_notes_of_many_folders_introduce_no_group(tmp_path):
     said = summary(tmp_path, notes | runs(**{"g/a": [0.1, 0.2], "g/b": [0.1, 0.3]}))
     assert "Two widths" in said
     assert "Summary of" not in said
+
+
+@pytest.mark.parametrize("setting", ["category", "labels", "test_domain"])
+def test_models_are_compared_within_each_part_of_the_data(tmp_path, setting):
+    files = {}
+    for part, level in [("one", 0.5), ("two", 0.8)]:
+        for model, gain in [("amber", 0), ("jade", 0.05)]:
+            files[f"{model}_{part}/config.json"] = json.dumps({setting: part, "model": model})
+            files |= runs(**{f"{model}_{part}": [0.1, level + gain]})
+    said = everything_said(tmp_path, files)
+    assert f"With {setting} one, jade_one leads" in said
+    assert f"With {setting} two, jade_two leads" in said

@@ -58,3 +58,9 @@ def test_problems_that_were_passed_or_not_give_an_accuracy(tmp_path):
         for model, share in [("amber", 3), ("jade", 8)]
     }
     assert verdict(tmp_path, files).startswith("jade wins on accuracy on predictions with 0.8")
+
+
+def test_numbered_questions_are_no_runs(tmp_path):
+    rows = [{"question_id": n, "asked": f"Is {n} odd?", "pass_rate": n / 17, "f1": n / 19} for n in range(12)]
+    files = {"results/llama.json": json.dumps(rows), **runs(a=[0.1, 0.2])}
+    assert len(api.load(write_tree(tmp_path, files)).runs) <= 2
