@@ -184,3 +184,11 @@ def test_models_are_compared_within_each_part_of_the_data(tmp_path, setting):
     said = everything_said(tmp_path, files)
     assert f"With {setting} one, jade_one leads" in said
     assert f"With {setting} two, jade_two leads" in said
+
+
+def test_a_list_may_open_with_a_missing_value(tmp_path):
+    lists = {"step": [1, 2, 3], "val_loss": [None, 0.8, 0.7]}
+    assert api.load(write_tree(tmp_path, {"a/history.json": json.dumps(lists)})).series.step.tolist() == [
+        2,
+        3,
+    ]

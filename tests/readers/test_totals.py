@@ -60,7 +60,8 @@ def test_problems_that_were_passed_or_not_give_an_accuracy(tmp_path):
     assert verdict(tmp_path, files).startswith("jade wins on accuracy on predictions with 0.8")
 
 
-def test_numbered_questions_are_no_runs(tmp_path):
-    rows = [{"question_id": n, "asked": f"Is {n} odd?", "pass_rate": n / 17, "f1": n / 19} for n in range(12)]
-    files = {"results/llama.json": json.dumps(rows), **runs(a=[0.1, 0.2])}
+def test_questions_that_mention_models_are_no_runs(tmp_path):
+    question = "How many of the {} students in the class does the baseline teacher ask?"
+    rows = "".join(f"{question.format(n)},{n / 47:.3f},{n / 49:.3f}\n" for n in range(40))
+    files = {"results/llama.csv": f"original_question,pass_rate,f1\n{rows}", **runs(a=[0.1, 0.2])}
     assert len(api.load(write_tree(tmp_path, files)).runs) <= 2

@@ -22,6 +22,7 @@ from sitegen.parsing.tables.subjects import (
     SEED,
     are_each_a_model,
     are_parts_of_the_data,
+    are_questions,
     are_variants,
     column_of,
     is_within_a_result,
@@ -124,6 +125,7 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
     if is_unsorted and _SEARCH.search(title) and len(rows) <= _MOST_UNNAMED_RUNS:
         tried = _searched(rows, [own for own in settings if own in leading])
         task, names, is_sure = ("", tried, True) if tried else (task, names, is_sure)
+    is_sure = is_sure and not are_questions(names)  # one of them may mention a model
     if not is_sure and (len(rows) > _MOST_UNNAMED_RUNS or are_parts_of_the_data(names, cells, title)):
         names = []
     counters = [own for own in settings if plain(own) in NAME_COLUMNS and counts_repeats(own, cells[own])]

@@ -142,15 +142,18 @@ def names_a_part(name: str) -> bool:
     return is_within_a_result(name) or bool(_PART.search("_".join(words_of(name))))
 
 
+def are_questions(names: Collection[str]) -> bool:
+    """Return whether there are many names, and most are whole sentences."""
+    return 2 * sum(name.count(" ") >= _WORDS_OF_A_SENTENCE for name in names) > len(names) > _MOST_NUMBERED
+
+
 def are_parts_of_the_data(names: Collection[str], cells: Examples, title: str) -> bool:
     """Return whether rows with these names and cells break one evaluation down, as classes and slices do."""
-    if any(len(set(cells[column])) > 1 for column in cells if plain(column) in _SIZES):
+    if are_questions(names) or any(len(set(cells[own])) > 1 for own in cells if plain(own) in _SIZES):
         return True
     is_numbered = len(names) > _MOST_NUMBERED and len({re.sub(r"\d+", "", name) for name in names}) == 1
     if (is_numbered and not any(map(names_a_hyperparameter, cells))) or any(map(EXAMPLE_FILE.search, names)):
         return True
-    if 2 * sum(name.count(" ") >= _WORDS_OF_A_SENTENCE for name in names) > len(names) > _MOST_NUMBERED:
-        return True  # questions
     if names_a_comparison(title):
         return False
     metrics = [column for column in cells if metric_named(column).direction]

@@ -205,7 +205,7 @@ def _recognise_one_run(file: InputFile, document: Any) -> Match | Skip | None:
     if _test_sets(document):
         return Match("scores")
     if histories := _histories(document):
-        examples = examples_of(histories[0].records[: 1 if histories[0].is_listed else _EXAMPLE_RECORDS])
+        examples = examples_of(_first_records(histories[0]))
         roles = find_roles(examples, Notation())
         if reason := why_not_metrics(roles, examples, file.name) or why_not_over_time(
             roles, examples, file.stem
@@ -249,6 +249,13 @@ def _recognise_one_run(file: InputFile, document: Any) -> Match | Skip | None:
         is_ours = is_ours or (bool(metrics) and not document)  # it is damaged, and reading it names the line
     remark = _LISTS_NOT_READ if _LIST_KEY.search(file.head) else ""
     return Match("scores", remark=remark) if is_ours else None
+
+
+def _first_records(history: History) -> list[Record]:
+    """Return enough to tell the columns by. Of lists, that is one record in which no value is missing."""
+    records = history.records[:_EXAMPLE_RECORDS]
+    whole = (own for own in records if all(isinstance(value, int | float) for value in own.values()))
+    return [next(whole, records[0])] if history.is_listed else records
 
 
 def _declared(runs: Runs) -> Match:

@@ -70,7 +70,6 @@ _SUMS_UP = re.compile(
 _BEST_SETTINGS = re.compile(r"(?i)best_\w*(?:config|params|parameters)")
 _AVERAGED = re.compile(r"(?i)(?<![a-z])(?:mean|avg|average|std)(?![a-z])")
 _COMPARES = re.compile(r"(?i)^best|improve|gain|delta|diff|reduction")
-_EXAMPLE_IDS = ("questionid", "exampleid", "problemid", "promptid")
 _PROBES = 3
 _MOST_KEYS = 2000  # more objects side by side are examples
 
@@ -372,8 +371,6 @@ def _was_trained(part: object) -> bool:
 
 def _rows(records: list[Any], key: str) -> Runs:
     if not all(isinstance(record, dict) for record in records) or not metrics_in(records):
-        return {}
-    if column_of(records[0], _EXAMPLE_IDS):
         return {}
     are_points = any(is_position(name) or plain(name) in OF_EXAMPLES for name in records[0])
     if (are_points and not (id_column(records) or _has_a_row_for_each_fold(records))) or len(
