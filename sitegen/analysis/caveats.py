@@ -216,13 +216,19 @@ def _same_settings(ranking: Ranking) -> Iterator[str]:
     for first in (best, second):
         for entry in ranking.ranked[1:_COMPARED]:
             runs, apart = (first.first_run, entry.first_run), abs((first.value or 0) - (entry.value or 0))
-            is_rerun = entry is not first and without_counters(first.name) == without_counters(entry.name)
+            is_rerun = entry is not first and _are_named_alike(first.name, entry.name)
             is_known = min(len(run.params) for run in runs) >= TELLING_SETTINGS
             if is_rerun and is_known and apart >= gap and not differ(runs) and _are_as_long(*runs):
                 names, size = wording.names([first.name, entry.name]), wording.number(apart)
                 doubt = "so the gap may be chance, or come from other code or data"
                 yield f"{names} record the same settings and are {size} apart, {doubt}."
                 return
+
+
+def _are_named_alike(name: str, other: str) -> bool:
+    """Return whether two names differ in a counter, or one only adds it: lr0.1 and lr0.1_2."""
+    shorter, longer = sorted((name, other), key=len)
+    return without_counters(name) == without_counters(other) or re.sub(r"[-_]\d$", "", longer) == shorter
 
 
 def _are_as_long(run: Run, other: Run) -> bool:

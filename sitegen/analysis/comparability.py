@@ -70,7 +70,7 @@ _DATA_FOLDER = re.compile(r"(?:\w+\.)?(?:data|data(?:set)?[_.]?(?:dir|path|root|
 # Which part of the world or of a benchmark a model is fitted to
 _DATA_PART = re.compile(
     r"(?:\w+\.)?(?:continent|country|city|region|station|ticker|symbol|stock|subject|patient|scene"
-    r"|(?:source|target)_domain|category|language|labels|label_(?:set|type|scheme)"
+    r"|(?:source|target)_domain|language|labels|label_(?:set|type|scheme)"
     r"|(?:test|held_?out|holdout)_(?:scenario|domain|subject|site|group|env|lang(?:uage)?))(?:_(?:name|id))?"
 )
 _DATA_NAME = re.compile(r"(?:\w+\.)?data(?:set)?(?:[_.](?:name|type))?")

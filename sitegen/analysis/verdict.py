@@ -45,7 +45,7 @@ def verdict(
         cited = leaders
     else:
         return None
-    text = ranking.on_its_task(text)
+    text = ranking.on_its_task(text) + ("" if baseline else _over_the_namesake(ranking, objective, text))
     rival = baseline if baseline in ranking.ranked[1:] else next(iter(ranking.ranked[1:]), None)
     why = [
         _settings(best, rival, sweep, objective.metric.is_speed) if rival else "",
@@ -119,6 +119,20 @@ def _ahead_of(best: RankedEntry, other: RankedEntry, objective: Objective) -> st
     """Return a lead in words. A third of the time is "67% below": "67% ahead" would read as 1.67 times."""
     is_time = objective.metric.is_speed and objective.metric.direction < 0
     return f"{_gap(best, other, objective)} {'below' if is_time else 'ahead of'}"
+
+
+def _over_the_namesake(ranking: Ranking, objective: Objective, said: str) -> str:
+    """Return the lead over a run that is called baseline, where the verdict does not reach down to it."""
+    best, rest = ranking.ranked[0], ranking.ranked[len(ranking.leaders) :]
+    named = (
+        entry for entry in rest if entry.name.lower() == "baseline" and wording.code(entry.name) not in said
+    )
+    other = next(named, None)
+    return (
+        f" {wording.code(best.name)} is {_ahead_of(best, other, objective)} {wording.code(other.name)}."
+        if other
+        else ""
+    )
 
 
 def _win(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -> str:

@@ -47,7 +47,7 @@ _DATA_SET = re.compile(
     rb"""(?:(?:dataset|env)(?:[-_ ]?(?:name|id))?['"]? ?[=:]|--(?:dataset|env)(?:[-_](?:name|id))? )"""
     rb""" *['"]?([a-z][\w-]{1,40})(?![\w./-])"""
 )
-_FOLD = re.compile(rb"[Ff]old:? [01](?: ?/ ?| of )(\d\d?)\b")
+_FOLD = re.compile(rb"[Ff]old:? ([01])(?: ?/ ?| of )(\d\d?)\b")
 _OPENING_BYTES, _OPENING_LINES = 4096, 3
 
 
@@ -257,7 +257,9 @@ def _reader_of(file: InputFile) -> tuple[str, Match | Skip]:
         match = replace(match, data_set="" if match.runs else _data_set_of(file))
     if match.role == "text" or reader.precedence == "console_fallback":
         fold = _FOLD.search(file.head) if b"old" in file.head else None
-        match = replace(match, opening=_opening_of(file), folds=int(fold[1]) if fold else 0)
+        match = replace(
+            match, opening=_opening_of(file), folds=(int(fold[1]), int(fold[2])) if fold else (1, 0)
+        )
     return reader.name, match
 
 

@@ -107,7 +107,7 @@ class Match:
     speaks_of_training: bool = False  # a log with no metrics has such words as epoch or learning rate
     has_crashed: bool = False  # a short log with no metrics ends in an error
     opening: int = 0  # equal for printed logs whose first lines differ only in digits, as one script's do
-    folds: int = 0  # the 5 of a `Fold 1/5` near the top of a printed log
+    folds: tuple[int, int] = (1, 0)  # the numbers of a `Fold 1/5` near the top of a printed log
     results: tuple[tuple[str, float], ...] = ()  # some of its scores, if it names no test set for them
     remark: str = ""  # shown by `sitegen scan`
 

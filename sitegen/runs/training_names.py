@@ -90,7 +90,8 @@ def _repeats(trainings: list[Training]) -> list[str]:
     if keys == ["repetition"] and len(tried) == len(own):  # Run 2/24 of a search
         return [""] * len(own)
     if not any(own) and _are_folds(trainings):
-        return [f"/fold{number}" for number in range(1, len(trainings) + 1)]
+        first = trainings[0].first.file.match.folds[0]
+        return [f"/fold{number}" for number in range(first, first + len(trainings))]
     return ["".join(f"/{key}{some[key]}" for key in keys if key in some) for some in own]
 
 
@@ -100,7 +101,8 @@ def _are_folds(trainings: list[Training]) -> bool:
     if any(one.first.file.file != file.file for one in trainings):
         return False
     is_named = len(trainings) > 2 and _CROSS_VALIDATION.search(plain_name(file.file))
-    return bool(is_named) or 1 < len(trainings) <= file.match.folds
+    first, last = file.match.folds
+    return bool(is_named) or 1 < len(trainings) <= last - first + 1
 
 
 def _label(training: Training) -> str:

@@ -174,7 +174,7 @@ def test_notes_of_many_folders_introduce_no_group(tmp_path):
     assert "Summary of" not in said
 
 
-@pytest.mark.parametrize("setting", ["category", "labels", "test_domain"])
+@pytest.mark.parametrize("setting", ["language", "labels", "test_domain"])
 def test_models_are_compared_within_each_part_of_the_data(tmp_path, setting):
     files = {}
     for part, level in [("one", 0.5), ("two", 0.8)]:
@@ -191,4 +191,29 @@ def test_a_list_may_open_with_a_missing_value(tmp_path):
     assert api.load(write_tree(tmp_path, {"a/history.json": json.dumps(lists)})).series.step.tolist() == [
         2,
         3,
+    ]
+
+
+def test_the_lead_over_a_run_called_baseline_is_given(tmp_path):
+    files = runs(ours=[0, 0.9], variant=[0, 0.8], other=[0, 0.7], baseline=[0, 0.6])
+    assert "ours is 0.3 ahead of baseline." in verdict(tmp_path, files)
+
+
+def test_tensorboards_json_downloads_are_curves(tmp_path):
+    files = {
+        f"plots/run-{name}-tag-val_accuracy.json": json.dumps(
+            [[1.7e9 + n, 100 * n, top - 0.1 / n] for n in (1, 2, 4)]
+        )
+        for name, top in [("cnn", 0.9), ("lstm", 0.8)]
+    }
+    said = verdict(tmp_path, files)
+    assert "cnn" in said.partition(" leads on best val_accuracy with 0.875")[0]
+    assert set(api.load(tmp_path).series.step) == {100, 200, 400}
+
+
+def test_folds_keep_the_numbers_that_their_log_gives_them(tmp_path):
+    trained = "".join(f"{{'loss': {1 / n:.4f}, 'learning_rate': 1e-05, 'epoch': {n}.0}}\n" for n in (1, 2, 3))
+    log = "".join(f">>> Starting Fold {fold}/2\n{trained}" for fold in range(3))
+    assert api.load(write_tree(tmp_path, {"a/train.log": log})).runs.run.tolist() == [
+        f"a/fold{n}" for n in range(3)
     ]

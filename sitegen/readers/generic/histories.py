@@ -95,7 +95,7 @@ def _records(path: Path, node: object) -> list[Record]:
     if isinstance(node, dict):
         records = _keyed_by_step(name, node)
     elif isinstance(node, list) and _are_points(node[:_FIRST_RECORDS]) and names_a_metric(name):
-        records = [{"step": point[-2], name: point[-1]} for point in node if _is_point(point)]
+        records = [{"step": point[-2], name: point[-1]} for point in node if is_point(point)]
         is_counted = all(a["step"] < b["step"] for a, b in pairwise(records[:_FIRST_RECORDS]))
         records = records if is_counted else []
     elif isinstance(node, list) and node and isinstance(node[0], dict):
@@ -108,10 +108,10 @@ def _records(path: Path, node: object) -> list[Record]:
 
 
 def _are_points(values: list[Any]) -> bool:
-    return 2 * sum(map(_is_point, values)) > len(values)
+    return 2 * sum(map(is_point, values)) > len(values)
 
 
-def _is_point(value: Any) -> bool:
+def is_point(value: Any) -> bool:
     """Return whether a value is [step, value], or [time, step, value] as TensorBoard exports it."""
     if not (isinstance(value, list) and len(value) in (2, 3) and all(map(_is_number, value))):
         return False

@@ -35,7 +35,7 @@ from sitegen.parsing.tables.subjects import (
     usual_repeats,
 )
 from sitegen.parsing.values import SPREAD
-from sitegen.readers.generic.histories import DEPTH, SETTINGS_KEY, histories_in
+from sitegen.readers.generic.histories import DEPTH, SETTINGS_KEY, histories_in, is_point
 from sitegen.readers.generic.totals import OF_EXAMPLES
 
 
@@ -242,7 +242,11 @@ def with_test_sets(part: Any, is_whole: bool = False) -> Any:
 
 def as_records(document: Any, stem: str) -> Any:
     """Return a table in one of pandas' layouts as records, and a bare list under its file's name."""
-    if isinstance(document, list) and document and isinstance(document[0], int | float):
+    if (
+        isinstance(document, list)
+        and document
+        and (isinstance(document[0], int | float) or is_point(document[0]))
+    ):
         return {"_".join(word for word in words_of(stem) if names_a_metric(word) or word in SPLITS): document}
     if named := _named_values(document):
         return named
