@@ -67,6 +67,8 @@ def shared_scores(analysis: GroupAnalysis, most: int) -> list[Objective]:
         values[analysis.metrics[score.metric], score.dataset].append(score.value)
     keys = [key for key, own in values.items() if 2 * len(own) > len(analysis.runs) and len(set(own)) > 1]
     keys.sort(key=lambda key: (key[0].kind > Kind.LOSS, not any(value % 1 for value in values[key])))
+    nearest = nearest_to_a_result(analysis.runs, analysis.metrics)
+    keys.sort(key=lambda key: key[0] != nearest)
     datasets = dict(reversed(keys))
     shown = [
         Objective(metric, "scores", (dataset,)) for metric, dataset in keys if datasets[metric] == dataset

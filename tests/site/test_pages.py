@@ -171,3 +171,12 @@ def test_the_index_tells_of_a_caveat_just_where_the_verdict_has_one(tmp_path, en
     index = api.build(tree, tmp_path / "site").read_text(encoding="utf-8")
     group = (tmp_path / "site/projects/default/g/index.html").read_text(encoding="utf-8")
     assert ("has a caveat" in index) == ("was interrupted." in group) == ("interrupted" in ending)
+
+
+def test_a_leaderboard_shows_the_scores_that_it_cannot_rank_by(tmp_path):
+    files = {
+        f"results/{name}.json": f'{{"delay": 3.5, "overall_score": {value}}}'
+        for name, value in [("amber", 0.6274), ("jade", 0.7905), ("ruby", 0.7111)]
+    }
+    sitegen("build", write_tree(tmp_path / "tree", files), "-o", tmp_path / "site")
+    assert "0.7111" in (tmp_path / "site/index.html").read_text()
