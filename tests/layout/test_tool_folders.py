@@ -115,16 +115,15 @@ def test_a_lone_baseline_meets_the_sweep_beside_it(tmp_path):
     )
 
 
-def test_a_log_beside_run_folders_is_in_their_group(tmp_path):
+@pytest.mark.parametrize(("path", "name"), [("logs/first.log", "first"), ("baseline.log", "baseline")])
+def test_a_log_beside_run_folders_or_a_baseline_above_is_in_their_group(tmp_path, path, name):
     log = "".join(f"epoch {n} loss={1 / n:.3f} val_acc=0.{n}5\n" for n in range(1, 5))
     files = {
-        "logs/first.log": log,
+        path: log,
         "logs/pre/out.log": log.replace("5\n", "6\n"),
         "logs/post/out.log": log.replace("5\n", "7\n"),
     }
-    assert names(report_of(write_tree(tmp_path, files))) == [
-        ("logs", run) for run in ("first", "post", "pre")
-    ]
+    assert names(report_of(write_tree(tmp_path, files))) == [("logs", run) for run in (name, "post", "pre")]
 
 
 def test_a_config_above_ml_agents_runs_does_not_swallow_them(tmp_path):
@@ -153,18 +152,6 @@ def test_mlflows_table_needs_no_ids(tmp_path):
     said = verdict(tmp_path, {"trees.csv": "metrics.rmse,params.max_depth,tags.mlflow.runName\n" + rows})
     assert said.startswith("tree_a leads on rmse with 0.07")
     assert said.endswith("tree_a has max_depth 11 (not 3).")
-
-
-def test_a_baseline_log_meets_the_runs_in_the_folder_of_logs(tmp_path):
-    log = "".join(f"epoch {n} loss={1 / n:.3f} val_acc=0.{n}5\n" for n in range(1, 5))
-    files = {
-        "baseline.log": log,
-        "logs/pre/out.log": log.replace("5\n", "6\n"),
-        "logs/post/out.log": log.replace("5\n", "7\n"),
-    }
-    assert names(report_of(write_tree(tmp_path, files))) == [
-        ("logs", run) for run in ("baseline", "post", "pre")
-    ]
 
 
 @pytest.mark.parametrize(

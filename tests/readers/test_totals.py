@@ -1,11 +1,12 @@
 """Synthetic evaluations that save their totals along with their examples, or only the examples."""
 
+import gzip
 import json
 
 import pytest
 
 import sitegen as api
-from tests.analysis.trees import runs, verdict
+from tests.analysis.trees import report_of, runs, verdict
 from tests.support import write_tree
 
 EXAMPLES = [{"id": n, "question": "What is it? " * 9, "score": 1.0} for n in range(500)]
@@ -65,3 +66,10 @@ def test_questions_that_mention_models_are_no_runs(tmp_path):
     rows = "".join(f"{question.format(n)},{n / 47:.3f},{n / 49:.3f}\n" for n in range(40))
     files = {"results/llama.csv": f"original_question,pass_rate,f1\n{rows}", **runs(a=[0.1, 0.2])}
     assert len(api.load(write_tree(tmp_path, files)).runs) <= 2
+
+
+def test_examples_that_unpack_to_more_than_is_searched_give_no_warning(tmp_path):
+    examples = lines({"id": n, "question": f"{n * 7919**5 % 10**18} " * 60} for n in range(34_000))
+    write_tree(tmp_path, runs(a=[0.1, 0.2]))
+    (tmp_path / "eval.jsonl.gz").write_bytes(gzip.compress(examples.encode(), 1))
+    assert report_of(tmp_path)["problems"] == []

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from sitegen import limits
+from sitegen.errors import ReadError
 from sitegen.model.metrics import names_a_metric
 from sitegen.parsing.contract import LOG_NAMES, Match, ParseResult, Reader, Skip, Tier
 from sitegen.parsing.results import read_results
@@ -110,7 +111,10 @@ def _totals(file: InputFile) -> tuple[int, Record]:
     records = first_records(file)
     if not (any(map(is_an_example, records[1:2])) and may_have_totals(file)):
         return 1, {}
-    above, _, last = file.text(LONGEST).rstrip().rpartition("\n")
+    try:
+        above, _, last = file.text(LONGEST).rstrip().rpartition("\n")
+    except ReadError:  # a compressed file shows only now that it is too long, or damaged
+        return 1, {}
     totals = totals_in([*records[:2], record_in(last.encode())])
     return 1 if totals is records[0] else above.count("\n") + 2, totals
 
