@@ -219,6 +219,8 @@ def _steps_of_an_epoch(run: Run) -> int:
     longest = max(run.series, key=lambda series: len(series.value), default=None)
     if run.facts.counts_batches and longest and len(longest.value) <= own.get("epoch", 0):
         return 0  # its one batch in each epoch may be a validation's
+    if longest and longest.axis.epoch is not None and longest.axis.epoch[-1] + 1 < own.get("epoch", 0):
+        return 0  # another curve counts the epochs
     is_whole = len(run.attempts) == 1 and (run.attempts[0].first_step or 0) < own.get("step", 0) / 3
     return round(own["step"] / own["epoch"]) if own.get("epoch", 0) > 2 and is_whole else 0
 

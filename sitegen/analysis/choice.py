@@ -9,6 +9,7 @@ from collections.abc import Container, Iterable
 from dataclasses import replace
 from itertools import chain, islice
 from operator import attrgetter
+from statistics import median
 
 from more_itertools import map_reduce
 
@@ -21,6 +22,7 @@ from sitegen.analysis.parts import as_a_whole
 from sitegen.analysis.spellings import meaning_of, with_other_spellings
 from sitegen.analysis.statistic import HELD_OUT, are_repeats, has_few_rows, on_curve
 from sitegen.model import FAILED, Group, Run, Score
+from sitegen.model.measures import measure_in
 from sitegen.model.metrics import (
     BITS_PER_UNIT,
     CALIBRATION,
@@ -40,6 +42,7 @@ _CANDIDATES = 20  # of each sort
 _NEARLY_ALL = 0.8  # a telling measure that this many runs have comes before a lesser one that all have
 _BATCHES = 500  # points; few evaluate so often
 _STEPS_OF_A_BENCHMARK, _EPOCHS_OF_A_BENCHMARK = 999, 3  # at most
+_FEWEST_MENTIONS, _MORE_MENTIONS = 5, 3  # in all, and times as many
 _TELLING_CHARACTERS = 4
 _RARE = 0.8  # F1, as a share of the accuracy
 _OF_RARE_CLASSES = re.compile(r"(?:macro_)?f1(?:_score)?(?:_macro)?|au_?prc?|pr_?auc|auc_prc?")
@@ -50,7 +53,8 @@ _ROUNDING = 2e-3  # relative
 # early_stopping_metric: ppl, checkpoint.monitor: val/acc, best_checkpoint_metric: bleu
 _SELECTION_SETTING = re.compile(r"(?:.*\.)?(?:monitor|(?:early_stopping|(?:best_)?checkpoint|best)_metric)")
 _NO_EFFECT_ON_SPEED = re.compile(
-    r"(?:^|[._-])(?:lr|learn(?:ing)?[_-]rate|weight_decay|wd|warmup|dropout|momentum|betas?\d?|eps|clip)(?:[._-]|$)"
+    r"(?:^|[._-])(?:lr|learn(?:ing)?[_-]rate|weight_decay|wd|warmup|dropout|momentum|betas?\d?|eps|clip|optimi[sz]er)"
+    r"(?:[._-]|$)"
 )
 _FOR_SPEED = re.compile(
     r"(?:^|[._-])(?:[dtpce]p|mbs|gpus?|nodes|world_size|workers|[bf]f?p?16|fp8|amp)(?:[._-]|$)"
@@ -70,7 +74,7 @@ _NO_TEST_SET = SAYS_NOTHING | {
     "epoch",
     "cv",
 }
-_OF_MASKS = re.compile("iou|dice|segm_", re.IGNORECASE)
+_OF_MASKS = re.compile("iou|dice|segm_|keypoints?_", re.IGNORECASE)
 _BESIDE_MASKS = re.compile("acc|bbox_", re.IGNORECASE)  # the accuracy of single pixels, or that of boxes
 
 
@@ -90,8 +94,30 @@ def choose_objective(group: Group, metrics: Metrics, rank_by: str, varying: Diff
         # A validation curve that one run has still says more than the speed of several.
         is_enough = having > 1 or (objective.metric.split == "valid" and objective.statistic == "best")
         if sound and is_enough and 2 * sound >= most:
-            return _for_rare_classes(group, objective, metrics)
+            return _of_the_notes(group, objective, metrics) or _for_rare_classes(group, objective, metrics)
     return best[0] if best else None
+
+
+def _of_the_notes(group: Group, objective: Objective, metrics: Metrics) -> Objective | None:
+    """Return another measure of the same data, if the owner's notes speak of it far more often."""
+    own, name = measure_in(objective.metric.name), objective.metric.name
+    is_chosen = name in (
+        translation.pipeline_metric(group),
+        *(selection_metric(run, metrics) for run in group.runs),
+    )
+    least = max(_FEWEST_MENTIONS, _MORE_MENTIONS * group.mentions.get(own, 0))
+    # Prose says "accuracy" of any model that does well.
+    favourites = [each for each, count in group.mentions.items() if count >= least and each != "accuracy"]
+    if is_chosen or not (own and favourites) or objective.parts:
+        return None
+    names = {name for run in group.runs for name in (*run.summaries, *run.finite_scores)}
+    alike = [each for each in objectives_of(group, metrics) if objective.is_measured_like(each)]
+    for favourite in favourites:
+        for other in (each for each in alike if measure_in(each.metric.name) == favourite):
+            other = with_other_spellings(group, as_a_whole(group, other, names))
+            if _coverage(group, other) >= _coverage(group, objective) and not _is_constant(group, other):
+                return replace(other, is_of_the_notes=True)
+    return None
 
 
 def _for_rare_classes(group: Group, objective: Objective, metrics: Metrics) -> Objective:
@@ -110,14 +136,14 @@ def _for_rare_classes(group: Group, objective: Objective, metrics: Metrics) -> O
 
 
 def _for_saturated_accuracy(group: Group, objective: Objective, metrics: Metrics) -> Objective:
-    """Return AUC in place of an accuracy that is over 99% in all runs, if it shows their faults."""
-    having = [run for run in group.runs if objective.value_of(run) is not None]
-    if not all(_SATURATED < (objective.value_of(run) or 0) <= 1 for run in having):
+    """Return AUC in place of an accuracy that is over 99% in most runs, if it shows their faults."""
+    accuracies = {run: value for run in group.runs if (value := objective.value_of(run)) is not None}
+    if not _SATURATED < median(accuracies.values()) <= 1:
         return objective
     for other in objectives_of(group, metrics):
         if _AUC.search(other.metric.name) and other.metric.split in (objective.metric.split, ""):
-            areas = [other.value_of(run) for run in having]
-            if None not in areas and min(area or 0 for area in areas) < _SATURATED:
+            areas = [area for run in accuracies if (area := other.value_of(run)) is not None]
+            if len(areas) >= _NEARLY_ALL * len(accuracies) and median(areas) < _SATURATED:
                 return other
     return objective
 
@@ -137,6 +163,7 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     logged = Counter(name for run in group.runs for name in run.summaries)
     curves = [metrics[name] for name, _ in logged.most_common() if metrics[name].direction]
     curves = [each for each in curves if not _never_moves(group, each.name)] or curves
+    curves = [each for each in curves if not CALIBRATION.search(each.name)] or curves
     enough = {(each.kind, each.split): _NEARLY_ALL * logged[each.name] for each in reversed(curves)}
     curves.sort(key=lambda each: (-min(logged[each.name], enough[each.kind, each.split]), each.order))
     scores = [each for each in _score_objectives(group, metrics) if each.metric.split != "train"]
@@ -268,7 +295,7 @@ def _held_out_order(group: Group, objective: Objective) -> tuple[Kind, bool, boo
 
 
 def _without_side_measures(group: Group, curves: list[Metric], logged: Counter[str]) -> list[Metric]:
-    """Return the curves, less a segmentation's side measures if most runs that log those have its own."""
+    """Return the curves, less the side measures of masks or poses if most runs with those have the main."""
     of_masks = {each.name for each in curves if each.split and _OF_MASKS.search(each.name)}
     own = sum(not of_masks.isdisjoint(run.summaries) for run in group.runs)
     return [each for each in curves if not (_BESIDE_MASKS.search(each.name) and 2 * own > logged[each.name])]
@@ -385,7 +412,8 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
     objectives = [_on_scores(group, metric) for metric in directed[:50]]
     # A measure of one task in a suite is a side result.
     tasks = max((len(each.datasets) for each in objectives if each.metric.kind is Kind.QUALITY), default=0)
-    validated = {own for each in objectives if each.metric.split == "valid" for own in each.datasets}
+    logged_along = (each for each in objectives if "best" not in words_of(each.metric.name))
+    validated = {own for each in logged_along if each.metric.split == "valid" for own in each.datasets}
     # A file of results that names no split is a test's. Beside val_accuracy, accuracy is the training's.
     tested = {
         each.metric.kind

@@ -6,6 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from operator import attrgetter
 from typing import Literal, TypeAlias
 
 from more_itertools import map_reduce
@@ -65,8 +68,9 @@ _DIFFICULTY = re.compile(
 # In the config of a Hugging Face model
 _ARCHITECTURES, _LABEL = re.compile("architectures"), re.compile(r"id2label\.\d+")
 _CLASSIFIER = re.compile(r"For\w+Classification")
+_OF_A_CLASS = re.compile(r"(?i)(?<![a-z])class[-_/]?(\d{1,4})(?!\d)")  # class_3_acc
 # What a reward is made of: env_args.goal_reward, env.step_penalty
-_REWARD_SETTING = re.compile(r"env\w*\..*(?:reward|penalty).*", re.IGNORECASE)
+_REWARD_SETTING = re.compile(r"env\w*\..*(?:reward|penalty|punishment|bonus).*", re.IGNORECASE)
 # data, data_dir, data.root, dataset_path: where both the training and the validation data may lie
 _DATA_FOLDER = re.compile(r"(?:\w+\.)?(?:data|data(?:set)?[_.]?(?:dir|path|root|folder|yaml))")
 # Which part of the world or of a benchmark a model is fitted to
@@ -83,7 +87,7 @@ _TRAINING_DATA = re.compile(
     r"(?:\w+\.)?(?:(?:train|data)(?:[_.](?:file|data|sets?|dir|path|root))?|\w*dataset)"
 )
 # loss, training.criterion, loss_fn
-_LOSS_SETTING = re.compile(r"(?:\w+\.)?(?:loss|criterion)(?:[._](?:fn|func|function|type|name))?")
+_LOSS_SETTING = re.compile(r"(?:\w+\.)?(?:loss|criterion)(?:[._](?:fn|func|function|type|name|id))?")
 # What a total loss is made of: kl_loss_weight, loss_weights.recon
 _LOSS_WEIGHT = re.compile(r".*loss_(?:weight|coef)\w*(?:\.\w+)?")
 # vocab_size, data.trg.voc_limit, trg.level, tokenizer_cfg.codes; but nothing of the source side
@@ -334,15 +338,17 @@ def _impossible(runs: Iterable[Run], objective: Objective) -> dict[Run, float]:
 
 
 def _usual(bases: dict[Run, Basis]) -> Basis:
-    """Return the basis that most runs agree with, of those that say something."""
+    """Return the basis that most runs agree with, of those that take a side where runs differ."""
     uses = Counter(bases.values())
+    values = map_reduce(chain(*uses), attrgetter("aspect", "part"), attrgetter("value"), set)
     forward = {basis for run, basis in bases.items() if not translation.is_backward(run)}
     forward -= {basis for basis in forward if any(map(_is_no_real_test, basis))}
 
-    def support(basis: Basis) -> tuple[bool, bool, int, int]:
+    def support(basis: Basis) -> tuple[bool, bool, bool, int, int]:
         agreeing = sum(number for other, number in uses.items() if not conflict(other, basis))
         aspects = {condition.aspect for condition in basis if condition.part != "way"}
-        return basis in forward, bool(aspects), agreeing, len(aspects)
+        takes_a_side = any(len(values[each.aspect, each.part]) > 1 for each in basis if each.part != "way")
+        return basis in forward, takes_a_side, bool(aspects), agreeing, len(aspects)
 
     return max((basis for basis, _ in uses.most_common(50)), key=support, default=())
 
@@ -371,12 +377,19 @@ def _tasks(run: Run) -> Iterator[Condition]:
     if any(map(_CLASSIFIER.search, map(str, settings_named(run, _ARCHITECTURES).values()))):
         labels = str(len(settings_named(run, _LABEL)) or 2)  # the default is not saved
         yield Condition("task", "labels", labels, labels)
-    if classes := run.facts.classes:
+    if classes := run.facts.classes or _classes_measured(tuple(run.summaries)):
         yield Condition("task", "classes", str(classes), str(classes))
     for name, size in settings_named(run, _TASK_SIZE).items():
         # Beside the data set's name, a number of classes is often a default that was left unchanged.
         if isinstance(size, int) and not (texts and "class" in name.lower()):
             yield Condition("task", name, str(size), str(size))
+
+
+@lru_cache(maxsize=64)
+def _classes_measured(curves: tuple[str, ...]) -> int:
+    """Return how many classes have a curve of their own, if none seems to be missing, or else 0."""
+    numbers = {int(found[1]) for name in curves if (found := _OF_A_CLASS.search(name))}
+    return len(numbers) if len(numbers) > 1 and numbers == set(range(len(numbers))) else 0
 
 
 def _well_known_data(run: Run) -> dict[str, str]:

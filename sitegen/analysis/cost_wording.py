@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from statistics import fmean
 
 from sitegen.analysis.cost import ComputeCost, active_seconds
+from sitegen.analysis.ranking import RankedEntry
 from sitegen.config import Config
 from sitegen.model import FAILED, Run, wording
 
 _LEAST_SECONDS = 60
+_MUCH_LONGER = 2  # times as long
 
 
 def gpu_hours(hours: float) -> str:
@@ -40,6 +43,20 @@ def time_sentence(runs: Sequence[Run]) -> str:
     failed = sum(seconds for run, seconds in timed.items() if run.status in FAILED)
     lost = f", {wording.percent(failed / total)} of it in failed runs" if total > failed > total / 100 else ""
     return f"{who} took about {wording.duration(total)}{' in all' * (len(timed) > 1)}{lost}."
+
+
+def times_of(leaders: Sequence[RankedEntry]) -> str:
+    """Return how long the slowest and the quickest of some entries took, if that may decide between them."""
+    whole = [entry for entry in leaders if entry.first_run.status not in ("running", "interrupted")]
+    times = {entry: list(map(active_seconds, entry.counted_runs)) for entry in whole}
+    means = {entry: fmean(filter(None, own)) for entry, own in times.items() if all(own)}
+    ends = sorted(means, key=means.__getitem__)
+    if not (ends and _LEAST_SECONDS <= means[ends[0]] <= means[ends[-1]] / _MUCH_LONGER):
+        return ""
+    first, second = sorted((ends[0], ends[-1]), key=leaders.index)
+    each = " a run" * (len(first.runs) > 1)
+    ours, theirs = (wording.duration(means[entry]) for entry in (first, second))
+    return f"{wording.code(first.name)} took about {ours}{each}, and {wording.code(second.name)} {theirs}."
 
 
 def cost_sentence(account: ComputeCost, config: Config, runs: Sequence[Run] = ()) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from statistics import fmean
 from typing import Literal
@@ -49,6 +49,7 @@ class Objective:
     stand_ins: tuple[tuple[str, str], ...] = ()  # closing scores that mean the same, by metric and test set
     test_curves: tuple[str, ...] = ()  # whose last point stands in for a closing score
     parts: tuple[str, ...] = ()  # the metrics whose mean it is, if its own is such as auc/* or fold_*_auc
+    is_of_the_notes: bool = field(default=False, compare=False)  # chosen for what a README speaks of
 
     @property
     def of_each_part(self) -> list[Objective]:
@@ -174,7 +175,11 @@ class Objective:
                 words = [
                     word for dataset in self.datasets for word in words_of(dataset) if not word.isdigit()
                 ]
-                what = "numbered files" if words and SAYS_NOTHING.issuperset(words) else "test sets"
+                what = (
+                    "numbered files"
+                    if words and SAYS_NOTHING.issuperset({*words} - {"episode"})
+                    else "test sets"
+                )
                 return f"mean {name} over {len(self.datasets)} {what}"
             words = words_of(self.datasets[0])
             if SAYS_NOTHING.union(words_of(self.metric.name)).issuperset(words):

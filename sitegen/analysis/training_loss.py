@@ -52,7 +52,8 @@ def loss_findings(curve: Curve, validated: list[Curve]) -> Iterator[Finding]:
     is_one_loop = curve.axis.unit != "row" or len(finite) < _WIDE_REACH
     if len(finite) >= FEWEST_POINTS and is_one_loop and should_fall(curve.run, curve.metric):
         # One story at most: a cycle's jumps and the first point of a rise look like spikes too.
-        of_rises = (_lasting_rise, _spikes) if _ever_rises(curve.value[finite]) else ()
+        may_rise = _ever_rises(curve.value[finite]) and not _has_batches_under_epochs(curve)
+        of_rises = (_lasting_rise, _spikes) if may_rise else ()
         for check in (_flat, _blow_up, _cycle, *of_rises):
             if finding := check(curve, finite):
                 if check in (_flat, _blow_up) and (
@@ -63,6 +64,12 @@ def loss_findings(curve: Curve, validated: list[Curve]) -> Iterator[Finding]:
                     return
                 yield finding
                 break
+
+
+def _has_batches_under_epochs(loss: Curve) -> bool:
+    """Return whether many points share each step. They are a running mean, which jumps as it begins anew."""
+    steps = loss.axis.step[loss.index]
+    return loss.axis.unit == "step" and _POINTS_PER_EPOCH * len(np.unique(steps)) < len(steps)
 
 
 def _follows_warm_restarts(finding: Finding, loss: Curve) -> bool:

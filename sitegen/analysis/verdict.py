@@ -7,8 +7,11 @@ import re
 from heapq import nlargest
 from itertools import pairwise
 
+import numpy as np
+
 from sitegen.analysis import translation
 from sitegen.analysis.caveats import TELLING_SETTINGS, caveats
+from sitegen.analysis.cost_wording import times_of
 from sitegen.analysis.disagreement import reversal
 from sitegen.analysis.lengths import lengths
 from sitegen.analysis.objective import Objective
@@ -19,9 +22,12 @@ from sitegen.analysis.significance import Lead
 from sitegen.analysis.sweeps import Effect, Sweep
 from sitegen.model import Finding, Group, Run, wording
 from sitegen.model.labels import without_file_kind
+from sitegen.model.measures import measure_in
 from sitegen.model.metrics import Metric, words_of
 
 _FLOAT32 = 2e-7  # relative; a smaller gap is that between two ways to store one number
+_EQUAL_BY_CHANCE = 5  # entries, at most
+_POINTS_BY_CHANCE = 3  # that two curves may have in common
 _EPOCHS = re.compile(r"(?:.*\.)?(?:(?:n|num|max|train)_)*epochs?")
 _ONLY_FOR_SPEED = re.compile(r"(?:.*[._])?(?:workers|threads|jobs|pin_memory|device|cuda|gpu|gpu_?id|cache)")
 
@@ -47,10 +53,14 @@ def verdict(
         return None
     text = ranking.on_its_task(text) + ("" if baseline else _over_the_namesake(ranking, objective, text))
     rival = baseline if baseline in ranking.ranked[1:] else next(iter(ranking.ranked[1:]), None)
+    rival = None if _is_one_value(ranking) else rival
     why = [
         _settings(best, rival, sweep, objective.metric.is_speed) if rival else "",
+        "" if objective.metric.is_speed else times_of(cited[:4]),
         _largest_effect(sweep, ranking, objective),
         _stages(ranking, objective),
+        f"The runs are ranked by {measure_in(objective.metric.name)}, as the notes speak mostly of that."
+        * objective.is_of_the_notes,
     ]
     if lead and lead.support == "examples" and lead.interval != (0, 0):
         text += " That is a paired bootstrap, which does not cover the luck of a seed."
@@ -149,8 +159,8 @@ def _win(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
         text += ", the baseline"
     if not lead.interval:
         if best.spread is None and (stated := objective.stated_spread(best.first_run)):
-            doubt = f"Its file gives a standard deviation of {wording.number(stated)} but no single results"
-            return f"{text}. {doubt}, so the gap is untested."
+            spread = f"Its file gives a standard deviation of {wording.number(stated)}"
+            return f"{text}. {spread}; the gap is untested."
         is_single = best.spread is None and second.spread is None
         reason = "There is one run each" if is_single else f"The {best.repeats} gave the same results"
         return f"{text}. {reason}, so the gap is untested."
@@ -165,6 +175,12 @@ def _tie(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
     names = [f"{wording.code(entry.name)} ({result(entry, objective)})" for entry in leaders[:5]]
     names += [entry.name for entry in leaders[5:]]  # only counted
     lead = ranking.lead(best, second)
+    if _is_one_value(ranking):
+        value, count = wording.number(best.value), sum(len(entry.values) for entry in leaders)
+        doubt = (
+            "Either nothing that they vary took effect, or the script wrote a fixed value, as on a failure."
+        )
+        return f"All {count:,} ranked runs have exactly {value} on {objective.phrase}. {doubt}"
     # One further down may be in the tie only because its own seeds scatter.
     last = leaders[-1] if ranking.lead(best, leaders[-1]).is_small else second
     if lead.interval == (0, 0):
@@ -175,7 +191,11 @@ def _tie(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
     elif math.isclose(best.value or 0, last.value or 0, rel_tol=_FLOAT32):
         reason = f"{'their' if last is leaders[-1] else 'the first two'} logged values are equal"
         runs = [entry.first_run for entry in (leaders if last is leaders[-1] else leaders[:2])]
-        if all(len(run.params) >= TELLING_SETTINGS for run in runs) and not differ(runs):
+        if _have_one_curve(runs, objective):
+            reason += (
+                " at every step, so they are copies of one training or differ in nothing that took effect"
+            )
+        elif all(len(run.params) >= TELLING_SETTINGS for run in runs) and not differ(runs):
             reason += ", as are their recorded settings, so they may be one experiment run again"
     else:
         gap, metric = _gap(best, last, objective), objective.metric
@@ -192,6 +212,24 @@ def _tie(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
     return " ".join(
         filter(None, [text, _first_to_get_there(ranking, objective), _beaten(ranking, objective, baseline)])
     )
+
+
+def _have_one_curve(runs: list[Run], objective: Objective) -> bool:
+    """Return whether the runs have the same points in the curve that ranks, or else in all that they have."""
+    names = [objective.metric.name] if objective.summary_of(runs[0]) else runs[0].curves
+    curves = [[run.curves[name].value for run in runs if name in run.curves] for name in names]
+    return any(len(np.unique(own[0])) > _POINTS_BY_CHANCE for own in curves if own) and all(
+        len(own) == len(runs) and all(np.array_equal(own[0], other, equal_nan=True) for other in own)
+        for own in curves
+    )
+
+
+def _is_one_value(ranking: Ranking) -> bool:
+    """Return whether many entries all have one result, and that is no perfect score."""
+    values = {value for entry in ranking.ranked for value in entry.values}
+    is_perfect = ranking.objective and values <= ({1, 100} if ranking.objective.metric.direction > 0 else {0})
+    has_curves = any(entry.first_run.series for entry in ranking.ranked)
+    return len(ranking.ranked) > _EQUAL_BY_CHANCE and len(values) == 1 and not (is_perfect or has_curves)
 
 
 def _first_to_get_there(ranking: Ranking, objective: Objective) -> str:

@@ -399,6 +399,7 @@ class Group:
     left_out: int = 0  # runs that --only did not choose
     examples: tuple[ExampleSet, ...] = ()
     errors: tuple[Event, ...] = ()  # the last of each console log that is no one run's
+    mentions: dict[str, int] = field(default_factory=dict)  # of each measure in its notes, the most first
 
 
 @dataclass(frozen=True, eq=False)

@@ -172,7 +172,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     ),
     (r"n?dcg\d*|psnr|hota", Kind.QUALITY, HIGHER),
     (
-        r"m?ap\d*|(?:m|mean)?iou|io_u|jaccard|m?dice|dsc|mrr\d*|recip_rank|inverse_harmonic_mean_rank|(?:hits?|hr|hit_ratio|hit_rate)_(?:at_)?\d+|^(?:(?:val|test|eval)_)?r_(?:1|5|10|20|50)$",
+        r"m?ap\d*|(?:m|mean)?iou|io_u|jaccard|m?dices?|ious|dsc|mrr\d*|recip_rank|inverse_harmonic_mean_rank|(?:hits?|hr|hit_ratio|hit_rate)_(?:at_)?\d+|^(?:(?:val|test|eval)_)?r_(?:1|5|10|20|50)$",
         Kind.QUALITY,
         HIGHER,
     ),
@@ -197,13 +197,13 @@ _RULES: list[tuple[str, Kind, int]] = [
         HIGHER,
     ),
     (
-        r"(?:macro|micro|weighted|[mw])?f1|m?f[12]?_?(?:score|measure)|(?:roc|pr)?auc(?:roc|pr)?|auroc|auprc?"
+        r"(?:macro|micro|weighted|[mw])?f1|m?f[12]?_?(?:score|measure)|(?:roc|pr)?auc(?:roc|pr|s)?|aurocs?|auprc?|f1s"
         r"|f_?beta|ents_f|cats_score|^(?:val|valid|test|eval|dev)_f(?:[25]|0_?5)$|r[2²]|r_squared|c_index",
         Kind.QUALITY,
         HIGHER,
     ),
     (
-        r"mcc|matthews|kappa|qwk|pearsonr?|spearmanr?|plcc|sro?cc|(?:ms)?ssim|pesq|stoi|si_?s[dn]ri?|nmi|ari"
+        r"mcc|matthews|kappas?|qwk|pearsonr?|spearmanr?|plcc|sro?cc|(?:ms)?ssim|pesq|stoi|si_?s[dn]ri?|nmi|ari"
         r"|silhouette|mota|idf1|sharpe|sortino|rank_ic|faithfulness|answer_(?:relevanc[ey]|correctness)"
         r"|g_?mean|hmean|panoptic_quality|utmos|estoi|vmaf|inception_score|clip_?score|kendall|cindex|v_measure|npmi"
         r"|^(?:topic_)?coherence(?:_(?:score|cv|c_v))?$"

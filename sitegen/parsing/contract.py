@@ -111,6 +111,7 @@ class Match:
     opening: int = 0  # equal for printed logs whose first lines differ only in digits, as one script's do
     folds: tuple[int, int] = (1, 0)  # the numbers of a `Fold 1/5` near the top of a printed log
     results: tuple[tuple[str, float], ...] = ()  # some of its scores, if it names no test set for them
+    mentions: tuple[tuple[str, int], ...] = ()  # how often a note names each measure of quality
     remark: str = ""  # shown by `sitegen scan`
 
 

@@ -173,7 +173,9 @@ def _loaded_group(first_plan: GroupPlan, as_planned: list[Result], options: Buil
     )
     endings = {event.source.file: event for event in shared.events if event.kind == "end"}
     errors = tuple(event for file, event in endings.items() if file in consoles and event.status in FAILED)
-    group, of_examples = with_examples(plan, replace(group, errors=errors), options)
+    group, of_examples = with_examples(
+        plan, replace(group, errors=errors, mentions=dict(plan.mentions)), options
+    )
     problems += (*of_examples, *unused_results(summaries))
     secrets = joined_places(result.secrets for result in as_planned)
     return LoadedGroup(*masked((group, problems, records), options), secrets, _dependencies(as_planned))

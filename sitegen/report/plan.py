@@ -29,6 +29,7 @@ class GroupPlan:
     is_alone_in_tree: bool
     left_out: int  # runs that --only did not choose
     outputs: dict[str, list[OutputFile]]  # by run id
+    mentions: tuple[tuple[str, int], ...]  # of each measure, in the nearest note that has any
     layout: str = ""  # a digest of how its files are read and placed, which a growing log leaves the same
 
     @property

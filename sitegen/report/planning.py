@@ -161,14 +161,27 @@ def _group_plans(
             is_alone_in_tree=len(by_group) == 1,
             left_out=sizes[key] - len(by_group[key]),
             outputs={run.id: outputs[run.id] for run in by_group[key] if run.id in outputs},
+            mentions=_mentions(layout, key),
         )
         for key in sorted(by_group, key=lambda key: (natural_key(key[0]), natural_key(key[1])))
     ]
 
 
+def _mentions(layout: TreeLayout, key: GroupKey) -> tuple[tuple[str, int], ...]:
+    files = chain(layout.groups.get(key, []), layout.project_notes.get(key[0], []), layout.index_notes)
+    return next(filter(None, (file.match.mentions for file in files)), ())
+
+
 def _with_layout(plan: GroupPlan) -> GroupPlan:
     runs = [(run.key.run, run.id, len(run.files)) for run in plan.runs]
-    place = plan.project, plan.name, plan.folder, plan.is_alone_in_project, plan.is_alone_in_tree
+    place = (
+        plan.project,
+        plan.name,
+        plan.folder,
+        plan.is_alone_in_project,
+        plan.is_alone_in_tree,
+        plan.mentions,
+    )
     return replace(plan, layout=digest(place, plan.left_out, runs, [file.placement for file in plan.files]))
 
 

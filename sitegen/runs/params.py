@@ -33,6 +33,7 @@ _TOKEN = re.compile(
 )
 # lr001, lr0_001, lr5e5 and lr10-3 have lost a point or a sign, so their values are not known.
 _NO_POINT = re.compile(r"(?:lr|wd)[_-]?(?:0[_-]?\d+|\d+e\d+|10-\d)(?![\d.])")
+_SPELT_POINT = re.compile(r"((?:lr|wd)[_-]?\d)p(?=\d)")  # lr0p003
 # lr=3e-4,seed=1 and lr=0.1_seed=1
 _PAIR = re.compile(
     r"([A-Za-z][\w.-]*)=("
@@ -75,10 +76,8 @@ def params_in_name(name: str) -> Params:
         key: parse_scalar(text if "(" in text else text.partition(")")[0])
         for key, text in _PAIR.findall(name)
     }
-    tokens = {
-        key: parse_scalar(value.lstrip("0") or "0")
-        for key, value in _TOKEN.findall(_NO_POINT.sub("", _PAIR.sub("", name).lower()))
-    }
+    rest = _NO_POINT.sub("", _SPELT_POINT.sub(r"\1.", _PAIR.sub("", name).lower()))
+    tokens = {key: parse_scalar(value.lstrip("0") or "0") for key, value in _TOKEN.findall(rest)}
     folders = filter(None, map(setting_in, name.split("/"))) if "/" in name else ()
     return {key: parse_scalar(value) for key, value in folders} | tokens | pairs
 

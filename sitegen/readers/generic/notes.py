@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import base64
-import contextlib
 import re
 from urllib.parse import unquote
 
 from sitegen import limits
 from sitegen.errors import ReadError
 from sitegen.model import Note
+from sitegen.model.measures import mentions
 from sitegen.parsing.contract import Match, ParseResult, Reader, Skip
 from sitegen.storage.file import InputFile
 
@@ -36,10 +36,13 @@ def _recognise(file: InputFile) -> Match | Skip | None:
         and b"**Developed by:** [More Information Needed]" in file.head
     ):
         return Skip("a model card that nobody has filled in")
-    with contextlib.suppress(ReadError):  # reading the file will report it
-        for address in _local_images(file.text(limits.NOTE_BYTES)):
-            file.sibling(unquote(address))  # so that the coverage list counts the image as read
-    return Match("note")
+    try:
+        text = file.text(limits.NOTE_BYTES)
+    except ReadError:  # reading the file will report it
+        return Match("note")
+    for address in _local_images(text):
+        file.sibling(unquote(address))  # so that the coverage list counts the image as read
+    return Match("note", mentions=tuple(mentions(text).most_common()))
 
 
 def _local_images(text: str) -> dict[str, int]:

@@ -1,0 +1,94 @@
+"""Synthetic groups in which more than one measure could rank, and what shows the owner's."""
+
+import json
+
+import pytest
+
+from tests.analysis.trees import everything_said, findings, report_of, summary, table, verdict
+from tests.support import sitegen, write_tree
+
+RESULTS = {
+    "a/results.json": json.dumps({"test_accuracy": 0.912, "test_auc_roc": 0.931, "test_f1": 0.88}),
+    "b/results.json": json.dumps({"test_accuracy": 0.874, "test_auc_roc": 0.968, "test_f1": 0.85}),
+}
+
+
+def test_the_measure_that_a_readme_speaks_of_ranks_and_the_verdict_says_so(tmp_path):
+    files = {f"out/{name}": text for name, text in RESULTS.items()} | {"README.md": "We report AUROC. " * 5}
+    [found] = findings(tmp_path, files, "winner")
+    assert found["text"].startswith("b leads on test_auc_roc")
+    assert "ranked by AUC, as the notes" in summary(tmp_path, {})
+
+
+@pytest.mark.parametrize("readme", ["AUC " * 4, "AUC and accuracy. " * 6, "BLEU " * 9, "a map " * 9])
+def test_a_readme_that_favours_no_logged_measure_changes_nothing(tmp_path, readme):
+    assert verdict(tmp_path, RESULTS | {"README.md": readme}).startswith("a leads on test_accuracy")
+
+
+def test_a_cached_summary_follows_a_change_of_the_readme(tmp_path):
+    write_tree(tmp_path, {f"out/{name}": text for name, text in RESULTS.items()} | {"README.md": "Runs."})
+    assert "`a` leads" in sitegen("summary", tmp_path).stdout
+    write_tree(tmp_path, {"README.md": "AUC " * 5})
+    assert "`b` leads" in sitegen("summary", tmp_path).stdout
+
+
+def test_a_calibration_curve_does_not_rank_beside_a_loss(tmp_path):
+    files = {
+        "a.csv": table(test_loss=[3, 2.1], test_ece=[0.01, 0.05]),
+        "b.csv": table(test_loss=[3, 2.0], test_ece=[0.02, 0.06]),
+    }
+    assert verdict(tmp_path, files).startswith("b leads on best test_loss")
+
+
+def test_a_sweep_of_learning_rates_with_p_for_the_point_is_not_ranked_by_speed(tmp_path):
+    files = {f"lr0p00{n}.csv": table(loss=[3, 2, 1 / n], step_time=[n] * 3) for n in (1, 3)}
+    assert not findings(tmp_path, files, "winner", "too-close")
+    assert sorted(run["params"]["lr"] for run in report_of(tmp_path)["runs"]) == [0.001, 0.003]
+
+
+def test_auc_ranks_where_most_accuracies_are_saturated(tmp_path):
+    results = {"a": (0.999, 0.84), "b": (0.995, 0.93), "c": (0.981, 0.91)}
+    files = {
+        f"{run}/metrics.json": json.dumps({"acc": acc, "auc": auc}) for run, (acc, auc) in results.items()
+    }
+    assert verdict(tmp_path, files).startswith("b leads on auc")
+
+
+def test_a_test_result_comes_before_the_best_validation_in_its_file(tmp_path):
+    def results(test, dev):
+        return json.dumps({"macro_f1": test, "best_dev_f1": dev})
+
+    files = {"crf_results.json": results(0.61, 0.66), "bert_results.json": results(0.52, 0.70)}
+    assert verdict(tmp_path, files).startswith("crf_results leads on macro_f1")
+
+
+def test_runs_that_measure_other_numbers_of_classes_are_ranked_apart(tmp_path):
+    def run(accuracy, classes):
+        return table(val_acc=[0.3, accuracy], **{f"class_{n}_acc": [0.2, 0.5] for n in range(classes)})
+
+    results = {"a": (0.8, 4), "b": (0.7, 4), "c": (0.6, 4), "easy": (0.95, 2), "silent": (0.5, 0)}
+    said = everything_said(tmp_path, {f"{name}/m.csv": run(*own) for name, own in results.items()})
+    assert said.startswith("a leads") and "With classes 2, easy has 0.95" in said
+
+
+def test_a_tie_of_equal_curves_is_said_to_be_of_copies(tmp_path):
+    curve = table(val_acc=[0.51, 0.62, 0.73, 0.84])
+    assert "equal at every step, so they are copies" in verdict(tmp_path, {"a.csv": curve, "b.csv": curve})
+    other = table(val_acc=[0.41, 0.62, 0.73, 0.84])
+    assert "copies" not in verdict(tmp_path, {"b.csv": other})
+
+
+def test_a_search_whose_trials_all_gave_one_value_has_no_leaders(tmp_path):
+    rows = "".join(f"{n / 100},{2**n},999\n" for n in range(1, 8))
+    [found] = findings(tmp_path, {"search.csv": "lr,batch_size,rmse\n" + rows})
+    assert found["text"].startswith("All 7 ranked runs have exactly 999 on rmse.")
+
+
+@pytest.mark.parametrize(("seconds", "is_told"), [(1800, True), (350, False)])
+def test_a_tie_says_if_one_leader_took_far_longer(tmp_path, seconds, is_told):
+    def run(accuracy, seconds):
+        return json.dumps({"test_accuracy": accuracy, "train_runtime": seconds})
+
+    files = {"a/results.json": run(0.901, seconds), "b/results.json": run(0.900, 300)}
+    assert ("`a` took about 30 min, and `b` 5 min." in summary(tmp_path, files)) is is_told
+    assert is_told or "`a` took" not in summary(tmp_path, files)
