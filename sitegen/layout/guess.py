@@ -63,6 +63,7 @@ _NO_TEST_SET = re.compile(
     r"(?:(?:run|rep|repeat|trial|lr|bs|wd|dropout)[-_=]?\d|frozen|fine[-_]?tuned?|pretrained|scratch)"
 )
 _CHECKPOINT = re.compile(r"(?i)(?:epoch|step|iter|ckpt|checkpoint)[-_]?\d")
+_OF_AN_EPISODE = re.compile(r"(?i)episode[-_]?\d")
 _MOST_TEST_SETS = 8  # of unknown names
 _AS_TEXT = Match("text", remark="other files have the curves")
 
@@ -298,7 +299,9 @@ def _is_freely_named_result(file: RecognisedFile) -> bool:
     may_be_a_model = not name.split or (name.split.startswith("eval") and not _CHECKPOINT.search(name.stem))
     is_in_no_run = not file.inner and sorts_by_kind("".join(file.folder[-1:]))
     may_be_a_model |= is_in_no_run and not name.stem.lower().startswith(name.split)  # logs/ours_test.log
-    return tier is Tier.GENERAL or (is_printed and may_be_a_model)
+    if _OF_AN_EPISODE.match(name.stem):
+        return False
+    return tier is Tier.GENERAL or (may_be_a_model if is_printed else bool(file.match.results))
 
 
 def _is_a_test_set(file: RecognisedFile) -> bool:

@@ -53,10 +53,10 @@ def console_copies(files: list[RecognisedFile]) -> dict[str, RecognisedFile]:
         if file.precedence != "console_fallback":
             logged.add((file.folder, name.subject if file.match.signature else ()))
         elif name.is_console:
-            is_moved = file.folder != file.real_folder
-            is_apart = (name.job is not None and not is_moved) or any(
-                map(is_loggers_folder, file.folder[-1:])
-            )
+            # big_20260302_1200.log is named by its script, and says nothing of the folders around.
+            is_a_jobs = name.job is not None and (is_caught_output(file) or not name.subject)
+            is_apart = is_a_jobs and file.folder == file.real_folder
+            is_apart |= any(map(is_loggers_folder, file.folder[-1:]))
             consoles[file.folder[:-1] if is_apart else file.folder].append(file)
     logs_below = Counter(folder[:depth] for folder, _ in logged for depth in range(len(folder) + 1))
     return {

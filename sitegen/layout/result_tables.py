@@ -29,6 +29,7 @@ _OF_TABLES = re.compile(
 )
 _OF_REPEATS = re.compile(r"(?i)cv|k?folds?|(?:multi)?seeds?|per|by|all|cross|validation|holdout|final|\d+")
 _COUNTED = re.compile(r"(?:run|trial)_\d+")  # repeats, unless they have settings
+_NUMBERED_STUDY = re.compile(r"(?i)exp(?:eriment)?[-_]?\d")
 _MOST_RIVALS = 100  # a larger folder is a sweep
 _ENOUGH_VALUES = 3  # that a row shares with a run of another name
 
@@ -71,7 +72,7 @@ class _Runs:
         if len(seeds) > max(1, len(exact)):
             return seeds
         ending = [at for at in named if self.name_words[at][-len(words) :] == words]  # svm/c1 for c1
-        choices = exact, [*{*equal} & {*named}], equal, ending, named
+        choices = exact, [*{*equal} & {*named}], ending, equal, named
         return next((own for own in choices if len(own) == 1), exact or equal)
 
     def _below(self, top: Folder, words: list[str]) -> list[int]:
@@ -103,19 +104,20 @@ def with_tables(runs: list[PlacedRun], tables: Files) -> tuple[list[PlacedRun], 
     is_trained = any(file.match.role == "curves" for run in runs for file in run.files)
     beside: dict[Folder, list[PlacedRun]] = map_reduce(runs, lambda run: run.group_folder)
     alone, roll_ups, best = [], [], set()
+    added: dict[object, PlacedRun] = {}
     for table in tables:
         found = {row: index.of(row, table) for row in table.match.runs}
         own = {row: runs[places[0]] for row, places in found.items() if len(places) == 1}
         known = sum(map(bool, found.values()))
         is_one_to_one = len({(row.group, run.id) for row, run in own.items()}) == len(own)
         if 2 * known > len(found) and is_one_to_one and len(own) == known:
-            runs += _joined(table, own, next(iter(own.values())))
+            runs += _joined(table, own, next(iter(own.values())), added)
         elif 2 * known > len(found) and (is_one_to_one or is_trained):
             roll_ups.append(table)  # of the means of seeds, or of the same runs on many slices
         elif (is_trained and not _shows_models(table)) or not logs.isdisjoint(row.name for row in found):
             roll_ups.append(table)  # of nothing known to be a model, or of jobs yet to be told apart
         elif is_one_to_one and (rival := _rival_of(table, beside.get(table.real_folder, []))):
-            runs += _joined(table, own, rival)
+            runs += _joined(table, own, rival, added)
         else:
             alone.append(table)
             best |= {
@@ -182,22 +184,28 @@ def _only_repeats(run: PlacedRun, row: DeclaredRun, is_alone: bool) -> bool:
 
 
 def _joined(
-    table: RecognisedFile, owners: dict[DeclaredRun, PlacedRun], neighbour: PlacedRun
+    table: RecognisedFile,
+    owners: dict[DeclaredRun, PlacedRun],
+    neighbour: PlacedRun,
+    added: dict[object, PlacedRun],
 ) -> list[PlacedRun]:
-    """Give each row to its run, and return a new run beside those for each name that has none."""
+    """Give each row to its run, and return a new run beside those for each name that has none.
+
+    `added` has the runs that tables have given so far. The next table in their folder may list them again.
+    """
+    known = len(added)
     is_by_test_set = len({run.id for run in owners.values()}) < len(owners)
     beside = {row.group: run for row, run in owners.items()}
     first = table.match.runs[0]  # of holdout.csv, beside cv.csv
     test_set = first.owner if not (first.store_depth or _model_of(table)) else ""
-    added: dict[tuple[str, str], PlacedRun] = {}
     for row in table.match.runs:
         file = replace(with_rows(table, ()), run=row, dataset=row.group * is_by_test_set or test_set)
         like = beside.get(row.group, neighbour)
         key, run_id = replace(like.key, run=row.name.replace("/", "_")), path_id([file], row.key or row.name)
         new = PlacedRun(key, run_id, [], like.group_folder, f"named in its {table.reader} files")
-        place = row.name, "" if is_by_test_set else row.group
+        place = table.real_folder, key, "" if is_by_test_set else row.group
         (owners.get(row) or added.setdefault(place, new)).files.append(file)
-    return list(added.values())
+    return list(added.values())[known:]
 
 
 def _as_groups(tables: Files, others: list[PlacedRun]) -> list[PlacedRun]:
@@ -241,7 +249,8 @@ def _of_further_models_as_one(tables: Files) -> Files:
     alike: dict[object, Files] = defaultdict(list)
     for table in tables:
         rows, stem = table.match.runs, file_name(table).stem
-        is_free = not (task_in(stem) or any(row.group or row.owner or row.id for row in rows))
+        is_a_study = task_in(stem) or _NUMBERED_STUDY.match(stem)
+        is_free = not (is_a_study or any(row.group or row.owner or row.id for row in rows))
         names_its_rows = all(_model_of(table) & {*name_words(row.name)} for row in rows)
         if is_free and table.match.first_metrics and (names_its_rows or any(map(model_in, _entries(table)))):
             alike[table.real_folder, table.reader, table.match.first_metrics].append(table)

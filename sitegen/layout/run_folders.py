@@ -36,7 +36,8 @@ from sitegen.storage.listing import shown_name
 
 MAKES_A_RUN = ("curves", "scores", "status", "gpu")
 _PARTS = {"checkpoint", "checkpoints", "log", "logs", "artifacts", "metrics", "scores", "evaluation"}
-_PARTS |= {"predictions", *SPLIT_WORDS, *conventions().part_folders}
+_STAGE_LOGS = {"train_log", "test_log"}
+_PARTS |= {"predictions", *_STAGE_LOGS, *SPLIT_WORDS, *conventions().part_folders}
 # Inside a folder with a log of its own, these hold more of that run and not further runs.
 _EVALUATION_FOLDERS = {"eval", "evaluation", "test", "predict"}
 _SCORE_FOLDERS = {*_EVALUATION_FOLDERS, "scores", "results"}
@@ -187,6 +188,7 @@ class _Folders:
             for match in (file.match for file in files):
                 if match.run_depth is not None:
                     depth = max(0, len(folder) - match.run_depth)
+                    depth -= depth > 1 and folder[depth - 1] in _STAGE_LOGS
                     self.owned[folder[:depth]].update(match.owns, ["/".join(folder[depth:])])
         self._of_checkpoints = _scores_of_checkpoints(by_folder, _EPOCH, 3)
         self._of_checkpoints |= _scores_of_checkpoints(by_folder, _KEPT, 2)

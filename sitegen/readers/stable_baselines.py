@@ -26,6 +26,7 @@ from sitegen.storage.file import InputFile
 _HEADER = re.compile(rb'(?:[^\n]*t_start[^\n]*\s+)?[,;\t]?(?:index[,;\t])?"?r"?[,;\t]"?l"?[,;\t]"?t\b')
 _TASK = re.compile(rb'#[^\n]*"env_id": "(?!None")([\w./:-]+)"')
 _ENVIRONMENT = re.compile(r"(?:^|/)(\d+)\.monitor\.csv$")  # each of a vector of them has its own file
+_TRAINING = re.compile(r"/[A-Z][A-Za-z\d]+_\d+/events\.out\.tfevents\.")
 _MEAN_REWARD = "rollout/ep_rew_mean"
 # The arrays, and what the library's own logger calls their means.
 _EVALUATED = {
@@ -90,6 +91,15 @@ def _place_files(places: Sequence[Place], config: Config) -> None:
     for place in places:
         if found := _ENVIRONMENT.search(place.path):
             place.rank = found[1]
+    # Each training writes over evaluations.npz, and its events to a new folder such as PPO_3 beside it.
+    events = (place for place in places if "tfevents" in place.path and _TRAINING.search(f"/{place.path}"))
+    last = {place.folder[:-1]: place.folder for place in sorted(events, key=_time_of_events)}
+    for place in (place for place in places if last and place.path.endswith("evaluations.npz")):
+        place.folder = last.get(place.folder, place.folder)
+
+
+def _time_of_events(place: Place) -> str:
+    return place.path.partition("tfevents.")[2]
 
 
 READER = Reader("sb3-monitor", ("*.csv",), _recognise, read=_read, precedence="secondary")

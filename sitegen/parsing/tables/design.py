@@ -39,7 +39,7 @@ Rows = Sequence[Mapping[str, str]]
 RECORD_KEEPING = frozenset(
     {"rank", "count", "notes", "note", "comment", "description", "details", "timestamp", "date", "mtime", "n"}
     | {"source", "file", "filename", "path", "dir", "checkpoint", "url", "status", "id", "idx", "index"}
-    | {"seeds", "samples", "users", "runs", "support"}
+    | {"seeds", "samples", "users", "runs", "support", "kept", "verdict"}
 )
 _OUTCOMES = frozenset(
     {"std", "sd", "score", "mean", "avg", "median", "best", "final", "tp", "fp", "tn", "fn", "ci", "trained"}

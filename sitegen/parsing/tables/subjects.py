@@ -44,7 +44,7 @@ _MODEL = re.compile(
 # full, no_attention, w/o dropout, + augmentation, text_only
 _VARIANT = re.compile(
     r"(?i)^\+|w/o?|(?<![a-z])(?:full|no|without|with|wo|only|base|vanilla|tuned|finetuned|frozen|random|greedy"
-    r"|improved|exp|run|trial|variant)(?![a-z])"
+    r"|improved|exp|run|trial|variant|(?:zero|few)?shot)(?![a-z])"
 )
 _COMPARISON = re.compile(
     r"(?i)models|methods|experiments|runs|trials|configs|variants|algorithms|baselines|compar|ablation|grid"
@@ -54,7 +54,7 @@ _COMPARISON = re.compile(
 _PART = re.compile(
     r"(?:^|_)(?:class(?:es|wise)?|cls|labels?|categor(?:y|ies)|(?:sub)?groups?|slices?|subjects?|patients?"
     r"|regions?|stations?|subsets?|languages?|lang|domains?|thresholds?|thr|bins?|horizons?|k|top|layer|macro|micro|weighted"
-    r"|easy|hard|male|female|positive|negative|image|(?:img|case|scan|video)_?\d|sample|query|year|month|day)\d*(?:_|$)"
+    r"|easy|hard|male|female|positive|negative|image|(?:img|case|scan|video)_?\d|sample|query|episode|year|month|day)\d*(?:_|$)"
 )
 _BROKEN_DOWN = re.compile(r"(?:^|_)(?:per|by|classwise|classification_report|subgroups?|slices?)(?:_|$)")
 _SIZES = ("support", "n", "count", "nsamples", "numsamples", "samples", "instances", "images", "total")

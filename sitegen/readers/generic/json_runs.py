@@ -71,6 +71,7 @@ _BEST_SETTINGS = re.compile(r"(?i)best_\w*(?:config|params|parameters)")
 _AVERAGED = re.compile(r"(?i)(?<![a-z])(?:mean|avg|average|std)(?![a-z])")
 _COMPARES = re.compile(r"(?i)^best|improve|gain|delta|diff|reduction")
 _PROBES = 3
+_ROUNDING = 0.005
 _MOST_KEYS = 2000  # more objects side by side are examples
 
 
@@ -86,15 +87,39 @@ def runs_in(node: object, key: str, depth: int = 0) -> Runs:
         name: own for name in node if not SETTINGS_KEY.fullmatch(name) and (own := metrics_in(node[name]))
     }
     names = [name for name in metrics if are_variants([name]) or not _SUMS_UP.search(name)]
+    names = [name for name in metrics if name in names or _is_only_called_mean(name, names, node)]
     if len(names or metrics) == 1:
         (name,) = names or metrics
-        return runs_in(node[name], name if names_a_comparison(name) else f"{key} {name}", depth + 1)
+        runs = runs_in(node[name], name if names_a_comparison(name) else f"{key} {name}", depth + 1)
+        # Beside one training's curves, results under unknown names are those of its classes or outputs.
+        is_one_run = (
+            not depth and all(entry.is_unsure for entry in runs.values()) and _is_trained_apart(node, name)
+        )
+        return {} if is_one_run else runs
     inner = {name: runs_in(node[name], name, depth + 1) for name in names}
     alike = _alike({name: metrics[name] for name in names if not _BREAKDOWN.match(name)})
     outer = _objects({name: node[name] for name in alike}, key)
     if outer and not any(inner[name] for name in outer):
         return {("", label): entry for label, entry in outer.values()}
     return _nested(outer, inner, key)
+
+
+def _is_trained_apart(document: Record, key: str) -> bool:
+    return bool(histories_in({name: own for name, own in document.items() if name != key}))
+
+
+def _is_only_called_mean(name: str, others: list[str], node: Record) -> bool:
+    """Return whether `mean` is a method, as of pooling: it lies outside the others' values in some result."""
+    parts = [node[other] for other in others]
+    if name not in ("mean", "avg", "average") or not all(
+        isinstance(own, dict) for own in (node[name], *parts)
+    ):
+        return False
+    for metric, value in filter(_is_measured, node[name].items()):
+        values = [own for part in parts if isinstance(own := part.get(metric), float)]
+        if len(values) == len(parts) > 1 and not min(values) - _ROUNDING < value < max(values) + _ROUNDING:
+            return True
+    return False
 
 
 def _repeats_in(node: Record, depth: int) -> Runs:
