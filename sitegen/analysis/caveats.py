@@ -70,6 +70,7 @@ def caveats(
         yield from _unknown_experiments(cited[0], cited[1])
         yield from _other_losses(cited[0], cited[1], objective)
         yield from _far_below_all(ranking, objective)
+        yield from _nothing_scored(cited[0], cited[1], objective)
         yield from _other_rewards(cited[0], cited[1], objective)
         yield from _fallen_from_peak(cited, objective)
         yield from _shorter_runs(ranking, objective)
@@ -322,6 +323,15 @@ def _far_below_all(ranking: Ranking, objective: Objective) -> Iterator[str]:
     elif is_an_error and objective.metric.kind is Kind.QUALITY and 0 < _OTHER_DATA * best < usual:
         doubt = "so check that all were measured on the same scale and data"
         yield f"At least half of the results are over {_OTHER_DATA} times as large as the best, {doubt}."
+
+
+def _nothing_scored(best: RankedEntry, second: RankedEntry, objective: Objective) -> Iterator[str]:
+    if (
+        best.value
+        and second.value == 0 < objective.metric.direction
+        and not REWARD.search(objective.metric.name)
+    ):
+        yield f"{wording.code(second.name)} scores exactly 0, so its training or evaluation may be broken."
 
 
 def _other_rewards(best: RankedEntry, second: RankedEntry, objective: Objective) -> Iterator[str]:

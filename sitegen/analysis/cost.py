@@ -18,7 +18,8 @@ from sitegen.parsing.durations import seconds_per_unit
 _Span = tuple[float, float]
 _NEARLY_ALL = 0.9
 _PAUSE_S = 6 * 3600
-_EPOCH_SECONDS = re.compile(r"(?i)epoch_(?:time_|duration_)?s(?:ecs?|econds)?")
+_EPOCH_SECONDS = re.compile(r"(?i)(?:(?:epoch|time|duration|elapsed)_)+s(?:ecs?|econds)?|seconds")
+_RISES_BY_CHANCE = 4  # with more epochs, times that only rise are counted from the start
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,10 @@ def _stated_seconds(run: Run) -> float:
     for name in filter(_EPOCH_SECONDS.fullmatch, run.curves):
         curve = run.curves[name]
         if curve.axis.unit == "epoch" and (np.diff(curve.axis.step) == 1).all() and (curve.value > 0).all():
-            return float(curve.value.sum())
+            if name.lower().startswith("epoch") or not (np.diff(curve.value) > 0).all():
+                return float(curve.value.sum())
+            if len(curve.value) > _RISES_BY_CHANCE:
+                return float(curve.value[-1])
     return run.facts.seconds
 
 

@@ -63,14 +63,16 @@ def cost_sentence(account: ComputeCost, config: Config, runs: Sequence[Run] = ()
     """Return the GPU-hours and their largest avoidable part. If those are unknown, the time of `runs`."""
     if not account.total_h:
         return time_sentence(runs)
-    price = money(account.total_h, config)
+    price = f" ({amount})" if (amount := money(account.total_h, config)) else ""
     counted = account.measured_runs + account.estimated_runs
     who = "The runs"
     if account.unknown_runs:
         total = counted + account.unknown_runs
         who = {0: who, 1: f"The one run of {total:,}"}.get(counted, f"The {counted:,} of {total:,} runs")
         who += " that could be counted"
-    text = f"{who} took {total_hours(account)} GPU-hours{f' ({price})' if price else ''}"
+    text = f"{who} took {total_hours(account)} GPU-hours{price}"
+    if account.unknown_runs > counted and (time := time_sentence(runs)):
+        return f"{time} GPUs are known for {counted:,}: {total_hours(account)} GPU-hours{price}."
     if (
         account.is_estimate
         and account.recorded_h

@@ -68,9 +68,8 @@ class Objective:
         """Return the standard deviation that a run's file gives beside its one score."""
         own = [word for word in words_of(self.metric.name) if word not in ("mean", "avg")]
         beside = (score for score in run.scores if (score.dataset,) == self.datasets)
-        return next(
-            (each.value for each in beside if sorted(words_of(each.metric)) == sorted([*own, "std"])), None
-        )
+        names = sorted([*own, "std"]), sorted([*(word for word in own if word in SPLITS), "std"])  # test_std
+        return next((each.value for each in beside if sorted(words_of(each.metric)) in names), None)
 
     def name_in(self, logged: Container[str]) -> str:
         """Return the name under which a run logged the metric."""

@@ -43,6 +43,7 @@ _USUAL_SUBJECT = re.compile(
     r"(?:^|\.)(?:(?:model|arch|backbone|optim(?:izer)?|algo(?:rithm)?|method)(?:[._]+(?:name|type|path|name_or_path))?"
     r"|lr0?|learn(?:ing)?[-_]rate|(?:train_)?batch(?:_size)?|(?:\w+_)?epochs)$"
 )
+_MODEL = re.compile(r"(?:model|arch|backbone|algo(?:rithm)?|method)(?:[._](?:name|type))?")
 BATCH = re.compile(r"batch|grad_acc|accumulat|seq_len|world_size|^(?:dp|mbs|bs|gpus)$", re.IGNORECASE)
 _HOME = re.compile(
     r"^(?:C:)?[/\\](?:home|Users)[/\\][^/\\]+[/\\]"
@@ -153,6 +154,7 @@ def _order(name: str, having: list[Run], runs: list[Run]) -> tuple[bool, ...]:
         is_seed(name),
         not is_named,
         not _USUAL_SUBJECT.search(name),
+        not _MODEL.fullmatch(name),
         max(map(len, values)) > 24,
     )
 

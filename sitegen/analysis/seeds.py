@@ -234,8 +234,17 @@ def _family_name(runs: list[Run]) -> str:
     name = names.pop().strip("/,_-") if len(names) == 1 else without_seed(runs[0].name).strip("/,_-")
     if not name and len(runs) > 3 and len(forms := {re.sub(r"\d+", "*", run.name) for run in runs}) == 1:
         return forms.pop()  # fold_*
-    return _joined_name(runs) if name in ("", runs[0].name) else name
+    return _title(runs) or _joined_name(runs) if name in ("", runs[0].name) else name
+
+
+def _title(runs: list[Run]) -> str:
+    """Return what the config calls runs whose folders are only numbered, as Sacred's are."""
+    titles = {
+        setting_text(run, "name") if run.name.isdigit() and "name" in run.params else "" for run in runs
+    }
+    return titles.pop() if len(titles) == 1 else ""
 
 
 def _joined_name(runs: list[Run]) -> str:
-    return " + ".join(run.name for run in runs) if len(runs) < 4 else f"{runs[0].name} + {len(runs) - 1} more"
+    name = " + ".join(run.name for run in runs) if len(runs) < 4 else f"{runs[0].name} + {len(runs) - 1} more"
+    return f"{title} ({name})" if len(runs) > 1 and (title := _title(runs)) else name

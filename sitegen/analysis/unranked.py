@@ -21,6 +21,7 @@ from sitegen.model.metrics import REWARD, Kind, Metric, Metrics, words_of
 
 # The losses of a GAN or an agent rise and fall against each other: d_loss, train_disc_loss, value_loss
 _PLAYERS = frozenset({"d", "g", "disc", "gen", "discriminator", "generator", "adv", "critic", "value", "q"})
+_MOST_TOLD = 4
 _OVER_ALL = frozenset({"overall", "average", "avg", "score"})
 
 
@@ -147,7 +148,9 @@ def without_verdict(group: Group, ranking: Ranking, metrics: Metrics) -> str:
     if ranking.ranked:
         text = ranking.on_its_task(best_result(ranking))
         text += "; no other run can be ranked against it." if ranking.unranked else "."
-        return f"{text} {leaders_test(ranking, metrics)}".rstrip()
+        return " ".join(
+            filter(None, [text, leaders_test(ranking, metrics), _own_results(group, ranking, metrics)])
+        )
     if ranking.incomparable:
         return ""
     if ranking.objective:
@@ -174,6 +177,19 @@ def without_verdict(group: Group, ranking: Ranking, metrics: Metrics) -> str:
     return f"No metric that the runs share says which is better. To rank them, set {rank_by}."
 
 
+def _own_results(group: Group, ranking: Ranking, metrics: Metrics) -> str:
+    """Return what a few entries scored that lack the one ranked entry's result, each by its own measure."""
+    lacking = [entry for entry in ranking.unranked if entry.unranked in ("no-scores", "not-logged")]
+    told = []
+    for entry in lacking if len(lacking) <= _MOST_TOLD else ():
+        alone = replace(group, runs=entry.runs)
+        objective = choose_objective(alone, metrics, "", Differences())
+        if objective and (is_held_out(objective) or objective.statistic in ("best", "closing_mean")):
+            own = rank(alone, objective, Differences())
+            told += [best_result(own)] if own.ranked else []
+    return f"{wording.listing(told, _MOST_TOLD)}." if told else ""
+
+
 def _both_ends(runs: Sequence[Run], metric: Metric) -> str:
     """Return a sentence on the runs that end highest and lowest. Their owner knows which of them won."""
     tested = Counter(dataset for run in runs for dataset in finite_scores(run, metric.name))
@@ -194,12 +210,13 @@ def nearest_to_a_result(runs: Sequence[Run], metrics: Metrics) -> Metric | None:
     scored = Counter(name for run in runs for name in dict.fromkeys(score.metric for score in run.scores))
     logged = Counter(name for run in runs for name in run.summaries)
     shared = [metrics[name] for name, uses in (scored + logged).most_common() if uses > 1]
-    results = [each for each in shared if each.name in scored or _may_be_a_result(each)]
+    results = [each for each in shared if each.name not in logged or _may_be_a_result(each)]
     aims = {run.facts.selects_by for run in runs}
     results.sort(key=lambda each: -len(_OVER_ALL.intersection(words_of(each.name))))
     results.sort(key=lambda each: (each.name not in aims, "time" in words_of(each.name)))
     # loss_step is of one batch, and its loss_epoch the mean.
     steady = [each for each in shared if f"{each.name.removesuffix('_step')}_epoch" not in logged]
+    steady.sort(key=lambda each: each.name != "total_loss")
     losses = (each for each in steady if _is_plain_loss(each) and each.name in logged)
     return next((each for each in results if each.kind is Kind.OTHER), None) or next(losses, None)
 

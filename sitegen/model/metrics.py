@@ -89,6 +89,7 @@ REWARD = re.compile("reward|return", re.IGNORECASE)
 _STATED_DIRECTION = re.compile(
     r"(?i)(?P<lower>↓|(?:lower|smaller)\W(?:is\W|=\W)?better)|↑|higher\W(?:is\W|=\W)?better"
 )
+_WITH_SPREAD = re.compile(r"(?i)(?:±|\+/?-) ?(?:std|sd)\b")  # Accuracy (mean ± std) holds the mean
 # Patterns match whole words of a name, joined by "_". The first that matches decides, and within a
 # kind the earlier is the more important.
 _RULES: list[tuple[str, Kind, int]] = [
@@ -148,7 +149,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     (
         r"time_cost|cost_time|(?:seconds|minutes|hours|gap|delta|δ|diff|drop|reduction|increase|degradation|(?<=acc_)var|ci(?:95)?|sem|sd|p_?value|support)"
         r"(?:_(?:mean|low|lower|high|upper))?$|^best_.*(?<!per)_(?:epoch|step|iter)$|(?:epochs?|steps?|time)_to|forget|self_bleu|^(?:δ|delta)"
-        r"|(?:p|pval|imp|improvement|lower|upper)$|^rank_(?!\d|ic|loss).*|(?:daily|monthly|log|excess)_returns?|return_on",
+        r"|^(?!.*loss)(?:.*_)?p$|(?:pval|imp|improvement|lower|upper)$|^rank_(?!\d|ic|loss).*|(?:daily|monthly|log|excess)_returns?|return_on",
         Kind.OTHER,
         NO_DIRECTION,
     ),
@@ -384,7 +385,8 @@ class Metrics(dict[str, Metric]):
 @lru_cache(maxsize=4096)
 def metric_named(name: str) -> Metric:
     """Return what the name alone says, before any rule of the user's or of a tool."""
-    words, plain = words_of(name), plain_words(name)
+    bare = _WITH_SPREAD.sub("", name[:300])
+    words, plain = words_of(bare), plain_words(bare)
     joined = "_".join(words)
     rule = next((number for number, pattern in enumerate(_PATTERNS) if pattern.search(joined)), None)
     _, kind, direction = ("", Kind.OTHER, NO_DIRECTION) if rule is None else _RULES[rule]

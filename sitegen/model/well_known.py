@@ -40,9 +40,9 @@ _DATA_SETS = (
 _MODELS = (
     "(?:wide|se)?-resnex?t wrn vgg alexnet lenet googlenet inception xception densenet mobilenet shufflenet"
     " squeezenet efficientnet convnext regnet vit deit swin yolo ssd (?:faster|mask)-rcnn retinanet detr"
-    " u-net deeplab segformer pspnet fcn mlp cnn rnn (?:bi)?-lstm (?:bi)?-gru tcn transformer mamba conformer"
-    " ast wav2vec hubert whisper bert roberta distilbert albert deberta electra xlnet bart t5 gcn gat gin"
-    " gpt llama qwen gemma mistral pythia"
+    " u-net deeplab segformer pspnet fcn mlp [adcr]?nn (?:bi)?-lstm (?:bi)?-gru tcn transformer mamba"
+    " conformer ast wav2vec hubert whisper bert roberta distilbert albert deberta electra xlnet bart t5"
+    " gcn gat gin gpt llama qwen gemma mistral pythia"
     " (?:graph)?-sage informer autoformer patchtst dlinear xgboost lightgbm catboost svm random-forest"
     " (?:logistic|linear)-regression logreg rf xgb l?gbm gbdt svr ridge lasso"
     " (?:linear)?-svc knn adaboost gradient-boosting naive-bayes decision-tree"

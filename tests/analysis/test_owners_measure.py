@@ -92,3 +92,37 @@ def test_a_tie_says_if_one_leader_took_far_longer(tmp_path, seconds, is_told):
     files = {"a/results.json": run(0.901, seconds), "b/results.json": run(0.900, 300)}
     assert ("`a` took about 30 min, and `b` 5 min." in summary(tmp_path, files)) is is_told
     assert is_told or "`a` took" not in summary(tmp_path, files)
+
+
+def test_runs_with_no_result_in_common_each_get_their_own(tmp_path):
+    files = {"balloon/m.csv": table(val_mAP=[0.5, 0.795]), "flower/m.csv": table(val_top1=[80, 95.8])}
+    assert "`flower` has 95.8 on best `val_top1`" in summary(tmp_path, files)
+
+
+def test_a_runner_up_with_a_score_of_nothing_is_doubted(tmp_path):
+    files = {"a/results.json": '{"test_f1": 0.3}', "b/results.json": '{"test_f1": 0.0}'}
+    assert "b scores exactly 0, so its training or evaluation may be broken." in verdict(tmp_path, files)
+
+
+def test_a_column_that_is_headed_as_mean_and_spread_ranks(tmp_path):
+    rows = "Model,Accuracy (mean +/- std)\nGCN,0.8571 +/- 0.0185\nGAT,0.8705 +/- 0.0169\n"
+    assert verdict(tmp_path, {"results.csv": rows}).startswith("GAT leads")
+
+
+def test_a_deviation_that_names_only_the_split_is_quoted(tmp_path):
+    rows = "Model,Test Accuracy,Test Std\nGCN,0.8083,0.0049\nGAT,0.7933,0.0009\n"
+    assert "standard deviation of 0.0049; the gap is untested" in verdict(tmp_path, {"results.csv": rows})
+
+
+@pytest.mark.parametrize("seconds", [[130, 110, 120, 125, 115], [130, 240, 360, 485, 600]])
+def test_a_column_of_seconds_gives_the_time_whether_or_not_it_adds_up(tmp_path, seconds):
+    rows = "".join(f"{n},{1 / n},{own}\n" for n, own in enumerate(seconds, 1))
+    assert "took about 10 min" in summary(tmp_path, {"a/history.csv": "epoch,val_loss,seconds\n" + rows})
+
+
+def test_numbered_seeds_are_called_as_their_config_calls_them(tmp_path):
+    files = {}
+    for number, (name, reward) in enumerate([("qmix", 8), ("qmix", 8.2), ("vdn", 3), ("vdn", 3.3)], 1):
+        files[f"{number}/config.json"] = json.dumps({"name": name, "mixer": name, "seed": number})
+        files[f"{number}/m.csv"] = table(test_return_mean=[0, reward])
+    assert verdict(tmp_path, files).startswith("qmix wins")
