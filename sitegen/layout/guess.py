@@ -297,7 +297,7 @@ def _is_freely_named_result(file: RecognisedFile) -> bool:
     is_printed, name = tier is Tier.TEXT or file.precedence == "console_fallback", file_name(file)
     # ours_eval.txt may be a model's, but test_news.txt and eval_step500.txt are likelier of one run.
     may_be_a_model = not name.split or (name.split.startswith("eval") and not _CHECKPOINT.search(name.stem))
-    is_in_no_run = not file.inner and sorts_by_kind("".join(file.folder[-1:]))
+    is_in_no_run = file.inner in ((), file.folder) and sorts_by_kind("".join(file.folder[-1:]))
     may_be_a_model |= is_in_no_run and not name.stem.lower().startswith(name.split)  # logs/ours_test.log
     if _OF_AN_EPISODE.match(name.stem):
         return False

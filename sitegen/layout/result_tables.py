@@ -145,7 +145,7 @@ def with_rivals_met(declared: list[PlacedRun], guessed: list[PlacedRun]) -> list
 
 
 def _rival_of(table: RecognisedFile, beside: list[PlacedRun]) -> PlacedRun | None:
-    """Return a run beside a table of further models, if most there are models with the table's metrics."""
+    """Return a run beside a table of further models, if half there are models with the table's metrics."""
     rows, metrics = table.match.runs, set(table.match.first_metrics)
     if len(beside) > _MOST_RIVALS or any(row.group or REPEAT.search(row.name) for row in rows):
         return None
@@ -156,7 +156,7 @@ def _rival_of(table: RecognisedFile, beside: list[PlacedRun]) -> PlacedRun | Non
         for run in beside
         if 2 * len(metrics & {name for file in run.files for name, _ in file.match.results}) > len(metrics)
     ]
-    is_usual = 2 * len(rivals) > len(beside) and are_models(run.key.run for run in rivals)
+    is_usual = 2 * len(rivals) >= len(beside) > 0 and are_models(run.key.run for run in rivals)
     return (
         rivals[0]
         if is_usual and {run.key.run for run in beside}.isdisjoint(row.name for row in rows)
@@ -312,13 +312,15 @@ def _with_owner(table: RecognisedFile, owner: str, depth: int = 0) -> Recognised
 
 
 def _by_model(files: Files) -> Iterator[RecognisedFile]:
-    """Yield the tables that are each named after another model, and try the same variants of it."""
+    """Yield the tables that are each named after another model, and try the same variants or settings."""
     alike: dict[object, Files] = defaultdict(list)
     for file in files:
         rows = file.match.runs
         is_a_table = rows and file.match.may_sum_up and not file.match.may_be_parts
         if is_a_table and not any(row.group or model_in(row.name) not in ("", "baseline") for row in rows):
-            alike[file.real_folder, frozenset(row.name for row in rows)].append(file)
+            is_a_search = all(row.fingerprint and row.fingerprint.settings for row in rows)
+            shape = file.match.first_metrics if is_a_search else frozenset(row.name for row in rows)
+            alike[file.real_folder, shape].append(file)
     for own in alike.values():
         models = {model_in(file_name(file).stem) for file in own}
         yield from own if len(models - {""}) == len(own) > 1 else ()

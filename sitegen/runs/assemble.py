@@ -41,7 +41,7 @@ def assemble_run(
     files = [file for file, _ in parsed_files]
     logs = [pair for pair in parsed_files if pair[0].precedence != "summary_only"]
     parsed_files = logs if any(parsed.rows for _, parsed in logs) else parsed_files
-    parsed_files.sort(key=lambda pair: (pair[0].match.role == "curves", natural_key(pair[0].file)))
+    parsed_files.sort(key=lambda pair: _reading_order(pair[0], files))
     keep_own_settings(parsed_files)
     drop_own_model(key.run, parsed_files)
     checkpoint_curves = settle_evaluations(parsed_files) + settle_results_by_epoch(parsed_files)
@@ -92,6 +92,14 @@ def assemble_run(
     run = with_rows_as_epochs(with_selected_tests(run, metrics))
     status, ending = run_status(run, whole.events, metrics)
     return with_recorded_failure(replace(run, status=status, ending=ending), whole.events)
+
+
+def _reading_order(file: RecognisedFile, files: list[RecognisedFile]) -> tuple[object, ...]:
+    """Return a key that puts logs last, and a config from a folder above first. Later settings count."""
+    depth = len(file.real_folder)
+    results = (other for other in files if other.match.role in ("curves", "scores"))
+    is_inherited = file.match.role == "config" and all(len(other.real_folder) > depth for other in results)
+    return file.match.role == "curves", not is_inherited, natural_key(file.file)
 
 
 def _tells_of_training(file: RecognisedFile, key: RunKey) -> bool:

@@ -6,7 +6,7 @@ import json
 import numpy as np
 
 import sitegen as api
-from tests.analysis.trees import table
+from tests.analysis.trees import findings, report_of, table, verdict
 from tests.report.builders import events_of
 from tests.support import write_tree
 
@@ -110,3 +110,79 @@ def test_evaluations_that_each_training_writes_over_are_the_last_ones(tmp_path):
         points = [(step, "eval/mean_reward", reward) for step, reward in enumerate(rewards, 1)]
         files[f"dqn/DQN_{number}/events.out.tfevents.170000000{number}.vm.1.0"] = events_of(points)
     assert run_names(tmp_path, files) == ["DQN_1", "DQN_2"]
+
+
+def test_the_printed_tests_of_two_models_in_the_top_logs_folder_are_two_runs(tmp_path):
+    files = {
+        f"logs/log_{name}_test.txt": f"Test accuracy: {value}\n"
+        for name, value in [("prithvi", 0.83), ("resnet", 0.84)]
+    }
+    assert run_names(tmp_path, files) == ["log_prithvi_test", "log_resnet_test"]
+
+
+def test_a_models_own_file_meets_a_list_of_baselines_with_its_metrics(tmp_path):
+    files = {
+        "baseline_metrics.json": json.dumps(
+            [{"model": "SVM", "accuracy": 0.77}, {"model": "XGBoost", "accuracy": 0.79}]
+        ),
+        "distilbert_metrics.json": json.dumps({"accuracy": 0.82}),
+        "t5_metrics.json": json.dumps({"bertscore_f1": 0.86}),
+    }
+    assert verdict(tmp_path, files).startswith(
+        "distilbert_metrics leads on accuracy with 0.82, 0.03 ahead of XGBoost"
+    )
+
+
+def test_the_searches_of_several_models_meet_though_their_settings_differ(tmp_path):
+    files = {
+        "nn_results.csv": "hidden_size,test_accuracy\n2,0.805\n4,0.892\n",
+        "lstm_results.csv": "hidden_size,dropout,test_accuracy\n2,0.1,0.611\n4,0.2,0.923\n",
+    }
+    assert verdict(tmp_path, files).startswith("lstm_results_hidden_size-4")
+    assert len({group for group, _ in names(tmp_path, {})}) == 1
+
+
+def test_trials_that_each_have_a_seed_of_their_own_are_no_seeds(tmp_path):
+    rows = "DQN,0.001,10,133.8\nDQN,0.003,11,172.1\nPPO,0.001,20,10.5\nPPO,0.003,21,164.7\n"
+    text = verdict(tmp_path, {"all_results.csv": "algo,learning_rate,seed,mean_reward\n" + rows})
+    assert text.startswith("DQN_seed11 leads on mean_reward with 172.1, 7.4 ahead of PPO_seed21")
+
+
+def test_a_runs_own_config_outranks_that_of_the_search_above_it(tmp_path):
+    files = {
+        "exp/base/m.csv": table(val_acc=[0.1, 0.2]),
+        "exp/learning_rate/params.json": '{"lr": 0.5, "bs": 8}',
+    }
+    for lr in (0.1, 0.01):
+        files[f"exp/learning_rate/learning_rate_{lr}/params.json"] = json.dumps({"lr": lr})
+        files[f"exp/learning_rate/learning_rate_{lr}/m.csv"] = table(val_acc=[0.1, 0.3 + lr])
+    found = [run["params"] for run in report_of(write_tree(tmp_path, files))["runs"] if run["params"]]
+    assert sorted((own["lr"], own["bs"]) for own in found) == [(0.01, 8), (0.1, 8)]
+
+
+def test_a_copy_of_latest_run_is_known_by_its_debug_log(tmp_path):
+    files = {}
+    for folder in ("run-20250613_065217-0d4z9ygm", "run-20250614_065217-aaaa1111", "latest-run"):
+        files[f"wandb/{folder}/files/wandb-summary.json"] = '{"val_acc": 0.91}'
+    files["wandb/latest-run/logs/debug.log"] = (
+        "Logging user logs to wandb/run-20250613_065217-0d4z9ygm/logs\n"
+    )
+    assert len(names(tmp_path, files)) == 2
+
+
+def test_launches_that_print_their_metrics_in_another_order_are_told_apart(tmp_path):
+    def launch(line):
+        return "".join(f"Epoch {n}/3\n- Eval metrics : {line.format(1 / n, n / 4)}\n" for n in (1, 2, 3))
+
+    log = launch("loss: {0:.3f} ; accuracy: {1:.3f}") + launch("accuracy: {1:.3f} ; loss: {0:.3f}")
+    found = api.load(write_tree(tmp_path, {"a/train.log": log}))
+    assert len(found.runs) == 2
+    assert set(found.series.metric) == {"eval_loss", "eval_accuracy"}
+
+
+def test_a_console_that_prints_before_the_first_tracked_step_is_no_restart(tmp_path):
+    files = {
+        "a/events.out.tfevents.1700000000.vm.1.0": events_of([(n, "loss", 900 / n) for n in range(201, 260)]),
+        "a/output.log": "".join(f"step {n} loss {900 / (n or 1):.4f}\n" for n in (0, 210, 220, 250)),
+    }
+    assert not findings(tmp_path, files, "restart")

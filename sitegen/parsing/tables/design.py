@@ -138,7 +138,9 @@ def design_of(rows: Rows, numeric: Collection[str], title: str, chosen: Collecti
         names = []
     counters = [own for own in settings if plain(own) in NAME_COLUMNS and counts_repeats(own, cells[own])]
     settings = [own for own in _without_those_of_repeats(settings, rows, names, task) if own not in counters]
-    if settings and 1 < len(set(cells.get(name, ()))) < len({REPEAT.sub("", own) for own in names}):
+    tuned = [own for own in settings if names_a_hyperparameter(own) and plain(own) != SEED]
+    set_ups = {(REPEAT.sub("", own), *map(row.get, tuned)) for own, row in zip(names, rows, strict=False)}
+    if settings and 1 < len(set(cells.get(name, ()))) < len(set_ups):
         settings.insert(0, name)  # or whatever goes along with the model would seem to be the cause
     return Design(task, results, settings, names, not (is_sure or names_a_comparison(title)))
 
@@ -233,10 +235,18 @@ def _without_those_of_repeats(settings: list[str], rows: Rows, names: Sequence[s
         if REPEAT.search(name)
     ]
     families = len({family for family, _ in repeats})
+    # Where no seed comes twice, each trial of a search may have had its own.
+    seed = column_of(settings, [SEED])
+    is_a_search = seed and all_unique(row.get(seed) for row in rows)
+    tuned = [
+        own for own in settings if is_a_search and names_a_hyperparameter(own) and "epoch" not in own.lower()
+    ]
     return [
         own
         for own in settings
-        if plain(own) in (SEED, FOLD) or len({(family, row.get(own)) for family, row in repeats}) == families
+        if plain(own) in (SEED, FOLD)
+        or own in tuned
+        or len({(family, row.get(own)) for family, row in repeats}) == families
     ]
 
 

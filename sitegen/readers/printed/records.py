@@ -105,11 +105,17 @@ def records_of(tables: list[Table]) -> list[Records]:
     boxed = [table for table in tables if table.form.is_boxed]
     lone = [table for table in tables if not (table.form.is_boxed or table.form.cells or table.form.columns)]
     kinds: dict[object, list[Records]] = defaultdict(list)
+    firsts: dict[object, dict[frozenset[str], str]] = defaultdict(dict)
     for table in (*lone, *_rows_under_headers(tables), *_boxes(boxed)):
         records, form = _named(table), table.form
         first = next(
             (name for name in records.values if words.strength(name)), next(iter(records.values), "")
         )
+        # Before Python 3.6, each launch printed a dictionary's items in another order.
+        if not (form.epoch or form.step) and len(names := frozenset(records.values)) > 1:
+            known = firsts[form.label, form.split]
+            first = next((known[own] for own in known if own <= names or names <= own), first)
+            known[names] = first
         counts = (bool(form.epoch), form.step and form.step.rank, form.repeat and form.repeat.name)
         kinds[form.label, form.split, form.is_bar, form.looks_back, counts, first].append(records)
     found = [*map(merged, kinds.values())]

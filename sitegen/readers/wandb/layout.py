@@ -17,9 +17,8 @@ FOLDERS = ("wandb", ".wandb")
 SWEEP = "sweep-"  # and its id: the name of its group
 # run-20260302_100000-q1b0a7un; a second start within one second adds -1
 _RUN_FOLDER = re.compile(r"(?:offline-)?run-\d{8}_\d{6}-(?:([a-z0-9]{8})-\d|([^/]+))/?")
-_ANNOUNCED = re.compile(
-    rb"Run data is saved locally in [^\n]{0,400}?run-\d{8}_\d{6}-([a-z0-9]{8})(?![a-z0-9])"
-)
+_NAMED_FOLDER = re.compile(rb"run-\d{8}_\d{6}-([a-z0-9]{8})(?![a-z0-9])")
+_ANNOUNCED = re.compile(rb"Run data is saved locally in [^\n]{0,400}?" + _NAMED_FOLDER.pattern)
 _NEARLY_ALL = 0.9
 _FEW_RUNS = 3
 _TEXT_FILES = ("config.yaml", "wandb-summary.json", "output.log")
@@ -50,6 +49,8 @@ def _original_of_latest(file: InputFile) -> str:
     latest = "../" * below.count("/")
     run_file = file.first_name(latest or ".", lambda name: name.endswith(".wandb"))
     run_id = run_file.removeprefix("run-").removesuffix(".wandb")
+    if not run_id and (log := file.sibling(f"{latest}logs/debug.log")).exists:
+        run_id = named[1].decode() if (named := _NAMED_FOLDER.search(log.head)) else ""
     return run_id and file.first_name(f"{latest}..", lambda name: run_id_of(name) == run_id)
 
 
