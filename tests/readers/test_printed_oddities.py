@@ -2,6 +2,7 @@
 
 import sitegen as api
 from tests.analysis.trees import summary, verdict
+from tests.report.builders import tree_of
 from tests.support import write_tree
 
 
@@ -110,3 +111,31 @@ def test_a_number_of_epochs_among_settings_is_no_epoch(tmp_path):
 
     found = loaded(tmp_path, training(2) + training(3))
     assert len(found.runs) == 2 and set(found.scores.metric) == {"F1"}
+
+
+def test_models_that_differ_only_in_their_size_are_told_apart_by_their_tags(tmp_path):
+    lines = (
+        f"[{model}] Epoch {n}/4 loss: {level / n:.4f}\n"
+        for level, model in enumerate(["resnet18", "resnet50", "vgg16"], 1)
+        for n in range(1, 5)
+    )
+    runs = tree_of(tmp_path, {"a/train.log": "".join(lines)}).runs
+    assert sorted(run.name for run in runs) == ["a#resnet18", "a#resnet50", "a#vgg16"]
+
+
+def test_a_bar_whose_loss_is_too_large_to_have_decimals_is_read_in_its_first_epoch(tmp_path):
+    bars = (
+        f"\rEpoch 0: {n}%|█| {n}/100 [00:07<12:42, 1.99s/it, loss={4e4 - 300 * n:.2e}]" for n in range(1, 90)
+    )
+    assert "loss" in tree_of(tmp_path, {"a/train.log": "".join(bars)}).runs[0].curves
+
+
+def test_a_count_in_brackets_is_the_step(tmp_path):
+    log = "".join(f"Iteration({n}) Cost: {900 / n:.3f} Delta: 0.5\n" for n in (1, 2, 3, 4))
+    assert tree_of(tmp_path, {"a/out.txt": log}).runs[0].curves["cost"].axis.step.tolist() == [1, 2, 3, 4]
+
+
+def test_testing_the_training_data_is_no_test(tmp_path):
+    epoch = "Epoch {0} loss 0.{0}1\nTESTING TRAIN DATA\nAcc: 0.9{0}1\nTESTING TEST DATA\nAcc: 0.5{0}1\n"
+    [run] = tree_of(tmp_path, {"a/train.log": "".join(map(epoch.format, range(1, 5)))}).runs
+    assert run.curves["test_acc"].value.tolist() == [0.511, 0.521, 0.531, 0.541]

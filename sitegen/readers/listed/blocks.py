@@ -194,7 +194,7 @@ def _scores_in(line: str) -> tuple[str, dict[str, float]]:
     """Return the text before a line's scores, or all of it if it has none, and those scores."""
     if "%|" in line:  # a progress bar, which tells the best so far
         return "", {}
-    if row := _REPORT.fullmatch(line):
+    if row := _REPORT.fullmatch(line.replace("avg / total", " weighted avg")):  # before scikit-learn 0.20
         return "", {f"{row['kind']}_f1" if row["kind"] else "accuracy": float(row["value"])}
     scores: dict[str, float] = {}
     title = line

@@ -218,7 +218,9 @@ def _is_first_point(records: Records, epochs: Clock) -> bool:
     is_counted = form.epoch or (form.step and (form.step.rank < words.BARE or form.is_bar))
     is_counted = is_counted or epochs.before(records.order)[0] <= 1
     is_measured = any(
-        words.strength(name) is Strength.STRONG and _has_fractions(records, name) for name in records.values
+        words.strength(name) is Strength.STRONG
+        and (_has_fractions(records, name) or (form.is_bar and _improves(records, name)))  # loss=3.29e+04
+        for name in records.values
     )
     return bool(is_counted) and is_measured and not records.is_held_out and not _is_configuration(records)
 

@@ -63,6 +63,7 @@ _TRAILING_BAR = marked(rf":? ?#%\s++{BAR}.*")
 _RANK = marked(r"(?i).{0,60}?\b(?:rank|gpu|default)[ :=]{0,2}(§)(?:/§)?(?:\]| ?[|,]|: [a-z])")
 # (Agent pid=412)   [Worker 3]
 _WORKER = marked(r"(?i)\([^()]{0,60}pid=(§)|.{0,60}?\b(?:worker|process)[ :=-]{0,2}(§)(?:\]| ?[|,]|: [a-z])")
+_SIZED_MODEL = marked(r"[\[(]?[A-Za-z_-]{2,20}+(§)(?=[\])]| ?\||:? [A-Za-z])")
 _LOGGERS_NAME = re.compile(r"^\W{0,6}[a-z_.]++:\s(?=[^:]++$)")  # - main: Epoch | Loss | Accuracy | Time
 _PADDED_TOTAL = marked(r"(?<=§)\s?/\s?(?=§)")
 _CUTOFFS = marked(r"\[(#)(?:\s#)++\s?\]")  # recall at 20, 40 and 60
@@ -125,6 +126,7 @@ class Form:
     row_name: str = ""  # the metric, in a table with a column for each split
     rank: int | None = None  # which number is that of the process that printed the line
     worker: int | None = None  # likewise, where no process is the first by its number
+    model_size: int | None = None  # likewise, the 18 of a line that opens with [resnet18]
     looks_back: bool = False  # Best epoch: 3, test accuracy: 0.9
     is_generated: bool = False  # a model wrote it
     code: Literal["", "statement", "definition"] = ""
@@ -141,7 +143,8 @@ class Form:
     def name_numbers(self) -> list[int]:
         """Return the numbers that are part of a name."""
         names = "".join([*(field.name for field in self.fields), *self.columns, self.row_name])
-        return sorted({place(mark) for mark in MARK.findall(names)})
+        sizes = [] if self.model_size is None else [self.model_size]
+        return sorted({*map(place, MARK.findall(names)), *sizes})
 
 
 @lru_cache(maxsize=4096)
@@ -169,11 +172,15 @@ def form_of(skeleton: str) -> Form | None:
     cells = _ENDS_A_CELL.sub(lambda mark: _shifted(mark[0], MARK, _HIDDEN), _hide_names(cells + ":")[:-1])
     if not MARK.search(cells) and (header := _header(cells)):
         return header
+    if model := _SIZED_MODEL.match(text) if words.FAMILY.match(text.lstrip("[(")) else None:
+        text = _shifted(model[0], MARK, _HIDDEN) + text[model.end() :]
     is_boxed = text.startswith("|") and text.endswith("|") and text.count("|") == 3
     text = _hide_names(rewritten(text))
     if is_boxed and not MARK.search(text) and len(parts := _parts(text)) == 1:  # | rollout/  |    |
         return Form(label=(parts[0],), is_boxed=True)
     form, rank = _Reading(split, BAR in text, is_boxed).form(text), _RANK.match(skeleton)
+    if form and form.fields and model:
+        form = replace(form, model_size=place(model[1]))
     if form and not rank and form.numbers and (worker := _WORKER.match(skeleton)):
         return replace(form, worker=place(worker[1] or worker[2]))
     return replace(form, rank=place(rank[1])) if form and form.fields and rank else form

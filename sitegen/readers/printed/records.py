@@ -263,7 +263,9 @@ def _spelt_out(table: Table) -> Iterator[Table]:
         columns = tuple(name.translate(texts) for name in form.columns)
         own = table if which is None else table.take(np.flatnonzero(which == index))
         row_name = form.row_name.translate(texts)
-        yield replace(own, form=replace(form, fields=fields, columns=columns, row_name=row_name))
+        size = "1" if form.model_size is None else texts[FIRST_MARK + form.model_size]
+        label = tuple(" ".join(form.label).replace("1", size, 1).split())
+        yield replace(own, form=replace(form, fields=fields, columns=columns, row_name=row_name, label=label))
 
 
 def latest(tables: list[Table], order: Ints) -> Ints:

@@ -159,6 +159,7 @@ _FOR_NUMBERS: _Rules = [
     ),
     (r"(?i)\b(?:k|cv)-?(?=fold[ :=]{1,2}§)", ""),
     (r"(?i)^\W{0,4}(epoch|iter(?:ation)?|step)[-_](?=§[ ,:|])", r"\1 "),
+    (r"(?i)^(epoch|iter(?:ation)?|step)\((§)\)", r"\1 \2"),
     (rf"(?i)^\W{{0,4}}(?:{_COUNTER})++(?![:=]? ?#)", _counters_first),  # [1000 eps]
     (r"(?:^|(?<=§[:,] ))(?:#%? [a-zA-Z_]++(?: [a-zA-Z_]++)?[,.]? ?)++$", _values_last),  # Epoch 3: 0.5 loss
     (r"(?<=[:(] )§ (?:utts?|utterances|samples|examples|images|sentences)(?=[\t,)])", ""),  # test: 2495 utt

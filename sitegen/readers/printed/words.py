@@ -76,7 +76,7 @@ FAMILY = re.compile(
     r"|gnn|vit|vgg|gpt|t5|llama|qwen|mistral|yolo|xgb|lgbm|lasso|ridge|arima|sgd|adamw?|lora|ppo|dqn"
     r"|a[23]c|sac|td3|ddpg|trpo|(?:[cw]|dc|cycle)gan|cvae|fed(?:avg|prox|nova|sgd))(?![a-z])"
     r"|(?:res|dense|mobile|efficient|alex|le|u-?|conv)net|bert|former|boost|lightgbm|regress|classifier"
-    r"|random.?forest|decision.?tree|bayes|neighbou?rs|graphsage"
+    r"|random.?forest|decision.?tree|bayes|neighbou?rs|graphsage|^(?-i:LR|RF|NB)\b(?!\W*\d)"
 )
 
 
@@ -159,7 +159,7 @@ def strength(name: str) -> Strength:
 def split_word(words: list[str]) -> str:
     """Return the word that names a split, as a name spells it. Validation outranks training."""
     found = [word for word in words if word in SPLITS]
-    if len(found) == 2 and found[0] in ("evaluating", "evaluate") and SPLITS[found[1]] == "train":
+    if len(found) == 2 and found[0] in ("evaluating", "evaluate", "testing") and SPLITS[found[1]] == "train":
         return "train"
     word = next((word for word in reversed(found) if SPLITS[word] != "train"), found[0] if found else "")
     return SPELLINGS.get(word, word)
