@@ -151,3 +151,13 @@ def test_a_jobs_log_goes_to_the_one_run_that_it_announces(tmp_path, later, runs)
     log = announced("run-20260302_100000-abcd1234") + announced(later)
     log += "".join(f"Epoch {n} val_acc: {0.9 - 0.3 / n:.3f}\n" for n in (1, 2, 3))
     assert len(tree_of(tmp_path, {PATH: run_file(*rows(5)), "jobs/slurm-22375.out": log}).runs) == runs
+
+
+@pytest.mark.parametrize(("step", "problems"), [(6000, ["cut-off"]), (104, [])])
+def test_a_summary_of_a_much_later_step_shows_that_the_file_was_copied_in_part(tmp_path, step, problems):
+    start = {"run": {"run_id": "abcd1234", "start_time": {"seconds": 1_700_000_000}}}
+    summary = PATH.replace("run-abcd1234.wandb", "files/wandb-summary.json")
+    files = {PATH: run_file(*rows(100), start=start), summary: json.dumps({"_step": step, "_runtime": 3600})}
+    tree = tree_of(tmp_path, files)
+    assert [problem.code for problem in tree.problems] == problems
+    assert (tree.runs[0].attempts[0].ended == 1_700_003_600) is bool(problems)

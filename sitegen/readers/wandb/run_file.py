@@ -34,6 +34,8 @@ _TRAINING_OUTPUT = re.compile(
     r"\.hydra/|checkpoint-\d+/|trainer_state\.json|events\.out\.tfevents\..*"
     r"|.*(?:metrics|history|results|log)\.(?:csv|jsonl?|txt)|.*\.(?:log|out)"
 )
+_SUMMARY_CLOCKS = re.compile(rb'"_(step|runtime)": ?(\d{1,15})')
+_LAGS_BEHIND = 1.1  # times the steps; the file of a run that goes on is written a block at a time
 _NO_PROCESS_MIB = 100  # of a GPU's memory; a process that opens it takes more
 
 
@@ -87,7 +89,7 @@ def _read(file: InputFile) -> ParseResult:
         trace for trace in busy if np.mean(trace.fields.get("memory_used_mib", 0) > _NO_PROCESS_MIB) > 0.5
     ]
     used = start.used_gpus or {trace.gpu for trace in held or busy}
-    return ParseResult(
+    parsed = ParseResult(
         rows=rows,
         events=[Event("start", source, time=started), *_endings(file, start, started)],
         settings=[Settings(source, start.settings)],
@@ -101,6 +103,24 @@ def _read(file: InputFile) -> ParseResult:
             "command": shlex.join([environment.program, *environment.args]) if environment.program else "",
             "directions": {name: _GOALS[goal] for name, goal in goals.items() if goal in _GOALS},
         },
+    )
+    if start.exit is None:
+        parsed.extend(_missing_end(file, start, started))
+    return parsed
+
+
+def _missing_end(file: InputFile, start: Start, started: float | None) -> ParseResult:
+    """Return what shows that a file was copied in part: the summary beside it is of a much later step."""
+    summary = file.sibling("files/wandb-summary.json")
+    told = dict(_SUMMARY_CLOCKS.findall(summary.sample)) if summary.exists else {}
+    last, reached = start.last_values.get(STEP, math.inf), float(told.get(b"step", 0))
+    if not reached > _LAGS_BEHIND * (last + 1):
+        return ParseResult()
+    message = f"it ends at step {last:,.0f}, but the run got to {reached:,.0f}, as its summary shows"
+    ended = started + float(told[b"runtime"]) if started and b"runtime" in told else None
+    return ParseResult(
+        events=[Event("progress", file.source(start.last_line), time=ended)],
+        problems=[file.problem("cut-off", message, start.last_line, "error")],
     )
 
 
