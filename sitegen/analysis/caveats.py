@@ -40,6 +40,9 @@ _STARTS_FROM = re.compile(
 )
 _NAMES_ITS_ORIGIN = re.compile(r"(?:.*\.)?(?:init(?:ialize)?|resume|load)_from")
 _WEIGHTS = re.compile(r"\.(?:pth?|ckpt|h5|bin|tar|safetensors|npz)$|checkpoint-\d+")
+_RECALL_OF_A_CLASS = re.compile(
+    r"(?i)(?!.*(?:avg|train|macro|micro|weighted))(?:.+/recall|(?:\w+_)?recall_\d)"
+)
 _OTHER_SIZE = 1.5  # times the steps of an epoch
 _OTHER_TEST_SET = 1.1  # times the examples; a model of sequences loses a few to its window
 
@@ -61,6 +64,7 @@ def caveats(
         yield f"{which} are left out, which leaves {wording.listing(told)}."
     if objective.statistic == "best":
         yield from still_improving(cited[0].first_run, objective.metric)
+    yield from _one_class(cited[0])
     if len(cited) > 1:
         yield from _other_data(cited[0], cited[1], objective)
         yield from _other_sizes(cited[0], cited[1], objective)
@@ -83,6 +87,15 @@ def caveats(
     if baseline and baseline.unranked_reason:
         yield f"The baseline, {wording.code(baseline.name)}, is not ranked ({baseline.unranked_reason})."
     yield from _left_out(ranking, objective, baseline)
+
+
+def _one_class(best: RankedEntry) -> Iterator[str]:
+    """Yield a sentence if the leader recalls all of one class and nothing of any other."""
+    run = best.first_run
+    values = {name: own.last for name, own in run.summaries.items()} | {s.metric: s.value for s in run.scores}
+    recalls = [value for name, value in values.items() if _RECALL_OF_A_CLASS.fullmatch(name)]
+    if len(recalls) > 1 and sum(recalls) == max(recalls) in (1, 100):
+        yield f"By its recalls, {wording.code(best.name)} ends up predicting one class for every example."
 
 
 def _other_launches(ranking: Ranking, objective: Objective) -> Iterator[str]:

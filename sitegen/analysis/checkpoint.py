@@ -13,7 +13,7 @@ from sitegen.analysis.ranking import Ranking
 from sitegen.model import Run, Source, wording
 from sitegen.model.metrics import Kind, Metric, Metrics
 
-_LONGER = 1.25
+_LONGER, _OTHER_COUNTER = 1.25, 20  # times the last validated step
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,10 @@ def checkpoint_to_ship(ranking: Ranking, metrics: Metrics) -> str:
             unit, last = run.curves[best.metric.name].axis.unit, run.summaries[best.metric.name].last_step
             if unit == "batch" or best.step > last:
                 return ""  # its counter starts again, so a number names no one checkpoint
-            if run.step_unit == unit != "row" and (run.last_step or 0) > _LONGER * last:
+            if (
+                run.step_unit == unit != "row"
+                and _LONGER * last < (run.last_step or 0) < _OTHER_COUNTER * last
+            ):
                 last = run.last_step or last  # it went on without validating
             step, end = step_in_words(best.step), step_in_words(last)
             if (curve := Curve(run, best.metric)).unit != unit:

@@ -85,6 +85,9 @@ def choose_objective(group: Group, metrics: Metrics, rank_by: str, varying: Diff
         return _on_scores(group, metrics[rank_by])
     if any(rank_by in run.summaries for run in group.runs) and metrics[rank_by].direction:
         return on_curve(group, metrics[rank_by])
+    tuned = {run.facts.selects_by for run in group.runs}
+    if len(tuned) == 1 and tuned <= scored and not metrics[tuned.pop()].direction:
+        return None  # what the trials noted beside their objective does not say which won
     best = _candidates(group, metrics, varying)
     coverage = {objective: _coverage(group, objective) for objective in best}
     results = [each for each in best if is_held_out(each) or REWARD.search(each.metric.name)]

@@ -25,7 +25,7 @@ _HOUSEKEEPING = re.compile(
     r"|save|savedir|checkpoint|checkpoints|ckpt|report_to|lr_report|dump|profiler?"
     r"|profiling|tempdir|tmp|tmpdir|keep_best|overwrite|slurm|master|hub)(?:[._]|$)"
     r"|(?:^|[._])(?:out|output|outputs|work|run|exp|result|results|cache|root|local|storage)_?(?:dir|path|folder|file)$"
-    r"|(?:^|[._])(?:(?:run|exp|experiment|job|trial|test)_(?:id|title)|(?:run|exp|experiment|job|trial)_name|uuid)$"
+    r"|(?:^|[._])(?:(?:run|exp|experiment|job|trial|test)_(?:id|title)|(?:run|exp|experiment|job|trial)[._]name|uuid)$"
     r"|^save(?:results?|model|best)|eval_batch_size$|save_checkpoint$|^(?:cfg|config|args)\.name$|log_(?:freq|every|interval)"
     r"|(?:^|[._])(?:port|distributed_init_method|dist_url|model_dir|gpu_ids?|device_ids?|(?:log|save|ckpt|checkpoint)_(?:dir|path))$"
     r"|^(?:name|project|version|output|host|hostname|pid|rank|local_rank|date|timestamp|devices|config|experiment)$"

@@ -14,7 +14,7 @@ from sitegen.model.metrics import PERPLEXITY, REWARD, SPLITS, Kind, metric_named
 _MOSTLY_CURVES = 3  # times as many runs as have a closing test, and the curve itself ranks them better
 _NO_SHARE = re.compile("(?i)r?mse|mae")  # so 1 is no bound between two scales
 _SPELLINGS = {"acc": "accuracy", "auroc": "auc", "ppl": "perplexity", "return": "reward", "rew": "reward"}
-_SPELLINGS |= {"top1": "accuracy"}
+_SPELLINGS |= {"top1": "accuracy", "aurocs": "auc", "aucs": "auc"}
 _SPELLINGS |= dict.fromkeys(
     [*SAYS_NOTHING, "epoch", "episode", "ep", "mean", "avg", "average", "phase", "coef", "coeff"], ""
 )

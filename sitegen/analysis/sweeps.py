@@ -6,7 +6,8 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from itertools import pairwise, takewhile
+from heapq import nlargest
+from itertools import combinations, pairwise, takewhile
 from statistics import fmean, median
 
 from sitegen.analysis.cost import gpu_count
@@ -19,6 +20,7 @@ from sitegen.model import FAILED
 from sitegen.model.metrics import Kind, Metric, Metrics
 
 # Where the product of the settings is the same in all runs, the first only follows from the others.
+_MOST_CATEGORIES = 30  # of which each is compared with each
 _PRODUCTS = (("grad_acc", "dp", "micro_batch_size"), ("dp", "tp", "pp", "cp"))
 
 
@@ -107,7 +109,7 @@ def _followers(entries: list[RankedEntry], settings: dict[str, Setting]) -> list
 def _effects(
     ranking: Ranking, names: list[str], settings: dict[str, Setting], followers: list[str]
 ) -> list[Effect]:
-    """Return each step from a value to the next that two or more pairs show. One pair may be chance."""
+    """Return the steps that two or more pairs show: between neighbouring numbers, or any two words."""
     free = [name for name in names if name not in followers]
     rows = [
         ({name: setting_text(entry.first_run, name) for name in free}, entry)
@@ -123,7 +125,9 @@ def _effects(
             alike[rest][values[name]].append(entry)
         cells = [cell for cell in alike.values() if len(cell) > 1]
         levels = [level for level in settings[name].ordered_levels if any(level in cell for cell in cells)]
-        for before, after in pairwise(levels):
+        own = []
+        are_neighbours = settings[name].numbers or len(levels) > _MOST_CATEGORIES
+        for before, after in pairwise(levels) if are_neighbours else combinations(levels, 2):
             pairs = [(cell[before], cell[after]) for cell in cells if before in cell and after in cell]
             values_of = [(_mean_of_repeats(old), _mean_of_repeats(new)) for old, new in pairs]
             changes = [
@@ -137,7 +141,9 @@ def _effects(
                     other for other in followers if any(a.get(other) != b.get(other) for a, b in settings_of)
                 )
                 agree = min(changes) > 0 or max(changes) < 0
-                effects.append(Effect(name, before, after, median(changes), len(changes), agree, moved))
+                own.append(Effect(name, before, after, median(changes), len(changes), agree, moved))
+        largest = nlargest(len(levels) - 1, own, key=lambda effect: abs(effect.change))
+        effects += own if are_neighbours else largest
     return effects
 
 

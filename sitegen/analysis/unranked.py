@@ -60,8 +60,9 @@ def _among(alike: Group, mismatch: Mismatch, ranking: Ranking, varying: Differen
     if own := verdict(alike, apart):
         reason = f"{names} are ranked apart: each {mismatch.reason}. Among them"
         opening = f"With {mismatch.task}" if mismatch.task else reason
-        is_narrowed = mismatch.task and own.text.startswith("With ")
-        text = f"{opening} and {own.text.removeprefix('With ')}" if is_narrowed else f"{opening}, {own.text}"
+        said = own.text.removeprefix(f"{opening}, ")
+        is_narrowed = mismatch.task and said.startswith("With ")
+        text = f"{opening} and {said.removeprefix('With ')}" if is_narrowed else f"{opening}, {said}"
         return replace(_finding(alike, ranking, text), metric=own.metric)
     if mismatch.task and apart.ranked:
         text = f"With {mismatch.task}, {best_result(apart)}, and nothing to be ranked against."

@@ -59,7 +59,7 @@ def verdict(
         "" if objective.metric.is_speed else times_of(cited[:4]),
         _largest_effect(sweep, ranking, objective),
         _stages(ranking, objective),
-        f"The runs are ranked by {measure_in(objective.metric.name)}, as the notes speak mostly of that."
+        f"The runs are ranked by {measure_in(objective.metric.name)}, which the notes put first."
         * objective.is_of_the_notes,
     ]
     if lead and lead.support == "examples" and lead.interval != (0, 0):

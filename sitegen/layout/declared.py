@@ -7,6 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from more_itertools import longest_common_prefix
+
 from sitegen.config import run_pattern
 from sitegen.layout.file_names import file_name, with_array_tasks, with_ranks
 from sitegen.layout.placement import PlacedRun, key_of, made_id, path_id
@@ -156,7 +158,9 @@ def _with_experiments_meeting(runs: list[PlacedRun]) -> list[PlacedRun]:
         are_lone = len(sizes) == len(own) > 2
         are_models = len(set(models.values())) > 1 and 2 * len(models) > len(sizes.keys() - {"Default"})
         if len(set(map(task_in, sizes.keys() - {"Default"}))) == 1 and (are_lone or are_models):
-            for run in (run for run in own if are_lone or run.key.group in models):
+            opening = " ".join(longest_common_prefix(name.split() for name in models))  # Prediction using
+            rivals = {name for name in sizes if name in models or (opening and name.startswith(opening))}
+            for run in (run for run in own if are_lone or run.key.group in rivals):
                 name = run.key.group if are_lone else f"{run.key.group}/{run.key.run}"
                 met[run.id] = replace(run, key=RunKey(project, DEFAULT, name))
     return [met.get(run.id, run) for run in runs]

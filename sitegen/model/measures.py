@@ -12,6 +12,10 @@ _SPELLINGS = {
     "accuracy": "accuracy|acc",
     "average precision": "pr-auc|auc-pr|auprc|average-precision|(?-i:m?AP)",
     "AUC": "roc-auc|auc-roc|auc|auroc",
+    **{
+        f"{kind} F1": rf"{kind}-(?:averaged?)?[ ]?f1|f1-(?:score)?[ (]*{kind}"
+        for kind in ("micro", "weighted")
+    },
     "F1": "f1",
     "kappa": "kappa|qwk",
     "MCC": "mcc|matthews",
@@ -21,16 +25,26 @@ _SPELLINGS = {
     **{name: name for name in ("RMSE", "MSE", "MAE", "MAPE", "PSNR", "SSIM", "LPIPS", "nDCG", "MRR")},
     **{name: name for name in ("BLEU", "ROUGE", "METEOR", "WER", "CER")},
 }
-_ANY = "|".join(f"({re.sub(r'(?<=[a-z])-', '[-_ ]?', spelling)})" for spelling in _SPELLINGS.values())
+_ANY = "|".join(f"({re.sub(r'(?<=[a-z1])-', '[-_ ]?', spelling)})" for spelling in _SPELLINGS.values())
 _MEASURE = rf"(?i)(?<![a-z])(?:{_ANY})(?![a-z])"
+_SAID_TO_BE_MAIN = r"(?i)(?:main|primary|official) (?:evaluation |selection )?(?:metric|measure)(?!s)"
+_OUTWEIGHS = 1000
 
 
 def mentions(text: str) -> Counter[str]:
-    """Return how often a text names each measure."""
+    """Return how often a text names each measure. One that it calls its main metric outweighs the rest."""
+    counts = _named(text)
+    for line in text.splitlines() if re.search(_SAID_TO_BE_MAIN, text) else ():
+        if re.search(_SAID_TO_BE_MAIN, line) and len(named := _named(line)) == 1:
+            counts.update(dict.fromkeys(named, _OUTWEIGHS))
+    return counts
+
+
+def _named(text: str) -> Counter[str]:
     names = list(_SPELLINGS)
     return Counter(names[(found.lastindex or 0) - 1] for found in re.finditer(_MEASURE, text))
 
 
 def measure_in(metric: str) -> str:
     """Return AUC for valAUROC or dev_auc_roc, and nothing for a metric of no such measure."""
-    return next(iter(mentions(re.sub(r"\bm?ap\b", "AP", " ".join(words_of(metric))))), "")
+    return next(iter(_named(re.sub(r"\bm?ap\b", "AP", " ".join(words_of(metric))))), "")

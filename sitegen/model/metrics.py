@@ -124,6 +124,8 @@ _RULES: list[tuple[str, Kind, int]] = [
     # A discriminator that is always right is no success, and a backdoor that works is one only to some.
     (r"(?:backdoor|poison|trigger)(?:ed)?_acc[a-z]*", Kind.OTHER, NO_DIRECTION),
     (r"(?:d|disc|discriminator)_(?:real_|fake_)?acc[a-z]*", Kind.OTHER, NO_DIRECTION),
+    # Detectron2 logs these of each training batch, which is mostly background.
+    (r"(?:fast|mask)_rcnn_(?:\w+_)?accuracy", Kind.OTHER, NO_DIRECTION),
     # These losses of reinforcement learning wander, and say nothing of how good a policy is.
     (
         r"(?:entropy|policy|policy_gradient|pg|actor|ent_coef)_loss(?<!cross_entropy_loss)",

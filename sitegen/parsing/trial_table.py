@@ -84,7 +84,7 @@ class Table:
 
     def _rows_in_file(self) -> Iterator[Row]:
         header, text = self.header, self.file.text(limits.DOCUMENT_BYTES)
-        lines = io.StringIO(text)
+        lines = io.StringIO(text.replace("\r", ""))
         records = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
         names, end = [self.first, *(name.lower() for name in header.names[1:])], header.header_line
         is_after_a_gap = False

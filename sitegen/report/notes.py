@@ -109,7 +109,8 @@ def opening_sentences(notes: Iterable[Note]) -> list[str]:
     Notes in many folders side by side are each about their own, and introduce nothing.
     """
     by_depth = map_reduce(notes, lambda note: note.file.count("/"))
-    shown = (note for own in by_depth.values() if len(own) <= _MOST_SIDE_BY_SIDE for note in own)
+    levels = (by_depth[depth] for depth in sorted(by_depth))
+    shown = (note for own in levels if len(own) <= _MOST_SIDE_BY_SIDE for note in own)
     lines = ("".join(map(_plain, token.children or [])) for note in shown for token in split_note(note)[0])
     return [line for line in lines if any(map(str.isalnum, line))]
 

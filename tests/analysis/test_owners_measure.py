@@ -4,6 +4,10 @@ import json
 
 import pytest
 
+from sitegen.config import Config
+from sitegen.model import wording
+from sitegen.options import BuildOptions
+from sitegen.report import make_report
 from tests.analysis.trees import everything_said, findings, report_of, summary, table, verdict
 from tests.support import sitegen, write_tree
 
@@ -17,7 +21,7 @@ def test_the_measure_that_a_readme_speaks_of_ranks_and_the_verdict_says_so(tmp_p
     files = {f"out/{name}": text for name, text in RESULTS.items()} | {"README.md": "We report AUROC. " * 5}
     [found] = findings(tmp_path, files, "winner")
     assert found["text"].startswith("b leads on test_auc_roc")
-    assert "ranked by AUC, as the notes" in summary(tmp_path, {})
+    assert "ranked by AUC, which the notes" in summary(tmp_path, {})
 
 
 @pytest.mark.parametrize("readme", ["AUC " * 4, "AUC and accuracy. " * 6, "BLEU " * 9, "a map " * 9])
@@ -126,3 +130,58 @@ def test_numbered_seeds_are_called_as_their_config_calls_them(tmp_path):
         files[f"{number}/config.json"] = json.dumps({"name": name, "mixer": name, "seed": number})
         files[f"{number}/m.csv"] = table(test_return_mean=[0, reward])
     assert verdict(tmp_path, files).startswith("qmix wins")
+
+
+def test_one_sentence_that_names_the_main_metric_is_enough(tmp_path):
+    files = {
+        "a/results.json": json.dumps({"f1_macro": 0.71, "f1_micro": 0.90}),
+        "b/results.json": json.dumps({"f1_macro": 0.65, "f1_micro": 0.93}),
+        "README.md": "F1 is hard.\nMain evaluation metric considered: Micro F1 Score",
+    }
+    assert verdict(tmp_path, files).startswith("b leads on f1_micro")
+
+
+@pytest.mark.parametrize(("best", "expected"), [("Best score: 0.6737", "trial_1 leads on value"), ("", "")])
+def test_a_study_ranks_by_its_value_or_not_at_all(tmp_path, best, expected):
+    rows = "0,0.39615,4,0.785,COMPLETE\n1,0.673712,5,0.611,COMPLETE\n"
+    files = {"trials.csv": "number,value,params_sigma,user_attrs_precision,state\n" + rows}
+    said = everything_said(tmp_path, files | {"best_params.txt": best or "None"})
+    assert said[: len(expected) or None] == expected
+
+
+def test_the_accuracy_of_a_detectors_training_batches_ranks_nothing(tmp_path):
+    files = {
+        f"{run}/m.csv": table(**{"fast_rcnn/cls_accuracy": [0.5, own]})
+        for run, own in [("a", 0.9), ("b", 0.8)]
+    }
+    assert not findings(tmp_path, files, "winner", "too-close")
+
+
+def test_a_name_in_the_config_that_holds_the_seed_parts_no_seeds(tmp_path):
+    files = {}
+    for lr, seed in [(lr, seed) for lr in (0.1, 0.2) for seed in (10, 20, 30)]:
+        name = f"lr{lr}_s{seed}"
+        files[f"{name}/config.json"] = json.dumps({"experiment": {"name": name, "seed": seed}, "lr": lr})
+        files[f"{name}/m.csv"] = table(val_acc=[0, 0.5 + lr + seed / 1e4])
+    assert "over 3 seeds" in verdict(tmp_path, files)
+
+
+def test_a_leader_that_predicts_one_class_is_said_to(tmp_path):
+    def report(accuracy, *recalls):
+        classes = {
+            name: {"recall": own, "support": 50} for name, own in zip(("ham", "spam"), recalls, strict=True)
+        }
+        return json.dumps({"accuracy": accuracy, **classes})
+
+    files = {"cnn/metrics.json": report(0.748, 1.0, 0.0), "svm/metrics.json": report(0.701, 0.8, 0.4)}
+    assert "cnn ends up predicting one class" in verdict(tmp_path, files)
+
+
+def test_the_largest_effect_among_words_need_not_be_of_neighbours(tmp_path):
+    levels = {"adam": 0.9, "rmsprop": 0.8, "sgd": 0.7}
+    rows = "".join(
+        f"{name},{depth},{level + depth / 500}\n" for name, level in levels.items() for depth in (2, 4)
+    )
+    write_tree(tmp_path, {"grid.csv": "optimizer,depth,val_acc\n" + rows})
+    found = make_report(BuildOptions(tmp_path, Config(), jobs=1)).findings[0]
+    assert "from adam to sgd has the largest effect" in wording.plain(" ".join(found.why))

@@ -8,7 +8,7 @@ import numpy as np
 import sitegen as api
 from tests.analysis.trees import findings, report_of, table, verdict
 from tests.report.builders import events_of
-from tests.support import write_tree
+from tests.support import sitegen, write_tree
 
 
 def names(folder, files):
@@ -186,3 +186,24 @@ def test_a_console_that_prints_before_the_first_tracked_step_is_no_restart(tmp_p
         "a/output.log": "".join(f"step {n} loss {900 / (n or 1):.4f}\n" for n in (0, 210, 220, 250)),
     }
     assert not findings(tmp_path, files, "restart")
+
+
+def test_every_column_that_changes_where_the_rounds_begin_again_parts_the_runs(tmp_path):
+    blocks = [(shape, alpha, seed) for shape in ("line", "mesh") for alpha in (0.1, 100.0) for seed in (0, 1)]
+    rows = "".join(
+        f"{shape},{alpha},{seed},{n},0.{n}{seed}\n" for shape, alpha, seed in blocks for n in range(1, 6)
+    )
+    files = {"results.csv": "topology,alpha,seed,round,acc\n" + rows}
+    assert len(names(tmp_path, files)) == 8
+    assert not findings(tmp_path, files, "restart")
+
+
+def test_a_stray_carriage_return_in_a_cell_costs_nothing(tmp_path):
+    files = {"ablation_results.csv": b"exp,note,bleu\nbaseline,\r,23.81\nno_pos,\r,8.24\n"}
+    assert verdict(tmp_path, files).startswith("baseline leads on BLEU")
+
+
+def test_the_readme_at_the_top_introduces_the_summary(tmp_path):
+    files = {"a/m.csv": table(loss=[2, 1]), "checkpoints/README.md": "Saved models.", "readme.md": "A study."}
+    said = sitegen("summary", write_tree(tmp_path, files)).stdout
+    assert said.index("A study.") < (said + "Saved models.").index("Saved models.")

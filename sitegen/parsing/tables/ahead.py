@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise, takewhile
 
+from more_itertools import is_sorted, map_reduce
+
 from sitegen.parsing.tables.columns import (
     BATCH_COLUMNS,
     COUNTED,
@@ -144,12 +146,39 @@ def _with_runs(roles: Roles, repeats: Sequence[str], probes: Sequence[Row]) -> R
     for name in tasks + counters if {*runs} - {*counters} else ():
         if kinds(*runs, name) > kinds(*runs) and 2 * kinds(name) <= len(rows):
             runs.append(name)
+    runs += _further_keys(roles, runs, rows) if runs else []
     others = {*roles.text, *(name for name in repeats if plain(name) not in RANK_COLUMNS)} - {
         *runs,
         *roles.labels,
     }
     settings = [name for name in sorted(others) if runs and kinds(*runs, name) == kinds(*runs) > 1]
     return replace(roles, runs=tuple(runs), settings=tuple(settings))
+
+
+def _further_keys(roles: Roles, runs: Sequence[str], rows: Sequence[Row]) -> list[str]:
+    """Return the texts and settings that change only where a run's steps begin again: topology,seed,round."""
+    first = [row for row in rows[: _PROBES - 1] if _position(roles, row)]
+    going_on = [pair for pair in pairwise(first) if _position(roles, pair[0]) < _position(roles, pair[1])]
+    found: list[str] = []
+    for name in rows[0] if going_on else ():
+        is_free = name not in (*runs, *roles.labels) and not (names_a_part(name) or is_counter(name))
+        if is_free and (name in roles.text or names_a_hyperparameter(name)):
+            keys = [*runs, *found]
+            is_steady = all(
+                _is_a_word(row.get(name, "")) and row[name] == later.get(name) for row, later in going_on
+            )
+            if (
+                is_steady
+                and _values(rows, *keys, name) > _values(rows, *keys)
+                and _goes_back(roles, keys, rows)
+            ):
+                found.append(name)
+    return found
+
+
+def _goes_back(roles: Roles, keys: Sequence[str], rows: Sequence[Row]) -> bool:
+    steps = map_reduce(rows, lambda row: tuple(map(row.get, (*keys, *roles.keys))), partial(_position, roles))
+    return not all(map(is_sorted, steps.values()))
 
 
 def _with_repeating_column(roles: Roles, name: str, cells: Sequence[str]) -> Roles:

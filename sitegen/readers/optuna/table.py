@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 
 from sitegen.model.metrics import HIGHER, LOWER
+from sitegen.model.wording import decimals_in
 from sitegen.parsing.trial_table import Row, Table, TrialRow, trial_table_reader
 from sitegen.readers.optuna.trials import DATASET, STATES, start_marks
 from sitegen.storage.file import InputFile
 
 _BEST_FILE = re.compile(r".*best.*\.(?:json|ya?ml|txt)", re.IGNORECASE)  # best_params.json
-_LONG_NUMBER = re.compile(rb"-?\d{1,20}\.\d{6,30}+(?:e[-+]?\d{1,3})?")  # more digits than anyone types
+_LONG_NUMBER = re.compile(rb"-?\d{1,20}\.\d{4,30}+(?:e[-+]?\d{1,3})?")  # more digits than anyone types
 
 
 def _fits(table: Table) -> bool:
@@ -47,7 +48,8 @@ def _directions(file: InputFile, trials: list[TrialRow]) -> dict[str, int]:
     if not values or not (best := file.first_name(".", _BEST_FILE.fullmatch)):
         return {}
     saved = set(map(float, _LONG_NUMBER.findall(file.sibling(best).head)))
-    ways = [way for way, value in ((HIGHER, max(values)), (LOWER, min(values))) if value in saved]
+    ends = (HIGHER, max(values)), (LOWER, min(values))
+    ways = [way for way, end in ends if any(own in (end, round(end, decimals_in(own))) for own in saved)]
     return {name: ways[0]} if len(ways) == 1 else {}
 
 
