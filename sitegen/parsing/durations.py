@@ -9,7 +9,7 @@ _UNIT = r"(?:days?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)"
 _PART = re.compile(rf"(\d{{1,9}}+(?:\.\d++)?) ?\(?({_UNIT})(?![a-z/])")
 # Training complete in 12m 34s   Training time 1 day, 1:02:03   Total training time: 81.2 seconds
 _IN_A_LINE = re.compile(
-    rf"(?i)(?:training time|(?:training|run|experiment|finished,|completed?,) took"
+    rf"(?i)(?:training time|time consumed|(?:training|run|experiment|finished,|completed?,) took"
     r"|(?:completed?|finished|done) in):? ++"
     rf"(?P<parts>(?:{_PART.pattern},? ?(?:and )?)*+)"
     r"(?P<clock>\d{1,4}:\d\d:\d\d)?"
@@ -18,6 +18,10 @@ _IN_A_LINE = re.compile(
 _NAME = re.compile(
     r"(?i)(?:(?:total|train(?:ing)?|fit|wall|elapsed)[_ ])++(?:(?:clock|time|duration|runtime)[_ ])*+"
     rf"\(?({_UNIT})\)?"
+)
+# 625/625 [======] - 12s 19ms/step   625/625 - 12s - 19ms/step
+_FINISHED_BAR = re.compile(
+    rb"(?<![\d/])(\d{1,9}+)/\1(?!\d)[^\r\n\x08/]{0,160}?[ m](\d{1,6}+)s(?:\x1b\[0m)? (?:- )?\d++[mu]?s/step"
 )
 _OF_A_CLOCK = re.compile("(?i)time|duration|wall|elapsed")  # train_hours may be of speech
 
@@ -29,6 +33,11 @@ def seconds_in_line(text: str) -> float | None:
     parts = _PART.findall(found["parts"].lower())
     parts += zip(found["clock"].split(":"), "hms", strict=True) if found["clock"] else ()
     return sum(float(amount) * _UNITS[unit[0]] for amount, unit in parts) or None
+
+
+def seconds_of_epochs(block: bytes) -> int:
+    """Return the sum of the times in Keras' finished progress bars."""
+    return sum(int(found[2]) for found in _FINISHED_BAR.finditer(block)) if b"s/step" in block else 0
 
 
 def seconds_per_unit(name: str) -> int:

@@ -204,7 +204,8 @@ def _first_lines(parsed: ParseResult, main: Rows) -> list[int]:
 def _cut(parsed: ParseResult, first_lines: list[int]) -> list[ParseResult]:
     if not first_lines:
         return [parsed]
-    parts = [ParseResult(facts=parsed.facts) for _ in range(len(first_lines) + 1)]
+    facts = {name: fact for name, fact in parsed.facts.items() if name != "seconds"}  # those are of them all
+    parts = [ParseResult(facts=facts) for _ in range(len(first_lines) + 1)]
     parts[-1].gpus, parts[-1].notes, parts[-1].attachments = parsed.gpus, parsed.notes, parsed.attachments
     for rows in parsed.rows:
         edges = [0, *np.searchsorted(rows.line, first_lines).tolist(), len(rows.line)]

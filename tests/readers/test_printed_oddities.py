@@ -1,5 +1,7 @@
 """Synthetic printed logs whose words look like something that they are not."""
 
+import pytest
+
 import sitegen as api
 from tests.analysis.trees import summary, verdict
 from tests.report.builders import tree_of
@@ -131,11 +133,35 @@ def test_a_bar_whose_loss_is_too_large_to_have_decimals_is_read_in_its_first_epo
 
 
 def test_a_count_in_brackets_is_the_step(tmp_path):
-    log = "".join(f"Iteration({n}) Cost: {900 / n:.3f} Delta: 0.5\n" for n in (1, 2, 3, 4))
-    assert tree_of(tmp_path, {"a/out.txt": log}).runs[0].curves["cost"].axis.step.tolist() == [1, 2, 3, 4]
+    log = "".join(f"Iteration({n}) Cost: {901.3 / n:.3f} Delta: 0.5\n" for n in (1, 2, 3, 4))
+    assert tree_of(tmp_path, {"a/train.log": log}).runs[0].curves["cost"].axis.step.tolist() == [1, 2, 3, 4]
 
 
 def test_testing_the_training_data_is_no_test(tmp_path):
     epoch = "Epoch {0} loss 0.{0}1\nTESTING TRAIN DATA\nAcc: 0.9{0}1\nTESTING TEST DATA\nAcc: 0.5{0}1\n"
     [run] = tree_of(tmp_path, {"a/train.log": "".join(map(epoch.format, range(1, 5)))}).runs
     assert run.curves["test_acc"].value.tolist() == [0.511, 0.521, 0.531, 0.541]
+
+
+def test_the_header_of_detectron2s_copypaste_lines_gives_no_score(tmp_path):
+    lines = [f"d2.utils.events INFO: iter: {n}  total_loss: {9.1 / n:.3f}" for n in (19, 39, 59)]
+    lines += ["d2.evaluation.testing INFO: copypaste: AP,AP50,AP75,APs,APm,APl"]
+    assert not tree_of(tmp_path, {"a/log.txt": "\n".join(lines) + "\n"}).runs[0].scores
+
+
+def keras(epochs, seconds):
+    bar = "Epoch {0}/{1}\n625/625 [==========] - {2}s 19ms/step - loss: {3:.4f}\n"
+    return "".join(bar.format(n, epochs, seconds, 1.1 / n) for n in range(1, epochs + 1))
+
+
+def test_the_times_of_keras_epochs_add_up_unless_the_log_has_several_trainings(tmp_path):
+    assert "The run took about 10 min" in summary(tmp_path / "one", {"a/train.log": keras(5, 120)})
+    assert "took" not in summary(tmp_path / "two", {"a/train.log": keras(5, 120) * 2})
+
+
+@pytest.mark.parametrize(
+    "line", ["8 epochs completed in 0.5 hours.", "End of training. Time consumed: 0:30:00"]
+)
+def test_more_closing_lines_give_the_time(tmp_path, line):
+    log = "".join(f"Epoch {n} loss {1.1 / n:.3f}\n" for n in range(1, 9))
+    assert "took about 30 min" in summary(tmp_path, {"a/train.log": f"{log}{line}\n"})

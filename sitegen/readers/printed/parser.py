@@ -16,6 +16,7 @@ from more_itertools import split_before
 from sitegen.model import Event, Floats, Ints, Params, Score
 from sitegen.model.metrics import scores_of_episodes, words_of
 from sitegen.parsing.contract import ParseResult, Rows, Settings
+from sitegen.parsing.durations import seconds_of_epochs
 from sitegen.parsing.endings import EndingFinder, planned_length
 from sitegen.parsing.results import report_facts
 from sitegen.readers.printed import settings, words
@@ -64,6 +65,8 @@ class PrintedParser:
             if not self._endings.would_ignore(b"\n".join(drawings.shaped.shapes), first_line):
                 self._so_far.events += self._endings.feed(block, first_line)
             self._so_far.facts |= planned_length(block)
+            if seconds := seconds_of_epochs(block):
+                self._so_far.facts["seconds"] = self._so_far.facts.get("seconds", 0) + seconds
         return ParseResult()
 
     def measurements(self) -> Measurements:

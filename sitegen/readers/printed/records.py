@@ -25,6 +25,7 @@ _MAX_KINDS = 300
 _CLOSING_LINES = 30
 _GENERATED_LINES = 10  # so many show that a log has a model's answers in it
 _MAX_RARE_KINDS = 60  # of line; more are text that a model wrote, or was given
+_MAX_ORDERS = 50  # sets of names under one label
 _MAX_SPELLINGS = 200  # of the names of one form; more are serial numbers
 
 
@@ -115,7 +116,7 @@ def records_of(tables: list[Table]) -> list[Records]:
         if not (form.epoch or form.step) and len(names := frozenset(records.values)) > 1:
             known = firsts[form.label, form.split]
             first = next((known[own] for own in known if own <= names or names <= own), first)
-            known[names] = first
+            known |= {names: first} if len(known) < _MAX_ORDERS else {}
         counts = (bool(form.epoch), form.step and form.step.rank, form.repeat and form.repeat.name)
         kinds[form.label, form.split, form.is_bar, form.looks_back, counts, first].append(records)
     found = [*map(merged, kinds.values())]
@@ -256,6 +257,8 @@ def _spelt_out(table: Table) -> Iterator[Table]:
     digits = np.nan_to_num(np.column_stack([table.numbers[number] for number in numbers]))
     is_same = (digits == digits[0]).all()
     spellings, which = (digits[:1], None) if is_same else np.unique(digits, axis=0, return_inverse=True)
+    if len(spellings) > _MAX_SPELLINGS and form.model_size is not None:
+        yield from _spelt_out(replace(table, form=replace(form, model_size=None)))
     for index, spelling in enumerate(spellings.tolist() if len(spellings) <= _MAX_SPELLINGS else []):
         texts = {FIRST_MARK + number: f"{value:g}" for number, value in zip(numbers, spelling, strict=True)}
         texts |= {mark + MAX_NUMBERS: text for mark, text in texts.items()}
@@ -263,6 +266,7 @@ def _spelt_out(table: Table) -> Iterator[Table]:
         columns = tuple(name.translate(texts) for name in form.columns)
         own = table if which is None else table.take(np.flatnonzero(which == index))
         row_name = form.row_name.translate(texts)
+        # A label has a 1 for each number, and the model's comes first.
         size = "1" if form.model_size is None else texts[FIRST_MARK + form.model_size]
         label = tuple(" ".join(form.label).replace("1", size, 1).split())
         yield replace(own, form=replace(form, fields=fields, columns=columns, row_name=row_name, label=label))

@@ -93,7 +93,7 @@ _FOR_ANY_LINE: _Rules = [
     (rf"(?<=[a-z]:) ?§%(?=\s{BAR})", ""),  # Test: 100%|█| is no result
     # Average Precision  (AP) @[ IoU=0.50:0.95 | area=   all | maxDets=100 ] = 0.371
     (r"Average Precision\s\(AP\) @\[ IoU=#:#\s\| area=\s?all \| maxDets=\s?# \] = (#)", r"val_mAP=\1"),
-    (r"Average \w++\s\(A[PR]\) @\[.*|\w{1,20}_copypaste:(?: #)++", ""),
+    (r"Average \w++\s\(A[PR]\) @\[.*|\w{1,20}_copypaste:(?: #)++|^\W*copypaste: .*", ""),
     (
         r"(?<![^\s=:(])[^\s=:(]{1,300}?\.(?:pth?|ckpt|h§|hdf§|keras|pkl|bin|tar|safetensors|png|jpg|log|txt|csv|json|gz)(?!\w)",
         "\t",
