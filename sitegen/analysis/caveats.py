@@ -43,6 +43,7 @@ _WEIGHTS = re.compile(r"\.(?:pth?|ckpt|h5|bin|tar|safetensors|npz)$|checkpoint-\
 _RECALL_OF_A_CLASS = re.compile(
     r"(?i)(?!.*(?:avg|train|macro|micro|weighted))(?:.+/recall|(?:\w+_)?recall_\d)"
 )
+_TRIVIAL = re.compile(r"(?i)baseline|majority|dummy|random|constant|naive|mean")
 _OTHER_SIZE = 1.5  # times the steps of an epoch
 _OTHER_TEST_SET = 1.1  # times the examples; a model of sequences loses a few to its window
 
@@ -339,11 +340,8 @@ def _far_below_all(ranking: Ranking, objective: Objective) -> Iterator[str]:
 
 
 def _nothing_scored(best: RankedEntry, second: RankedEntry, objective: Objective) -> Iterator[str]:
-    if (
-        best.value
-        and second.value == 0 < objective.metric.direction
-        and not REWARD.search(objective.metric.name)
-    ):
+    may_be_meant = REWARD.search(objective.metric.name) or _TRIVIAL.search(second.name)
+    if best.value and second.value == 0 < objective.metric.direction and not may_be_meant:
         yield f"{wording.code(second.name)} scores exactly 0, so its training or evaluation may be broken."
 
 

@@ -45,16 +45,19 @@ _STEPS_OF_A_BENCHMARK, _EPOCHS_OF_A_BENCHMARK = 999, 3  # at most
 _FEWEST_MENTIONS, _MORE_MENTIONS = 5, 3  # in all, and times as many
 _TELLING_CHARACTERS = 4
 _RARE = 0.8  # F1, as a share of the accuracy
-_OF_RARE_CLASSES = re.compile(r"(?:macro_)?f1(?:_score)?(?:_macro)?|au_?prc?|pr_?auc|auc_prc?")
+_OF_THE_TASK = re.compile("architectures|task(?:_name)?|dataset(?:_name)?")
+_TAGGING = re.compile(r"(?i)(?<![a-z])(?:ner|conll|taggers?)(?![a-z])|ForTokenClassification")
+_OF_RARE_CLASSES = re.compile(r"(?:m[ai]cro_)?f1(?:_score)?(?:_macro)?|au_?prc?|pr_?auc|auc_prc?")
 _OF_REGRESSION = re.compile("mse|mae", re.IGNORECASE)  # beside F1, it is of the labels
 _SATURATED = 0.99
 _AUC = re.compile("auc|auroc", re.IGNORECASE)
 _ROUNDING = 2e-3  # relative
 # early_stopping_metric: ppl, checkpoint.monitor: val/acc, best_checkpoint_metric: bleu
-_SELECTION_SETTING = re.compile(r"(?:.*\.)?(?:monitor|(?:early_stopping|(?:best_)?checkpoint|best)_metric)")
+_SELECTION_SETTING = re.compile(
+    r"(?:.*\.)?(?:monitor|(?:early_stopping|(?:best_)?checkpoint|best|valid)_metric)"
+)
 _NO_EFFECT_ON_SPEED = re.compile(
-    r"(?:^|[._-])(?:lr|learn(?:ing)?[_-]rate|weight_decay|wd|warmup|dropout|momentum|betas?\d?|eps|clip|optimi[sz]er)"
-    r"(?:[._-]|$)"
+    r"(?:^|[._-])(?:lr|learn(?:ing)?[_-]rate|weight_decay|wd|warmup|dropout|momentum|betas?\d?|eps|clip)(?:[._-]|$)"
 )
 _FOR_SPEED = re.compile(
     r"(?:^|[._-])(?:[dtpce]p|mbs|gpus?|nodes|world_size|workers|[bf]f?p?16|fp8|amp)(?:[._-]|$)"
@@ -85,8 +88,8 @@ def choose_objective(group: Group, metrics: Metrics, rank_by: str, varying: Diff
         return _on_scores(group, metrics[rank_by])
     if any(rank_by in run.summaries for run in group.runs) and metrics[rank_by].direction:
         return on_curve(group, metrics[rank_by])
-    tuned = {run.facts.selects_by for run in group.runs}
-    if len(tuned) == 1 and tuned <= scored and not metrics[tuned.pop()].direction:
+    tuned, *others = {run.facts.selects_by for run in group.runs}
+    if tuned in scored and not (others or metrics[tuned].direction):
         return None  # what the trials noted beside their objective does not say which won
     best = _candidates(group, metrics, varying)
     coverage = {objective: _coverage(group, objective) for objective in best}
@@ -132,10 +135,17 @@ def _for_rare_classes(group: Group, objective: Objective, metrics: Metrics) -> O
         if _OF_RARE_CLASSES.fullmatch(name) and objective.is_measured_like(other):
             pairs = [(objective.value_of(run), other.value_of(run)) for run in group.runs]
             known = [(accuracy, f1) for accuracy, f1 in pairs if accuracy is not None]
-            if all(f1 is not None and f1 <= _RARE * accuracy for accuracy, f1 in known):
+            is_tagging = all(map(_is_a_tagger, group.runs))
+            if all(f1 is not None and (is_tagging or f1 <= _RARE * accuracy) for accuracy, f1 in known):
                 is_one_scale = (max(own for own, _ in known) <= 1) == (max(own or 0 for _, own in known) <= 1)
                 return other if is_one_scale else objective
     return _for_saturated_accuracy(group, objective, metrics)
+
+
+def _is_a_tagger(run: Run) -> bool:
+    """Return whether a run finds entities. Most words are none, so its accuracy says little."""
+    said = (str(run.key), *map(str, settings_named(run, _OF_THE_TASK).values()))
+    return any(map(_TAGGING.search, said))
 
 
 def _for_saturated_accuracy(group: Group, objective: Objective, metrics: Metrics) -> Objective:
@@ -218,7 +228,10 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     ):
         held_out.insert(0, other.pop(0))
     varied = [name for name in varying.shown if not is_seed(name)]
-    is_tuning = varied and all(map(_NO_EFFECT_ON_SPEED.search, varied))
+    has_loss = losses or any(main_loss(run, metrics) for run in group.runs)  # by which optimizers are judged
+    is_tuning = varied and all(
+        _NO_EFFECT_ON_SPEED.search(name) or (has_loss and "optimi" in name) for name in varied
+    )
     is_training = _are_whole_trainings(group, metrics) and not any(map(_FOR_SPEED.search, varied))
     are_launches = not varied and all("#" in run.name for run in group.runs)  # of one script, again and again
     if is_tuning or is_training or are_launches or any(map(_OF_A_STUDY.fullmatch, varied)):
@@ -394,6 +407,7 @@ def _watched(logged: set[Metric]) -> set[tuple[str, ...]]:
 def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
     scored = {metrics[score.metric] for run in group.runs for score in run.scores}
     own = {run.facts.selects_by for run in group.runs}
+    selecting = {meaning_of(name) for run in group.runs if (name := selection_metric(run, metrics))}
     logged = {score.metric for run in group.runs for score in run.scores if not score.is_computed}
     watched = _watched({*scored, *(metrics[name] for run in group.runs for name in run.summaries)})
     are_classifiers = any(_OF_RARE_CLASSES.fullmatch("_".join(plain_words(each.name))) for each in scored)
@@ -405,6 +419,7 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
             each.name not in logged,
             each.kind,
             each.name not in own,
+            meaning_of(each.name) not in selecting,
             is_speech and each.name not in logged and each.name.lower() != "wer",
             meaning_of(each.name) not in watched,
             are_classifiers and bool(_OF_REGRESSION.search(each.name)),

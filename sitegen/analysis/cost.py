@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from sitegen.analysis.gpu_use import GpuUse
-from sitegen.model import FAILED, Group, Run
+from sitegen.model import FAILED, Floats, Group, Run
 from sitegen.model.metrics import Metrics
 from sitegen.model.times import moment_utc, to_utc
 from sitegen.parsing.durations import seconds_per_unit
@@ -19,7 +19,7 @@ _Span = tuple[float, float]
 _NEARLY_ALL = 0.9
 _PAUSE_S = 6 * 3600
 _EPOCH_SECONDS = re.compile(r"(?i)(?:(?:epoch|time|duration|elapsed)_)+s(?:ecs?|econds)?|seconds")
-_RISES_BY_CHANCE = 4  # with more epochs, times that only rise are counted from the start
+_RESETS = 0.2  # of the epochs, at most; their own times go down about as often as up
 
 
 @dataclass(frozen=True)
@@ -104,11 +104,15 @@ def _stated_seconds(run: Run) -> float:
     for name in filter(_EPOCH_SECONDS.fullmatch, run.curves):
         curve = run.curves[name]
         if curve.axis.unit == "epoch" and (np.diff(curve.axis.step) == 1).all() and (curve.value > 0).all():
-            if name.lower().startswith("epoch") or not (np.diff(curve.value) > 0).all():
-                return float(curve.value.sum())
-            if len(curve.value) > _RISES_BY_CHANCE:
-                return float(curve.value[-1])
+            return _total_of(curve.value)
     return run.facts.seconds
+
+
+def _total_of(seconds: Floats) -> float:
+    """Return the sum of some epochs' times, which may be counted from each launch and not for each epoch."""
+    goes_back = np.diff(seconds) < 0
+    is_a_clock = goes_back.sum() <= _RESETS * len(seconds) and seconds.max() > 1.5 * seconds[0]
+    return float(seconds[np.append(goes_back, True)].sum() if is_a_clock else seconds.sum())
 
 
 def group_cost(

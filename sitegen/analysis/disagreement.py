@@ -154,6 +154,7 @@ def _main_objectives(
         and not TRADED_OFF.search(each.metric.name)
         and not (each.statistic == "best" and CALIBRATION.search(each.metric.name))
         and each.metric.name not in of_batches
+        and not each.metric.name.startswith("validation_0")  # XGBoost's first set is often the training's
         # A validation set steers the training, so it cannot overrule a test set. Nor can one task a suite.
         and 2 * len(each.datasets) >= len(objective.datasets)
     ]

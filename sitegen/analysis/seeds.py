@@ -234,7 +234,7 @@ def _family_name(runs: list[Run]) -> str:
     name = names.pop().strip("/,_-") if len(names) == 1 else without_seed(runs[0].name).strip("/,_-")
     if not name and len(runs) > 3 and len(forms := {re.sub(r"\d+", "*", run.name) for run in runs}) == 1:
         return forms.pop()  # fold_*
-    return _title(runs) or _joined_name(runs) if name in ("", runs[0].name) else name
+    return (_title(runs) or _joined_name(runs)) if name in ("", runs[0].name) else name
 
 
 def _title(runs: list[Run]) -> str:

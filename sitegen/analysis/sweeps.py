@@ -20,8 +20,8 @@ from sitegen.model import FAILED
 from sitegen.model.metrics import Kind, Metric, Metrics
 
 # Where the product of the settings is the same in all runs, the first only follows from the others.
-_MOST_CATEGORIES = 30  # of which each is compared with each
 _PRODUCTS = (("grad_acc", "dp", "micro_batch_size"), ("dp", "tp", "pp", "cp"))
+_MOST_CATEGORIES = 30  # of which each is compared with each
 
 
 @dataclass(frozen=True)
@@ -142,8 +142,7 @@ def _effects(
                 )
                 agree = min(changes) > 0 or max(changes) < 0
                 own.append(Effect(name, before, after, median(changes), len(changes), agree, moved))
-        largest = nlargest(len(levels) - 1, own, key=lambda effect: abs(effect.change))
-        effects += own if are_neighbours else largest
+        effects += own if are_neighbours else nlargest(len(levels) - 1, own, key=lambda one: abs(one.change))
     return effects
 
 

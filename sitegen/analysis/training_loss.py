@@ -69,7 +69,7 @@ def loss_findings(curve: Curve, validated: list[Curve]) -> Iterator[Finding]:
 def _has_batches_under_epochs(loss: Curve) -> bool:
     """Return whether many points share each step. They are a running mean, which jumps as it begins anew."""
     steps = loss.axis.step[loss.index]
-    return loss.axis.unit == "step" and _POINTS_PER_EPOCH * len(np.unique(steps)) < len(steps)
+    return loss.axis.unit == "step" and _POINTS_PER_EPOCH * len(np.unique(steps)) <= len(steps)
 
 
 def _follows_warm_restarts(finding: Finding, loss: Curve) -> bool:

@@ -225,11 +225,12 @@ def _have_one_curve(runs: list[Run], objective: Objective) -> bool:
 
 
 def _is_one_value(ranking: Ranking) -> bool:
-    """Return whether many entries all have one result, and that is no perfect score."""
+    """Return whether many entries all have one large error, such as 999."""
     values = {value for entry in ranking.ranked for value in entry.values}
-    is_perfect = ranking.objective and values <= ({1, 100} if ranking.objective.metric.direction > 0 else {0})
+    is_an_error = ranking.objective and ranking.objective.metric.direction < 0
     has_curves = any(entry.first_run.series for entry in ranking.ranked)
-    return len(ranking.ranked) > _EQUAL_BY_CHANCE and len(values) == 1 and not (is_perfect or has_curves)
+    is_one = len(ranking.ranked) > _EQUAL_BY_CHANCE and len(values) == 1 and min(values) > 1
+    return bool(is_one and is_an_error and not has_curves)
 
 
 def _first_to_get_there(ranking: Ranking, objective: Objective) -> str:

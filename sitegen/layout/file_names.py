@@ -261,10 +261,9 @@ def independent_logs(files: list[RecognisedFile]) -> bool:
         if name.is_companion or (has_main_log and SPLITS.get(name.split) in ("valid", "test")):
             continue  # nohup.out, or test_best.log beside train.log
         is_printed = file.precedence == "console_fallback"
-        # Two trainings may each log their loss under another name.
-        has_loss = "loss" in "".join(file.match.signature).lower()
-        is_a_training = (
-            has_loss or _is_named_freely(name) if is_printed else has_loss and "history" in name.stem
+        # Two trainings may each print their loss under another name.
+        is_a_training = is_printed and (
+            "loss" in "".join(file.match.signature).lower() or _is_named_freely(name)
         )
         for metric in (*file.match.signature, *([""] if is_a_training else [])):
             first = owners.setdefault((metric, is_printed), file)

@@ -27,15 +27,20 @@ _SPELLINGS = {
 }
 _ANY = "|".join(f"({re.sub(r'(?<=[a-z1])-', '[-_ ]?', spelling)})" for spelling in _SPELLINGS.values())
 _MEASURE = rf"(?i)(?<![a-z])(?:{_ANY})(?![a-z])"
-_SAID_TO_BE_MAIN = r"(?i)(?:main|primary|official) (?:evaluation |selection )?(?:metric|measure)(?!s)"
+_MAIN = r"\b(?:main|primary|official) (?:evaluation |selection )?(?:metric|measure)\b"
+# The primary metric is F1   Main metric considered: F1   F1 (primary metric)   RMSE (…): Primary metric
+_CALLED_MAIN = (
+    rf"(?im){_MAIN}(?: considered| used)?(?: is|[*_]*:)([^,;.\n]{{1,40}})|([^,;.\n]{{1,60}})[(:] ?{_MAIN}"
+)
 _OUTWEIGHS = 1000
 
 
 def mentions(text: str) -> Counter[str]:
     """Return how often a text names each measure. One that it calls its main metric outweighs the rest."""
     counts = _named(text)
-    for line in text.splitlines() if re.search(_SAID_TO_BE_MAIN, text) else ():
-        if re.search(_SAID_TO_BE_MAIN, line) and len(named := _named(line)) == 1:
+    lines = (line for line in text.splitlines() if re.search(_MAIN, line, re.IGNORECASE))
+    for found in (found for line in lines for found in re.finditer(_CALLED_MAIN, line)):
+        if len(named := _named(found[1] or found[2])) == 1:
             counts.update(dict.fromkeys(named, _OUTWEIGHS))
     return counts
 

@@ -294,10 +294,10 @@ _CROSS_VALIDATED = frozenset({"cv", "oof"})  # speech recipes also call their va
 _GAME_SCORE = re.compile(r"(?:(?:avg|average|mean|moving|running|episode|total)_)*scores?(?:_(?:avg|mean))?")
 _OF_A_DISCRIMINATOR = re.compile(r"(?:^|_)(?:(?:d|disc?|discriminator)_loss|loss_d)(?:_|$)")
 # top5, acc@10 and BLEU-1; nDCG at any cutoff but 10; XGBoost's first set, which may be the training's;
-# the first of several stages
+# the first of several stages; the error rate of characters
 _SECOND_CHOICE = re.compile(
     r"(?:(?:top|acc|accuracy|prec)_?(?:[2-9]|\d\d)|bleu_?[123]|ndcg_(?:at_|cut_)?(?!10(?:_|$))\d+|^valid(?:ation)?_0"
-    r"|(?:phase|stage)_?[01]|^(?:frozen|head|warmup|pretrain))(?:_|$)"
+    r"|(?:phase|stage)_?[01]|^(?:frozen|head|warmup|pretrain)|(?<![^_])cer)(?:_|$)"
 )
 # Throughput (samples/s); but (Max) or (test) says which value it is, and (min) is minutes
 _NO_UNIT = r"(?:Min|(?i:max|mean|avg|best|last|macro|weighted|test|val|train))\b"

@@ -180,9 +180,10 @@ def _places(table: MergedRows, own: Timeline, main: Timeline) -> Floats:
         # One unbroken attempt goes with the points that survived.
         survives = main_rows.rows.step <= np.minimum.accumulate(main_rows.rows.step[::-1])[::-1]
         steps = main_rows.rows.step[survives]
-        # A console may print from step 0 on, where a tracker begins later. That is no going back.
-        is_earlier = table.rows.step < main_rows.rows.step[0] if not main.starts else 0
-        return _after(main_rows.position[survives], steps, table.rows.step) - is_earlier
+        places = _after(main_rows.position[survives], steps, table.rows.step)
+        if not main.starts:  # a console may print from step 0 on, where a tracker begins later
+            places[table.rows.step < steps[0]] -= 1
+        return places
     attempts, main_attempts = own.attempt_at(table.position), main.attempt_at(main_rows.position)
     firsts = _matching_attempts(own, main)
     places = np.zeros(len(attempts))

@@ -185,3 +185,49 @@ def test_the_largest_effect_among_words_need_not_be_of_neighbours(tmp_path):
     write_tree(tmp_path, {"grid.csv": "optimizer,depth,val_acc\n" + rows})
     found = make_report(BuildOptions(tmp_path, Config(), jobs=1)).findings[0]
     assert "from adam to sgd has the largest effect" in wording.plain(" ".join(found.why))
+
+
+@pytest.mark.parametrize(
+    "readme",
+    [
+        "The primary metric is top-1 error; F1 is logged only for reference.",
+        "We do not use F1 as the primary metric.",
+        "The out-of-domain evaluation metric: F1",
+    ],
+)
+def test_a_measure_that_only_stands_near_the_words_is_not_the_main_one(tmp_path, readme):
+    assert verdict(tmp_path, RESULTS | {"README.md": readme}).startswith("a leads on test_accuracy")
+
+
+def test_a_clock_that_a_resume_set_back_counts_once_for_each_launch(tmp_path):
+    rows = "".join(f"{n},{1 / n},{60 * ((n - 1) % 5 + 1)}\n" for n in range(1, 11))
+    assert "took about 10 min" in summary(tmp_path, {"a/history.csv": "epoch,val_loss,elapsed_s\n" + rows})
+
+
+def test_words_come_before_characters(tmp_path):
+    files = {
+        "a/results.json": '{"test CER": 1.8, "test WER": 7.5}',
+        "b/results.json": '{"test CER": 2.1, "test WER": 5.2}',
+    }
+    assert verdict(tmp_path, files).startswith("b leads on test WER")
+
+
+def test_a_tagger_is_ranked_by_f1_and_not_by_the_accuracy_of_its_words(tmp_path):
+    def files(task):
+        results = {"a": (0.985, 0.881), "b": (0.975, 0.912)}
+        return {
+            f"{task}/{run}/m.csv": table(eval_accuracy=[0.9, acc], eval_f1=[0.8, f1])
+            for run, (acc, f1) in results.items()
+        }
+
+    assert verdict(tmp_path / "1", files("ner")).startswith("b leads on best eval_f1")
+    assert verdict(tmp_path / "2", files("topics")).startswith("a leads on best eval_accuracy")
+
+
+def test_the_test_result_of_the_metric_that_picks_checkpoints_ranks(tmp_path):
+    files = {}
+    for run, ndcg, mrr in [("a", 0.31, 0.42), ("b", 0.29, 0.47)]:
+        files[f"{run}/config.json"] = '{"valid_metric": "MRR@10"}'
+        files[f"{run}/m.csv"] = table(**{"valid_mrr@10": [0.1, 0.2], "valid_ndcg@10": [0.1, 0.2]})
+        files[f"{run}/test_results.json"] = json.dumps({"ndcg@10": ndcg, "mrr@10": mrr})
+    assert verdict(tmp_path, files).startswith("b leads on mrr@10")

@@ -61,9 +61,7 @@ def test_numbered_experiments_each_keep_their_own_comparison(tmp_path):
 def test_results_for_each_output_beside_a_history_are_one_runs(tmp_path):
     tested = {name: {"psnr": value} for name, value in [("i1", 27.9), ("i2", 24.9)]}
     files = {
-        "staged_history.json": json.dumps(
-            {"train_losses": {"total": [0.3, 0.2, 0.1]}, "test_metrics": tested}
-        ),
+        "staged_history.json": json.dumps({"train_losses": [0.3, 0.2, 0.1], "test_metrics": tested}),
         "plain_history.json": json.dumps({"train_losses": [0.4, 0.2, 0.15], "test_psnr": 23.5}),
     }
     assert run_names(tmp_path, files) == ["plain_history", "staged_history"]
@@ -207,3 +205,9 @@ def test_the_readme_at_the_top_introduces_the_summary(tmp_path):
     files = {"a/m.csv": table(loss=[2, 1]), "checkpoints/README.md": "Saved models.", "readme.md": "A study."}
     said = sitegen("summary", write_tree(tmp_path, files)).stdout
     assert said.index("A study.") < (said + "Saved models.").index("Saved models.")
+
+
+def test_a_resume_on_another_host_is_no_other_run(tmp_path):
+    parts = [("nodeA", range(1, 13)), ("nodeB", range(10, 21))]
+    rows = (f"{model},{host},{n},{n / 30}\n" for model in ("cnn", "vgg") for host, own in parts for n in own)
+    assert run_names(tmp_path, {"log.csv": "model,host,epoch,val_acc\n" + "".join(rows)}) == ["cnn", "vgg"]

@@ -33,6 +33,7 @@ _REPEATS = (*_PREFIXES, *TASK_COLUMNS, "data", *COUNTED)
 _PROBES = 64
 _LONGEST_KEY = 60  # characters
 _MOST_PARTS = 20
+_EARLY = 0.2  # of the steps; a resume begins later
 
 
 def looking_ahead(
@@ -157,28 +158,32 @@ def _with_runs(roles: Roles, repeats: Sequence[str], probes: Sequence[Row]) -> R
 
 def _further_keys(roles: Roles, runs: Sequence[str], rows: Sequence[Row]) -> list[str]:
     """Return the texts and settings that change only where a run's steps begin again: topology,seed,round."""
-    first = [row for row in rows[: _PROBES - 1] if _position(roles, row)]
-    going_on = [pair for pair in pairwise(first) if _position(roles, pair[0]) < _position(roles, pair[1])]
+    rows = [row for row in rows if _position(roles, row)]
+    first = pairwise(rows[: _PROBES - 1])  # the later ones are not neighbours
+    going_on = [pair for pair in first if _position(roles, pair[0]) < _position(roles, pair[1])]
     found: list[str] = []
     for name in rows[0] if going_on else ():
         is_free = name not in (*runs, *roles.labels) and not (names_a_part(name) or is_counter(name))
         if is_free and (name in roles.text or names_a_hyperparameter(name)):
-            keys = [*runs, *found]
             is_steady = all(
-                _is_a_word(row.get(name, "")) and row[name] == later.get(name) for row, later in going_on
+                _is_a_word(row.get(name, "")) and row[name] == to.get(name) for row, to in going_on
             )
-            if (
-                is_steady
-                and _values(rows, *keys, name) > _values(rows, *keys)
-                and _goes_back(roles, keys, rows)
-            ):
-                found.append(name)
+            found += [name] if is_steady and _parts_trainings(roles, name, [*runs, *found], rows) else []
     return found
 
 
-def _goes_back(roles: Roles, keys: Sequence[str], rows: Sequence[Row]) -> bool:
-    steps = map_reduce(rows, lambda row: tuple(map(row.get, (*keys, *roles.keys))), partial(_position, roles))
-    return not all(map(is_sorted, steps.values()))
+def _parts_trainings(roles: Roles, name: str, keys: Sequence[str], rows: Sequence[Row]) -> bool:
+    """Return whether steps go back within a run where a column changes, and not as they do at a resume."""
+
+    def steps_by(*columns: str) -> list[list[float]]:
+        own = map_reduce(rows, lambda row: tuple(map(row.get, columns)), lambda row: _position(roles, row)[0])
+        return list(own.values())
+
+    first, *later = steps_by(name)
+    early = min(first) + _EARLY * (max(first) - min(first))
+    are_resumes = all(min(own) > early and max(own) > max(first) for own in later)
+    tells_apart = _values(rows, *keys, name) > _values(rows, *keys)
+    return tells_apart and not are_resumes and not all(map(is_sorted, steps_by(*keys, *roles.keys)))
 
 
 def _with_repeating_column(roles: Roles, name: str, cells: Sequence[str]) -> Roles:

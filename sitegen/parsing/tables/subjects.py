@@ -66,7 +66,7 @@ _HYPERPARAMETER = re.compile(
     r"(?:^|_)(?:lr|learning_rate|batch|bs|weight_decay|wd|dropout|momentum|optimi[sz]er|scheduler|activation"
     r"|hidden|layers|depth|heads|dim|estimators|warmup|seed|epochs|kernel|alpha|beta|gamma|lambda|eta|temperature"
     r"|neighbou?rs|min_samples|(?:window|chunk|patch|img|image)_size|pooling|max_features|criterion"
-    r"|units|filters|neurons|lookback|sigma)(?:_|$)"
+    r"|units|filters|neurons|lookback)(?:_|$)"
     r"|^params?_|^use_|^c$|^(?:ent|vf|kl)_coef$|^clip_range$"
 )
 

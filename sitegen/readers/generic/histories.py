@@ -31,7 +31,7 @@ SETTINGS_KEY = re.compile(
 _OVER_TIME = re.compile(r"(?i)histor|curve|epoch|round|step|iter|episode|(?<![a-z])logs?(?![a-z])")
 # Lists that run over something other than time.
 _OTHER_AXIS = re.compile(
-    r"(?:^|_)(?:class(?:es)?(?!_loss)|labels?(?!_loss)|folds|fold_(?!\d)\w+|cv|seeds|trials|search|sweep|grid|thresholds?|[ft]pr|roc_curve"
+    r"(?:^|_)(?:class(?:es)?(?!_loss)|labels?(?!_loss)|folds|fold_(?!\d)\w+|cv|seeds|trials|(?:search|sweep|grid)(?:_results)?$|thresholds?|[ft]pr|roc_curve"
     r"|pr_curve|confusion|samples|examples|predictions|bins|ci\d*|interval|range"
     r"|per_(?!epoch|step|iter|round|episode|batch|update|gen|sec|s_|s$|token|word|gpu)[a-z]+)(?:_|$)"
 )

@@ -49,7 +49,9 @@ def _directions(file: InputFile, trials: list[TrialRow]) -> dict[str, int]:
         return {}
     saved = set(map(float, _LONG_NUMBER.findall(file.sibling(best).head)))
     ends = (HIGHER, max(values)), (LOWER, min(values))
-    ways = [way for way, end in ends if any(own in (end, round(end, decimals_in(own))) for own in saved)]
+    ways = [
+        way for way, end in ends if any(own in (end, round(end, max(4, decimals_in(own)))) for own in saved)
+    ]
     return {name: ways[0]} if len(ways) == 1 else {}
 
 

@@ -14,7 +14,7 @@ from sitegen.model import Problem
 from sitegen.storage.file import InputFile
 
 MAGIC = b":W&B\xe1\xbe"  # and then the version, which is 0
-_BLOCK_BYTES = 32_768
+BLOCK_BYTES = 32_768
 _HEADER = struct.Struct("<IHB")  # checksum, length, kind
 _WHOLE, _FIRST, _MIDDLE, _LAST = 1, 2, 3, 4
 
@@ -93,7 +93,7 @@ def records(file: InputFile, problems: list[Problem]) -> Iterator[tuple[int, byt
             parts = [payload]
         elif kind == _MIDDLE and parts:
             parts.append(payload)
-            if len(parts) * _BLOCK_BYTES > limits.DOCUMENT_BYTES:
+            if len(parts) * BLOCK_BYTES > limits.DOCUMENT_BYTES:
                 limit = f"{limits.DOCUMENT_BYTES // limits.MIB} MiB"
                 raise ReadError("too-large", f"has a record larger than the limit of {limit}", number + 1)
         elif kind not in (_MIDDLE, _LAST):
@@ -104,12 +104,12 @@ def records(file: InputFile, problems: list[Problem]) -> Iterator[tuple[int, byt
 def _chunks(file: InputFile) -> Iterator[tuple[int, bytes]]:
     """Yield the kind and payload of each chunk, and kind 0 where the rest of a block is damaged."""
     start, unpack, crc32 = len(MAGIC) + 1, _HEADER.unpack_from, zlib.crc32
-    for block in file.chunks(_BLOCK_BYTES):
+    for block in file.chunks(BLOCK_BYTES):
         size = len(block)
         while start + 7 <= size:
             checksum, length, kind = unpack(block, start)
             end = start + 7 + length
-            if not (checksum or length or kind) or size < end <= _BLOCK_BYTES:  # padding, or not written yet
+            if not (checksum or length or kind) or size < end <= BLOCK_BYTES:  # padding, or not written yet
                 break
             if crc32(block[start + 6 : end]) != checksum:
                 yield 0, b""

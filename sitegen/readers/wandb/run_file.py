@@ -22,7 +22,7 @@ from sitegen.parsing.history import STEP
 from sitegen.parsing.results import is_result
 from sitegen.parsing.stores import fingerprint
 from sitegen.readers.wandb.layout import FOLDERS, SWEEP, holds_one_run, run_id_of, unique_id
-from sitegen.readers.wandb.records import MAGIC
+from sitegen.readers.wandb.records import BLOCK_BYTES, MAGIC
 from sitegen.readers.wandb.start import Start, seconds
 from sitegen.storage.file import InputFile, plain_name
 
@@ -35,7 +35,7 @@ _TRAINING_OUTPUT = re.compile(
     r"|.*(?:metrics|history|results|log)\.(?:csv|jsonl?|txt)|.*\.(?:log|out)"
 )
 _SUMMARY_CLOCKS = re.compile(rb'"_(step|runtime)": ?(\d{1,15})')
-_LAGS_BEHIND = 1.1  # times the steps; the file of a run that goes on is written a block at a time
+_LAGS_BEHIND = 1.1  # times the steps
 _NO_PROCESS_MIB = 100  # of a GPU's memory; a process that opens it takes more
 
 
@@ -114,7 +114,8 @@ def _missing_end(file: InputFile, start: Start, started: float | None) -> ParseR
     summary = file.sibling("files/wandb-summary.json")
     told = dict(_SUMMARY_CLOCKS.findall(summary.sample)) if summary.exists else {}
     last, reached = start.last_values.get(STEP, math.inf), float(told.get(b"step", 0))
-    if not reached > _LAGS_BEHIND * (last + 1):
+    # The file of a run that goes on is written a block at a time.
+    if not reached > (_LAGS_BEHIND + BLOCK_BYTES / file.size) * (last + 1):
         return ParseResult()
     message = f"it ends at step {last:,.0f}, but the run got to {reached:,.0f}, as its summary shows"
     ended = started + float(told[b"runtime"]) if started and b"runtime" in told else None
