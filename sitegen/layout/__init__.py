@@ -10,10 +10,11 @@ from sitegen.layout.declared import declared_runs, runs_by_pattern
 from sitegen.layout.evaluations import with_evaluations
 from sitegen.layout.file_names import file_name
 from sitegen.layout.guess import guess_runs
+from sitegen.layout.like_tables import with_owners_named
 from sitegen.layout.placement import PlacedRun, made_id
 from sitegen.layout.recognise import RecognisedFile, Recognition
 from sitegen.layout.result_files import with_results_meeting
-from sitegen.layout.result_tables import with_owners_named, with_rivals_met, with_tables
+from sitegen.layout.result_tables import with_rivals_met, with_tables
 from sitegen.layout.side_tables import tables_apart
 from sitegen.layout.unread import with_unreadable_runs
 from sitegen.model import RunKey

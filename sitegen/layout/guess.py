@@ -60,7 +60,8 @@ _CONFIG_FOLDERS = {"config", "configs", "conf", "cfg", "cfgs", "settings"}  # of
 # run_1.json, results_lr0.1.json, finetuned.json
 _NO_TEST_SET = re.compile(
     r"(?i)(?:(?:results?|metrics)[-_])?"
-    r"(?:(?:run|rep|repeat|trial|lr|bs|wd|dropout)[-_=]?\d|frozen|fine[-_]?tuned?|pretrained|scratch)"
+    r"(?:(?:run|rep|repeat|trial|lr|bs|wd|dropout)[-_=]?\d|frozen|fine[-_]?tuned?|pretrained|scratch"
+    r"|(?:zero|one|few)[-_]?shot|cot(?![a-z]))"
 )
 _CHECKPOINT = re.compile(r"(?i)(?:epoch|step|iter|ckpt|checkpoint)[-_]?\d")
 _OF_AN_EPISODE = re.compile(r"(?i)episode[-_]?\d")

@@ -10,6 +10,7 @@ from sitegen.layout.file_names import FILE_WORDS, file_name, subject_of
 from sitegen.layout.guessed import GuessedRun, without_kinds
 from sitegen.layout.placement import FilesByFolder
 from sitegen.layout.run_folders import STAMP, VERSION, has_role
+from sitegen.model.metrics import names_a_metric
 from sitegen.parsing.conventions import Folder
 
 _MAX_KINDS = 12  # of file in one place, which are compared in pairs
@@ -114,7 +115,10 @@ def _near_namesakes(runs: list[GuessedRun]) -> Iterator[tuple[GuessedRun, Guesse
             pairs = [(telling[words], other[words]) for words in telling if words in other]
             is_the_rule = 2 * len(pairs) > max(2, min(len(telling), len(other)))  # and no coincidence
             for main, twin in pairs if is_the_rule else ():
-                if _words(main) < _words(twin) or _words(twin) < _words(main):  # unlike a_adam and a_sgd
+                only_main, only_twin = _words(main) - _words(twin), _words(twin) - _words(main)
+                # a_loss goes with rouge_a, but a_adam not with a_sgd.
+                are_measures = not are_logs and all(map(names_a_metric, only_main | only_twin))
+                if bool(only_main) != bool(only_twin) or (only_main and are_measures):
                     yield main, twin
 
 

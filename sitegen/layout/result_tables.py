@@ -6,30 +6,24 @@ A row joins the run that has its name or its values. A table is a group of its o
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import replace
 from operator import attrgetter
 
-from more_itertools import all_unique, map_reduce, rstrip
+from more_itertools import map_reduce, rstrip
 
-from sitegen.layout.declared import declared_runs
 from sitegen.layout.file_names import file_name
-from sitegen.layout.placement import PlacedRun, made_id, path_id
+from sitegen.layout.guessed import sorts_by_kind
+from sitegen.layout.like_tables import OF_TABLES, as_groups, is_only_a_seed, model_of
+from sitegen.layout.placement import PlacedRun, path_id
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.rows import ByValue, Files, name_words, values_of, with_rows
-from sitegen.model.metrics import metric_of_file
+from sitegen.model import RunKey
 from sitegen.model.well_known import model_in, task_in
 from sitegen.parsing.contract import DeclaredRun
 from sitegen.parsing.conventions import Folder
-from sitegen.parsing.tables.subjects import REPEAT, are_models
+from sitegen.parsing.tables.subjects import REPEAT, are_models, are_variants
 
-_OF_TABLES = re.compile(
-    r"(?i)results?|tables?|docs?|reports?|figures|plots|analysis|summary|outputs?|eval\w*|metrics|comparisons?"
-)
-_OF_REPEATS = re.compile(r"(?i)cv|k?folds?|(?:multi)?seeds?|per|by|all|cross|validation|holdout|final|\d+")
-_COUNTED = re.compile(r"(?:run|trial)_\d+")  # repeats, unless they have settings
-_NUMBERED_STUDY = re.compile(r"(?i)exp(?:eriment)?[-_]?\d")
 _MOST_RIVALS = 100  # a larger folder is a sweep
 _ENOUGH_VALUES = 3  # that a row shares with a run of another name
 
@@ -53,16 +47,20 @@ class _Runs:
 
     def of(self, row: DeclaredRun, table: RecognisedFile) -> list[int]:
         """Return the place of the one run with its name or values, or of all that it may stand for."""
-        model, folder = _model_of(table), table.real_folder
+        model, folder = model_of(table), table.real_folder
         words = name_words(f"{row.owner} {row.name}" if model or row.store_depth else row.name)
         named = (self._below(folder, words) or self._beside(folder, words)) if words else []
         if len(words) > 1 and not named:  # rf for Random Forest
             named = self._below(folder, words := ["".join(word[0] for word in words)])
+        if not named and row.fingerprint:  # lr0.1_bs32 for lr-0.1_batch_size-32
+            labels = "|".join(re.escape(f"{name}-") for name, _ in row.fingerprint.settings)
+            values = name_words(re.sub(labels, " ", row.name)) if labels else words
+            named = self._below(folder, words := values) if len(values) > 1 else []
         if row.group:
             task = set(name_words(row.group))
             on_task = [at for at in named if task <= set(name_words(str(self._runs[at].key)))]
             named = on_task or [at for at in named if not task_in(str(self._runs[at].key))]
-        if _is_only_a_seed(row) and not row.owner:  # the fold 0 of svm.csv is not every model's
+        if is_only_a_seed(row) and not row.owner:  # the fold 0 of svm.csv is not every model's
             named = [at for at in named if model <= set(name_words(self._runs[at].files[0].file))]
         exact = [at for at in named if self.name_words[at] == words]
         seeds = [at for at in named if name_words(REPEAT.sub("", self._runs[at].key.run)) == words]
@@ -82,26 +80,23 @@ class _Runs:
 
     def _beside(self, folder: Folder, words: list[str]) -> list[int]:
         """Return those that a folder is about: docs/tables/ is about logs/, and big/ about big_seed1/."""
-        top = tuple(rstrip(folder, _OF_TABLES.fullmatch))
+        top = tuple(rstrip(folder, OF_TABLES.fullmatch))
         if top != folder:
             return self._below(top, words)
         return self._below(folder[:-1], words + name_words("".join(folder[-1:])))
 
 
-def _model_of(table: RecognisedFile) -> set[str]:
-    """Return the words of a table's name that may be a model's: svm for cv_svm.csv."""
-    return {
-        word for word in name_words("_".join(file_name(table).subject)) if not _OF_REPEATS.fullmatch(word)
-    }
-
-
 def with_tables(runs: list[PlacedRun], tables: Files) -> tuple[list[PlacedRun], Files]:
     """Return the runs with their rows, and with those of the tables; and the tables that only sum runs up."""
     if not (tables and runs):
-        return runs + _as_groups(tables, runs), []
-    index, runs = _Runs(runs), [replace(run, files=list(run.files)) for run in runs]
+        return runs + as_groups(tables, runs), []
+    with_table = {table.real_folder for table in tables}
+    runs = [replace(run, key=_key_beside_a_table(run, with_table), files=list(run.files)) for run in runs]
+    index = _Runs(runs)
     logs = {file_name(file).stem for run in runs for file in run.files if file_name(file).job}
-    is_trained = any(file.match.role == "curves" for run in runs for file in run.files)
+    with_curves = (run for run in runs if any(file.match.role == "curves" for file in run.files))
+    trained = map_reduce(with_curves, lambda run: run.files[0].real_folder, attrgetter("id"), set)
+    is_scored = any(file.match.role == "scores" or file.match.results for run in runs for file in run.files)
     beside: dict[Folder, list[PlacedRun]] = map_reduce(runs, lambda run: run.group_folder)
     alone, roll_ups, best = [], [], set()
     added: dict[object, PlacedRun] = {}
@@ -110,11 +105,17 @@ def with_tables(runs: list[PlacedRun], tables: Files) -> tuple[list[PlacedRun], 
         own = {row: runs[places[0]] for row, places in found.items() if len(places) == 1}
         known = sum(map(bool, found.values()))
         is_one_to_one = len({(row.group, run.id) for row, run in own.items()}) == len(own)
-        if 2 * known > len(found) and is_one_to_one and len(own) == known:
+        is_known, further = 2 * known > len(found), [row.name for row in found if not found[row]]
+        # A table of all trained models may list many that need no training too.
+        has_all = trained.get(table.real_folder) == {run.id for run in own.values()}
+        is_theirs = is_known or (has_all and are_models(row.name for row in found))
+        if is_theirs and is_one_to_one and len(own) == known:
             runs += _joined(table, own, next(iter(own.values())), added)
-        elif 2 * known > len(found) and (is_one_to_one or is_trained):
+        elif is_known and is_one_to_one and trained and not is_scored and are_variants(further):
+            alone.append(table)  # the only evaluation of some seeds, beside a baseline's
+        elif is_known and (is_one_to_one or trained):
             roll_ups.append(table)  # of the means of seeds, or of the same runs on many slices
-        elif (is_trained and not _shows_models(table)) or not logs.isdisjoint(row.name for row in found):
+        elif (trained and not _shows_models(table)) or not logs.isdisjoint(row.name for row in found):
             roll_ups.append(table)  # of nothing known to be a model, or of jobs yet to be told apart
         elif is_one_to_one and (rival := _rival_of(table, beside.get(table.real_folder, []))):
             runs += _joined(table, own, rival, added)
@@ -127,7 +128,15 @@ def with_tables(runs: list[PlacedRun], tables: Files) -> tuple[list[PlacedRun], 
             }
     roll_ups += [file for run in runs if run.id in best for file in run.files]
     runs = [run for run in runs if run.id not in best]
-    return runs + _as_groups(alone, runs), roll_ups
+    return runs + as_groups(alone, runs), roll_ups
+
+
+def _key_beside_a_table(run: PlacedRun, with_table: set[Folder]) -> RunKey:
+    """Return the run lstm for results/lstm_history.csv, where results/ is not its own but all models'."""
+    subjects = {file_name(file).subject for file in run.files if file.match.role == "curves"}
+    name = "_".join(subjects.pop()) if len(subjects) == 1 else ""
+    is_shared = run.is_guess and sorts_by_kind(run.key.run) and run.files[0].real_folder in with_table
+    return replace(run.key, run=name) if is_shared and model_in(name) else run.key
 
 
 def with_rivals_met(declared: list[PlacedRun], guessed: list[PlacedRun]) -> list[PlacedRun]:
@@ -197,7 +206,7 @@ def _joined(
     is_by_test_set = len({run.id for run in owners.values()}) < len(owners)
     beside = {row.group: run for row, run in owners.items()}
     first = table.match.runs[0]  # of holdout.csv, beside cv.csv
-    test_set = first.owner if not (first.store_depth or _model_of(table)) else ""
+    test_set = first.owner if not (first.store_depth or model_of(table)) else ""
     for row in table.match.runs:
         file = replace(with_rows(table, ()), run=row, dataset=row.group * is_by_test_set or test_set)
         like = beside.get(row.group, neighbour)
@@ -206,126 +215,3 @@ def _joined(
         place = table.real_folder, key, "" if is_by_test_set else row.group
         (owners.get(row) or added.setdefault(place, new)).files.append(file)
     return list(added.values())[known:]
-
-
-def _as_groups(tables: Files, others: list[PlacedRun]) -> list[PlacedRun]:
-    """Return the runs of tables. One that would land among other runs is named after its file."""
-    taken, tables = {(run.key.project, run.key.group) for run in others}, _of_rivals_as_one(tables)
-    tables = _of_other_metrics_as_one(_of_further_models_as_one(tables))
-    runs, _, _ = declared_runs(tables)
-    mixed = {run.files[0].file for run in runs if (run.key.project, run.key.group) in taken}
-    if not mixed:
-        return runs
-    named = [
-        with_rows(
-            table, (replace(row, project=row.project or file_name(table).stem) for row in table.match.runs)
-        )
-        if table.file in mixed
-        else table
-        for table in tables
-    ]
-    return declared_runs(named)[0]
-
-
-def _of_rivals_as_one(tables: Files) -> Files:
-    """Return the tables, with one group for svm.csv and knn.csv if both have the same baseline's row."""
-    alike: dict[object, Files] = defaultdict(list)
-    for table in tables:
-        if model_in(file_name(table).stem) and not any(row.group or row.owner for row in table.match.runs):
-            alike[table.real_folder, table.match.first_metrics].append(table)
-    joined = {}
-    for own in alike.values():
-        values = map_reduce((row for table in own for row in table.match.runs), attrgetter("name"), values_of)
-        shared = [found for found in values.values() if len(found) > 1]
-        if shared and all(len(set(found)) == 1 for found in shared):
-            for table in own:
-                rows = (replace(row, id=made_id(*table.real_folder, row.name)) for row in table.match.runs)
-                joined[table.file] = with_rows(table, rows)
-    return [joined.get(table.file, table) for table in tables]
-
-
-def _of_further_models_as_one(tables: Files) -> Files:
-    """Return the tables, with one group for like tables side by side that each have other models."""
-    alike: dict[object, Files] = defaultdict(list)
-    for table in tables:
-        rows, stem = table.match.runs, file_name(table).stem
-        is_a_study = task_in(stem) or _NUMBERED_STUDY.match(stem)
-        is_free = not (is_a_study or any(row.group or row.owner or row.id for row in rows))
-        names_its_rows = all(_model_of(table) & {*name_words(row.name)} for row in rows)
-        if is_free and table.match.first_metrics and (names_its_rows or any(map(model_in, _entries(table)))):
-            alike[table.real_folder, table.reader, table.match.first_metrics].append(table)
-    joined = {}
-    for own in alike.values():
-        if len(own) > 1 and all_unique(name for table in own for name in _entries(table)):
-            group = file_name(max(own, key=lambda table: len(table.match.runs))).stem
-            for table in own:
-                joined[table.file] = with_rows(table, (replace(row, group=group) for row in table.match.runs))
-    return [joined.get(table.file, table) for table in tables]
-
-
-def _of_other_metrics_as_one(tables: Files) -> Files:
-    """Return the tables, with one run for the like rows of rmse.csv and mape.csv."""
-
-    def rows_of(table: RecognisedFile) -> object:
-        return table.real_folder, frozenset((row.group, row.owner, row.name) for row in table.match.runs)
-
-    joined = {}
-    for own in map_reduce((one for one in tables if metric_of_file(file_name(one).stem)), rows_of).values():
-        if len(own) > 1 and all_unique(name for table in own for name in table.match.first_metrics):
-            for table in own:
-                rows = (
-                    replace(row, id=made_id(own[0].file, row.group, row.name)) for row in table.match.runs
-                )
-                joined[table.file] = with_rows(table, rows)
-    return [joined.get(table.file, table) for table in tables]
-
-
-def _entries(table: RecognisedFile) -> set[str]:
-    return {REPEAT.sub("", row.name) for row in table.match.runs}
-
-
-def with_owners_named(files: Files) -> Files:
-    """Return the files, with a_seed1 for the seed1 of a/seeds.csv, where b/seeds.csv or b.csv is its like.
-
-    So is the row `tuned` of svm.csv called svm_tuned, beside knn.csv.
-    """
-    tables = [file for file in files if file.match.runs and all(map(_is_only_a_seed, file.match.runs))]
-    beside = Counter(file.real_folder for file in tables)
-    owners = {file: tuple(rstrip(file.real_folder, _OF_TABLES.fullmatch)) for file in tables}  # a/results/
-    cousins = Counter((owners[file][:-1], file_name(file).stem) for file in tables if owners[file])
-    named = {file.file: _with_owner(file, file_name(file).stem) for file in _by_model(files)}
-    for file in tables:
-        folder = owners[file]
-        depth = (
-            len(file.real_folder) - len(folder) + 1
-            if folder and cousins[folder[:-1], file_name(file).stem] > 1
-            else 0
-        )
-        if beside[file.real_folder] + depth > 1 and (not depth or beside[file.real_folder] == 1):
-            owner = folder[-1] if depth else file_name(file).stem
-            named[file.file] = _with_owner(file, owner, depth)
-    return [named.get(file.file, file) for file in files]
-
-
-def _with_owner(table: RecognisedFile, owner: str, depth: int = 0) -> RecognisedFile:
-    return with_rows(table, (replace(row, owner=owner, store_depth=depth) for row in table.match.runs))
-
-
-def _by_model(files: Files) -> Iterator[RecognisedFile]:
-    """Yield the tables that are each named after another model, and try the same variants or settings."""
-    alike: dict[object, Files] = defaultdict(list)
-    for file in files:
-        rows = file.match.runs
-        is_a_table = rows and file.match.may_sum_up and not file.match.may_be_parts
-        if is_a_table and not any(row.group or model_in(row.name) not in ("", "baseline") for row in rows):
-            is_a_search = all(row.fingerprint and row.fingerprint.settings for row in rows)
-            shape = file.match.first_metrics if is_a_search else frozenset(row.name for row in rows)
-            alike[file.real_folder, shape].append(file)
-    for own in alike.values():
-        models = {model_in(file_name(file).stem) for file in own}
-        yield from own if len(models - {""}) == len(own) > 1 else ()
-
-
-def _is_only_a_seed(run: DeclaredRun) -> bool:
-    is_counted = _COUNTED.fullmatch(run.name) and run.fingerprint and not run.fingerprint.settings
-    return not (run.id or run.group) and bool(is_counted or REPEAT.fullmatch(run.name))

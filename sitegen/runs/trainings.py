@@ -36,6 +36,7 @@ _KEPT_BY_A_RESUME = 0.05  # one that would keep less of the steps before it is m
 _RESUMABLE = 50  # how many of the latest trainings a log may resume
 _MAX_COMPARISONS = 2500  # of one log's trainings with another's
 _NUMBERED_LOG = re.compile(r"\.(?:log|txt|out)\d+$")  # big.log2, but not big.log.2 or big.o77
+_FINE_TUNING = re.compile("fine(?:tun(?:e|ed|ing))?|ft")
 _Curves = dict[tuple[str, ...], tuple[Rows, str]]
 
 
@@ -116,6 +117,7 @@ def _by_log(stretches: list[Stretch]) -> list[list[Stretch]]:
         # A tool prints one kind of log, whatever the shell calls it: nohup.out, output.txt
         is_caught = file.precedence == "console_fallback" and file.match.signature == {file.reader}
         letters = name.letters if file.match.signature and (name.job or not is_caught) else ""
+        letters = _FINE_TUNING.sub("", letters) if _is_fine_tuning(parts[0]) else letters
         folders = tuple(part for part in file.inner if part.isalpha())
         kind = (
             file.reader,
@@ -256,10 +258,17 @@ def _changed_settings(before: Stretch, after: Stretch) -> int:
 
 
 def _goes_on(stretch: Stretch, before: Stretch) -> bool:
+    if _is_fine_tuning(stretch) and not _is_fine_tuning(before):
+        return True
     if stretch.epochs and before.epochs:
         is_next = stretch.epochs[0] > max(before.epochs[0], before.epochs[1] - 1)
         return is_next and (stretch.number > 0 or stretch.epochs[0] > 1)
     return stretch.goes_on
+
+
+def _is_fine_tuning(stretch: Stretch) -> bool:
+    """Return whether a table is such as history_finetune.csv, which goes on where history.csv ends."""
+    return bool(_FINE_TUNING.fullmatch("".join(file_name(stretch.file).subject)))
 
 
 def _is_false_start(training: Training, stretch: Stretch) -> bool:

@@ -35,7 +35,7 @@ _NOT_THE_METRIC = re.compile(r"^run-.*-tag-|^(?:node|rank|gpu|worker)[_-]?\d+[_-
 
 def skip_reason(file: InputFile, layout: TableHeader | None) -> Skip | None:
     """Why a .csv or .tsv file holds neither curves nor scores."""
-    if file.name == "global_metrics.csv":
+    if file.name == "global_metrics.csv" and b"run_name" in file.head.partition(b"\n")[0]:
         return Skip("a summary of other runs, which are read themselves")
     if layout is not None and layout.roles.unit == "row" and lies_with_the_data(file.relative):
         return Skip("a table with no step or epoch column in a folder of data: probably a data set")

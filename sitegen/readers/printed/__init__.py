@@ -32,7 +32,7 @@ _CLUES = (
         b"bleu",
     ),
     *(b"auc", b"cost", b"f1", b"score", b"psnr", b"iou", b"dice", b"map", b"ndcg", b"train", b"test"),
-    *(b"avg ", b"wer ", b"rouge", b"mean ap", b"mota"),
+    *(b"avg ", b"wer ", b"rouge", b"mean ap", b"mota", b"fid", b"ssim"),
     *(word.encode() for word in ("损失", "acur", "exactitud", "akurasi", "очность", "정확도")),
 )
 _NUMBER_NEAR = re.compile(rb"[^\n]{0,80}?\d\.|[^\n]{0,200}\n[\s|&:+=\[-]{0,400}\d")

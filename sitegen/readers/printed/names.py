@@ -14,7 +14,8 @@ _PROSE = re.compile(
 _PLAIN_NAME = re.compile(r".*[_-]log|.*\.logs|out|err|output")
 # train_0412   lr0.01_wd0   nohup.4821   a.log.bak   a.result; but no hash, and no Makefile
 _ANY_NAME = re.compile(
-    r"(?![\da-f-]{32,}$|.*file$)[^.]++(?:\.\d[^.]*+)*+|.*\.(?:(?:log|out)[._](?:bak|old)|output|res|results?)"
+    r"(?![\da-f-]{32,}$|.*file$)[^.]++(?:\.\d[^.]*+)*+"
+    r"|.*\.(?:(?:log|out)(?:[._](?:bak|old)|-\d[\d-]*+)|output|res|results?)"
 )
 _MEASURED = re.compile(rb"(?i)^[^|\n]{0,200}loss[:=] ?\d")  # but no row of a table
 _SCRIPT_OR_NOTEBOOK = re.compile(rb'#!|\{\s*+"(?:cells|nbformat)"')

@@ -127,6 +127,7 @@ _FOR_ANY_LINE: _Rules = [
         lambda found: f"{found[1]}F{found[2]}" if found[1] else "",
     ),
     (r"^%([WCS]ER) (#) \[.*", r"\1: \2%"),  # Kaldi
+    (r"^\W*\(§/§\) (?=Epoch §)", ""),  # icefall's rank, and how many there are
     (r"^(?:§ )?(ROUGE-\S++) Average_F: (#) .*", r"\1: \2"),  # ROUGE-1.5.5, which has lines for R and P too
     (r"^(?:§ )?ROUGE-\S++ Average_[PR]: .*", ""),
     (r"^((?:\w|#)++)\s++all\s++(#)$", r"\1: \2"),  # trec_eval
