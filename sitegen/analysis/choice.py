@@ -45,6 +45,7 @@ _STEPS_OF_A_BENCHMARK, _EPOCHS_OF_A_BENCHMARK = 999, 3  # at most
 _FEWEST_MENTIONS, _MORE_MENTIONS = 5, 3  # in all, and times as many
 _TELLING_CHARACTERS = 4
 _RARE = 0.8  # F1, as a share of the accuracy
+_MORE_MISSED = 3  # times as far from a perfect score
 _OF_THE_TASK = re.compile("architectures|task(?:_name)?|dataset(?:_name)?")
 _TAGGING = re.compile(r"(?i)(?<![a-z])(?:ner|conll|taggers?)(?![a-z])|ForTokenClassification")
 _OF_RARE_CLASSES = re.compile(r"(?:m[ai]cro_)?f1(?:_score)?(?:_macro)?|au_?prc?|pr_?auc|auc_prc?")
@@ -54,7 +55,7 @@ _AUC = re.compile("auc|auroc", re.IGNORECASE)
 _ROUNDING = 2e-3  # relative
 # early_stopping_metric: ppl, checkpoint.monitor: val/acc, best_checkpoint_metric: bleu
 _SELECTION_SETTING = re.compile(
-    r"(?:.*\.)?(?:monitor|(?:early_stopping|(?:best_)?checkpoint|best|valid)_metric)"
+    r"(?:.*\.)?(?:monitor|(?:early_stopping|(?:best_)?checkpoint|best|valid|optimi[sz]ed)_metric)"
 )
 _NO_EFFECT_ON_SPEED = re.compile(
     r"(?:^|[._-])(?:lr|learn(?:ing)?[_-]rate|weight_decay|wd|warmup|dropout|momentum|betas?\d?|eps|clip)(?:[._-]|$)"
@@ -136,10 +137,15 @@ def _for_rare_classes(group: Group, objective: Objective, metrics: Metrics) -> O
             pairs = [(objective.value_of(run), other.value_of(run)) for run in group.runs]
             known = [(accuracy, f1) for accuracy, f1 in pairs if accuracy is not None]
             is_tagging = all(map(_is_a_tagger, group.runs))
-            if all(f1 is not None and (is_tagging or f1 <= _RARE * accuracy) for accuracy, f1 in known):
+            if all(f1 is not None and (is_tagging or _is_far_below(f1, accuracy)) for accuracy, f1 in known):
                 is_one_scale = (max(own for own, _ in known) <= 1) == (max(own or 0 for _, own in known) <= 1)
                 return other if is_one_scale else objective
     return _for_saturated_accuracy(group, objective, metrics)
+
+
+def _is_far_below(f1: float, accuracy: float) -> bool:
+    whole = 1 if accuracy <= 1 else 100
+    return f1 <= _RARE * accuracy or whole - f1 > _MORE_MISSED * (whole - accuracy)
 
 
 def _is_a_tagger(run: Run) -> bool:

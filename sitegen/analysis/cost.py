@@ -68,10 +68,12 @@ def active_seconds(run: Run) -> float | None:
         for attempt in run.attempts
         if attempt.started is not None and attempt.ended is not None
     ]
+    told = sum(one.ending.seconds or 0 for one in run.attempts if one.ending)
     if sum(spans) >= 1:  # less is the time that it took to log a finished training
-        return max(1, sum(spans) - _paused_seconds(run))
-    if told := [one.ending.seconds for one in run.attempts if one.ending and one.ending.seconds]:
-        return sum(told)
+        # The first stamp may be of the first epoch's end.
+        return told if sum(spans) < told < 2 * sum(spans) else max(1, sum(spans) - _paused_seconds(run))
+    if told:
+        return told
     if stated := _stated_seconds(run):
         return stated
     # With no clock, a step took its tokens divided by its rate.

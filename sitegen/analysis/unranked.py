@@ -88,7 +88,10 @@ def verdict_among_the_rest(
     if len(lacking) < 3 or not (ranking.objective and ranking.ranked):
         return None
     objective = choose_objective(rest, metrics, "", varying)
-    if objective is None or not (is_held_out(objective) or REWARD.search(objective.metric.name)):
+    if objective is None:
+        return None
+    is_the_only_comparison = len(ranking.ranked) == 1 and objective.metric.kind is Kind.QUALITY
+    if not (is_held_out(objective) or REWARD.search(objective.metric.name) or is_the_only_comparison):
         return None
     rest = replace(rest, runs=tuple(run for run in rest.runs if objective.value_of(run) is not None))
     apart = rank(rest, objective, varying)
@@ -181,8 +184,10 @@ def without_verdict(group: Group, ranking: Ranking, metrics: Metrics) -> str:
 def _own_results(group: Group, ranking: Ranking, metrics: Metrics) -> str:
     """Return what a few entries scored that lack the one ranked entry's result, each by its own measure."""
     lacking = [entry for entry in ranking.unranked if entry.unranked in ("no-scores", "not-logged")]
+    if len(lacking) > _MOST_TOLD or verdict_among_the_rest(group, ranking, metrics, Differences()):
+        return ""
     told = []
-    for entry in lacking if len(lacking) <= _MOST_TOLD else ():
+    for entry in lacking:
         alone = replace(group, runs=entry.runs)
         objective = choose_objective(alone, metrics, "", Differences())
         if objective and (is_held_out(objective) or objective.statistic in ("best", "closing_mean")):

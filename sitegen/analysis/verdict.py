@@ -24,6 +24,7 @@ from sitegen.model import Finding, Group, Run, wording
 from sitegen.model.labels import without_file_kind
 from sitegen.model.measures import measure_in
 from sitegen.model.metrics import Metric, words_of
+from sitegen.model.well_known import model_in
 
 _FLOAT32 = 2e-7  # relative; a smaller gap is that between two ways to store one number
 _EQUAL_BY_CHANCE = 5  # entries, at most
@@ -320,6 +321,9 @@ def _settings(best: RankedEntry, rival: RankedEntry, sweep: Sweep | None, is_spe
     opening = f"Against {wording.code(rival.name)}, {wording.code(best.name)}" + " also" * bool(naming)
     if all(_is_named_after(best, name) and _is_named_after(rival, name) for name in shown):
         return ""  # the names have said it all
+    are_other_models = len({model_in(best.name), model_in(rival.name)} - {""}) > 1
+    if are_other_models and all(name in best.name and name in rival.name for name in shown):
+        return ""  # lr is not all that sets adam_lr0.001 apart from sgd_lr0.1
     told = []
     for name in shown:
         pair = value_text(ours.get(name)), value_text(theirs.get(name))

@@ -10,7 +10,7 @@ _PART = re.compile(rf"(\d{{1,9}}+(?:\.\d++)?) ?\(?({_UNIT})(?![a-z/])")
 # Training complete in 12m 34s   Training time 1 day, 1:02:03   Total training time: 81.2 seconds
 _IN_A_LINE = re.compile(
     rf"(?i)(?:training time|time consumed|(?:training|run|experiment|finished,|completed?,) took"
-    r"|(?:completed?|finished|done) in):? ++"
+    r"|(?:completed?|finished|done(?: training)?) in):? ++"
     rf"(?P<parts>(?:{_PART.pattern},? ?(?:and )?)*+)"
     r"(?P<clock>\d{1,4}:\d\d:\d\d)?"
 )

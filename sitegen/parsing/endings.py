@@ -137,7 +137,7 @@ _CLOSING = re.compile(
     r"|(?:Finished|[Dd]one|End of) [Tt]raining|The training was finished|\d++ epochs completed in)"
     r"(?! *+(?:[:=] *+[\dF]|(?:for |of )?(?i:epoch|fold|step|round)))\b"
     # Training time 1:02:03, as torchvision's scripts close; `Trainer.fit` stopped: `max_epochs=5` reached.
-    r"|(?:^|[\]:|-] )Training time \d++(?::\d\d:\d\d| days?,)|`Trainer\.fit` stopped: `max_"
+    r"|(?:^|[\]:|-] |INFO )Training time \d++(?::\d\d:\d\d| days?,)|`Trainer\.fit` stopped: `max_"
     # Total training time: 81.2 s; ==== Final Evaluation ====, or FINAL BEST RESULT: but not `Final lr: 0.1`
     r"|(?:^|[\]:|-] )[\W_]{0,20}(?:Total training time|F(?i:inal (?:best |test )?(?:results?|evaluation))\b)"
     r"|(?:^|[\]:|-] )(?:All [Dd]one\W*+$|(?:Run|Experiment|Training) took \d)"  # All done!, Run took 0:20:16

@@ -214,7 +214,7 @@ def test_words_come_before_characters(tmp_path):
 
 def test_a_tagger_is_ranked_by_f1_and_not_by_the_accuracy_of_its_words(tmp_path):
     def files(task):
-        results = {"a": (0.985, 0.881), "b": (0.975, 0.912)}
+        results = {"a": (0.955, 0.881), "b": (0.945, 0.912)}
         return {
             f"{task}/{run}/m.csv": table(eval_accuracy=[0.9, acc], eval_f1=[0.8, f1])
             for run, (acc, f1) in results.items()
@@ -231,3 +231,38 @@ def test_the_test_result_of_the_metric_that_picks_checkpoints_ranks(tmp_path):
         files[f"{run}/m.csv"] = table(**{"valid_mrr@10": [0.1, 0.2], "valid_ndcg@10": [0.1, 0.2]})
         files[f"{run}/test_results.json"] = json.dumps({"ndcg@10": ndcg, "mrr@10": mrr})
     assert verdict(tmp_path, files).startswith("b leads on mrr@10")
+
+
+@pytest.mark.parametrize(("f1", "leader"), [(0.82, "b leads on test_f1"), (0.97, "a leads on test_accuracy")])
+def test_f1_ranks_if_it_is_far_further_from_perfect_than_accuracy(tmp_path, f1, leader):
+    files = {
+        "a/results.json": json.dumps({"test_accuracy": 0.985, "test_f1": f1}),
+        "b/results.json": json.dumps({"test_accuracy": 0.975, "test_f1": f1 + 0.01}),
+    }
+    assert verdict(tmp_path, files).startswith(leader)
+
+
+@pytest.mark.parametrize(
+    ("other", "usual"), [("cosine_pearson", "cosine_spearman"), ("hits_at_1", "hits_at_10")]
+)
+def test_the_measure_that_a_field_reports_ranks(tmp_path, other, usual):
+    files = {
+        "a.csv": table(**{f"val_{other}": [0.5, 0.7], f"val_{usual}": [0.5, 0.6]}),
+        "b.csv": table(**{f"val_{other}": [0.5, 0.6], f"val_{usual}": [0.5, 0.7]}),
+    }
+    assert verdict(tmp_path, files).startswith("b leads")
+
+
+def test_a_learning_rate_is_not_all_that_parts_two_models(tmp_path):
+    files = {"resnet_lr0.001.csv": table(val_acc=[0.5, 0.9]), "vgg_lr0.1.csv": table(val_acc=[0.5, 0.8])}
+    said = summary(tmp_path, files)
+    assert "`resnet_lr0.001` leads" in said and "Against" not in said
+
+
+def test_a_short_best_value_shows_a_studys_direction(tmp_path):
+    rows = "".join(f"{n},{value},0.{n + 1},COMPLETE\n" for n, value in enumerate([0.81, 0.92, 0.87]))
+    files = {
+        "trials.csv": "number,value,params_lr,state\n" + rows,
+        "best_params.json": json.dumps({"best_value": 0.92, "lr": 0.2}),
+    }
+    assert verdict(tmp_path, files).split(" leads")[0].endswith("1")

@@ -165,3 +165,15 @@ def test_the_times_of_keras_epochs_add_up_unless_the_log_has_several_trainings(t
 def test_more_closing_lines_give_the_time(tmp_path, line):
     log = "".join(f"Epoch {n} loss {1.1 / n:.3f}\n" for n in range(1, 9))
     assert "took about 30 min" in summary(tmp_path, {"a/train.log": f"{log}{line}\n"})
+
+
+def test_a_closing_lines_time_counts_the_first_epoch_too(tmp_path):
+    log = "".join(f"2024-03-01 10:{n}0:00 INFO Epoch {n} loss {1.1 / n:.3f}\n" for n in range(1, 5))
+    log += "2024-03-01 10:40:00 INFO Training time 0:40:00\n"
+    assert "took about 40 min" in summary(tmp_path, {"a/train.log": log})
+
+
+def test_icefalls_rank_is_no_counter(tmp_path):
+    line = "2024-03-01 10:0{0}:00,100 INFO [train.py:900] (0/4) Epoch {0}, validation: loss={1:.4f}\n"
+    series = loaded(tmp_path, "".join(line.format(n, 1.1 / n) for n in range(1, 6))).series
+    assert series.step.tolist() == [1, 2, 3, 4, 5]

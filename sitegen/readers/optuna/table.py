@@ -12,6 +12,7 @@ from sitegen.storage.file import InputFile
 
 _BEST_FILE = re.compile(r".*best.*\.(?:json|ya?ml|txt)", re.IGNORECASE)  # best_params.json
 _LONG_NUMBER = re.compile(rb"-?\d{1,20}\.\d{4,30}+(?:e[-+]?\d{1,3})?")  # more digits than anyone types
+_BEST_VALUE = re.compile(rb"(?i)best[_ ](?:value|score)\W{1,4}?(-?\d{1,20}\.\d{1,30}+(?:e[-+]?\d{1,3})?)")
 
 
 def _fits(table: Table) -> bool:
@@ -47,7 +48,8 @@ def _directions(file: InputFile, trials: list[TrialRow]) -> dict[str, int]:
     values = [trial.results[name] for trial in trials if name in trial.results]
     if not values or not (best := file.first_name(".", _BEST_FILE.fullmatch)):
         return {}
-    saved = set(map(float, _LONG_NUMBER.findall(file.sibling(best).head)))
+    text = file.sibling(best).head
+    saved = set(map(float, _BEST_VALUE.findall(text) or _LONG_NUMBER.findall(text)))
     ends = (HIGHER, max(values)), (LOWER, min(values))
     ways = [
         way for way, end in ends if any(own in (end, round(end, max(4, decimals_in(own)))) for own in saved)
