@@ -145,7 +145,7 @@ def _for_rare_classes(group: Group, objective: Objective, metrics: Metrics) -> O
 
 def _is_far_below(f1: float, accuracy: float) -> bool:
     whole = 1 if accuracy <= 1 else 100
-    return f1 <= _RARE * accuracy or whole - f1 > _MORE_MISSED * (whole - accuracy)
+    return f1 <= _RARE * accuracy or whole - f1 > _MORE_MISSED * (whole - accuracy) > 0
 
 
 def _is_a_tagger(run: Run) -> bool:

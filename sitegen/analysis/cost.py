@@ -20,6 +20,7 @@ _NEARLY_ALL = 0.9
 _PAUSE_S = 6 * 3600
 _EPOCH_SECONDS = re.compile(r"(?i)(?:(?:epoch|time|duration|elapsed)_)+s(?:ecs?|econds)?|seconds")
 _RESETS = 0.2  # of the epochs, at most; their own times go down about as often as up
+_STEADY = 0.25  # a clock's usual rise, as a share of its mean; one slow epoch is a single jump
 
 
 @dataclass(frozen=True)
@@ -112,8 +113,10 @@ def _stated_seconds(run: Run) -> float:
 
 def _total_of(seconds: Floats) -> float:
     """Return the sum of some epochs' times, which may be counted from each launch and not for each epoch."""
-    goes_back = np.diff(seconds) < 0
+    rises = np.diff(seconds)
+    goes_back = rises < 0
     is_a_clock = goes_back.sum() <= _RESETS * len(seconds) and seconds.max() > 1.5 * seconds[0]
+    is_a_clock = is_a_clock and np.median(rises) > _STEADY * rises[~goes_back].mean()
     return float(seconds[np.append(goes_back, True)].sum() if is_a_clock else seconds.sum())
 
 

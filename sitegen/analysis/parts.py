@@ -12,7 +12,7 @@ from sitegen.model.metrics import OVER_ALL, SPLITS, Kind, metric_named, words_of
 
 _FEWEST = 3
 _NO_PART = OVER_ALL | {*SPLITS, "best", "final", "last", "std", "min", "max", "value", "ci", "lower", "upper"}
-_NO_PART |= {"realistic"}  # of three ways to count ties, the one that is reported
+_NO_PART |= {"both", "realistic"}  # PyKEEN's whole: heads and tails, with ties counted in the usual way
 # fold_2_auc, f1_class3, mae_h12
 _COUNTED = re.compile(
     r"(?i)(?:^|(?<=[\W_]))(?:k?fold|split|seed|class|label|task|client|agent|node|user|subject|horizon|h)"

@@ -116,9 +116,9 @@ def _near_namesakes(runs: list[GuessedRun]) -> Iterator[tuple[GuessedRun, Guesse
             is_the_rule = 2 * len(pairs) > max(2, min(len(telling), len(other)))  # and no coincidence
             for main, twin in pairs if is_the_rule else ():
                 only_main, only_twin = _words(main) - _words(twin), _words(twin) - _words(main)
-                # a_loss goes with rouge_a, but a_adam not with a_sgd.
-                are_measures = not are_logs and all(map(names_a_metric, only_main | only_twin))
-                if bool(only_main) != bool(only_twin) or (only_main and are_measures):
+                # a_loss goes with rouge_a, but a_adam not with a_sgd, nor a_mse with a_ssim.
+                are_measures = not are_logs and only_main == {"loss"} and all(map(names_a_metric, only_twin))
+                if bool(only_main) != bool(only_twin) or are_measures:
                     yield main, twin
 
 

@@ -136,7 +136,9 @@ def _key_beside_a_table(run: PlacedRun, with_table: set[Folder]) -> RunKey:
     subjects = {file_name(file).subject for file in run.files if file.match.role == "curves"}
     name = "_".join(subjects.pop()) if len(subjects) == 1 else ""
     is_shared = run.is_guess and sorts_by_kind(run.key.run) and run.files[0].real_folder in with_table
-    return replace(run.key, run=name) if is_shared and model_in(name) else run.key
+    scores = (file_name(file).stem for file in run.files if file.match.role == "scores")
+    is_one_models = model_in(name) and all(model_in(stem) == model_in(name) for stem in scores)
+    return replace(run.key, run=name) if is_shared and is_one_models else run.key
 
 
 def with_rivals_met(declared: list[PlacedRun], guessed: list[PlacedRun]) -> list[PlacedRun]:

@@ -241,7 +241,7 @@ _MEASURES = "|".join(pattern for pattern, _, direction in _RULES if direction)
 _ANY_METRIC = re.compile(rf"(?:^|_)(?:{_MEASURES}|{_LEARNING_RATE}|entropy|elbo)(?:_|$)")
 # Data sets have such columns too, so these show a metric only beside a split, as in val_error.
 _EVERYDAY_WORDS = frozenset({"cost", "error", "err", "return", "returns", "ce", "ap", "em", "ter", "fps"})
-OVER_ALL = frozenset({"mean", "avg", "average", "macro", "overall", "all", "total", "both"})
+OVER_ALL = frozenset({"mean", "avg", "average", "macro", "overall", "all", "total"})
 FOREIGN_SPLITS: dict[str, Split] = {
     **dict.fromkeys(
         ("entrenamiento", "treino", "treinamento", "entraînement", "обучение", "训练", "训练集"), "train"
@@ -298,7 +298,7 @@ _OF_A_DISCRIMINATOR = re.compile(r"(?:^|_)(?:(?:d|disc?|discriminator)_loss|loss
 _SECOND_CHOICE = re.compile(
     r"(?:(?:top|acc|accuracy|prec)_?(?:[2-9]|\d\d)|bleu_?[123]|ndcg_(?:at_|cut_)?(?!10(?:_|$))\d+|^valid(?:ation)?_0"
     r"|(?:phase|stage)_?[01]|^(?:frozen|head|warmup|pretrain)|(?<![^_])cer"
-    r"|(?:cosine|dot|euclidean|manhattan)_pearson|(?:opt|pess)imistic|hits_at_[135])(?:_|$)"
+    r"|(?:cosine|dot|euclidean|manhattan)_pearson|(?:opt|pess)imistic|(?:head|tail)_realistic|hits_at_[135])(?:_|$)"
 )
 # Throughput (samples/s); but (Max) or (test) says which value it is, and (min) is minutes
 _NO_UNIT = r"(?:Min|(?i:max|mean|avg|best|last|macro|weighted|test|val|train))\b"

@@ -19,9 +19,10 @@ _NAME = re.compile(
     r"(?i)(?:(?:total|train(?:ing)?|fit|wall|elapsed)[_ ])++(?:(?:clock|time|duration|runtime)[_ ])*+"
     rf"\(?({_UNIT})\)?"
 )
-# 625/625 [======] - 12s 19ms/step   625/625 - 12s - 19ms/step
+# 625/625 [======] - 12s 19ms/step - loss: 0.3   625/625 - 12s - 19ms/step - loss: 0.3
 _FINISHED_BAR = re.compile(
-    rb"(?<![\d/])(\d{1,9}+)/\1(?!\d)[^\r\n\x08/]{0,160}?[ m](\d{1,6}+)s(?:\x1b\[0m)? (?:- )?\d++[mu]?s/step"
+    rb"(?<![\d/])(\d{1,9}+)/\1(?!\d)[^\r\n\x08/]{0,160}?"
+    rb"[ m](\d{1,6}+)s(?:\x1b\[0m)? (?:- )?\d++[mu]?s/step - "
 )
 _OF_A_CLOCK = re.compile("(?i)time|duration|wall|elapsed")  # train_hours may be of speech
 
@@ -35,9 +36,9 @@ def seconds_in_line(text: str) -> float | None:
     return sum(float(amount) * _UNITS[unit[0]] for amount, unit in parts) or None
 
 
-def seconds_of_epochs(block: bytes) -> int:
-    """Return the sum of the times in Keras' finished progress bars."""
-    return sum(int(found[2]) for found in _FINISHED_BAR.finditer(block)) if b"s/step" in block else 0
+def seconds_of_epochs(block: bytes) -> list[int]:
+    """Return the times in Keras' finished progress bars, but not in those of `predict`."""
+    return [int(found[2]) for found in _FINISHED_BAR.finditer(block)] if b"s/step - " in block else []
 
 
 def seconds_per_unit(name: str) -> int:

@@ -268,7 +268,8 @@ def _goes_on(stretch: Stretch, before: Stretch) -> bool:
 
 def _is_fine_tuning(stretch: Stretch) -> bool:
     """Return whether a table is such as history_finetune.csv, which goes on where history.csv ends."""
-    return bool(_FINE_TUNING.fullmatch("".join(file_name(stretch.file).subject)))
+    is_printed = stretch.file.precedence == "console_fallback"
+    return not is_printed and bool(_FINE_TUNING.fullmatch("".join(file_name(stretch.file).subject)))
 
 
 def _is_false_start(training: Training, stretch: Stretch) -> bool:

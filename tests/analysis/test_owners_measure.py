@@ -243,7 +243,13 @@ def test_f1_ranks_if_it_is_far_further_from_perfect_than_accuracy(tmp_path, f1, 
 
 
 @pytest.mark.parametrize(
-    ("other", "usual"), [("cosine_pearson", "cosine_spearman"), ("hits_at_1", "hits_at_10")]
+    ("other", "usual"),
+    [
+        ("cosine_pearson", "cosine_spearman"),
+        ("hits_at_1", "hits_at_10"),
+        ("acc_both", "acc_overall"),
+        ("tail_realistic_mrr", "both_realistic_mrr"),
+    ],
 )
 def test_the_measure_that_a_field_reports_ranks(tmp_path, other, usual):
     files = {
@@ -259,10 +265,17 @@ def test_a_learning_rate_is_not_all_that_parts_two_models(tmp_path):
     assert "`resnet_lr0.001` leads" in said and "Against" not in said
 
 
-def test_a_short_best_value_shows_a_studys_direction(tmp_path):
-    rows = "".join(f"{n},{value},0.{n + 1},COMPLETE\n" for n, value in enumerate([0.81, 0.92, 0.87]))
+@pytest.mark.parametrize("best", ['{"best_value": 0.925}', '{"best_score": 0.905, "cv": 0.92500}'])
+def test_a_short_best_value_shows_a_studys_direction(tmp_path, best):
+    rows = "".join(f"{n},{value},0.{n + 1},COMPLETE\n" for n, value in enumerate([0.81, 0.925, 0.87]))
     files = {
         "trials.csv": "number,value,params_lr,state\n" + rows,
-        "best_params.json": json.dumps({"best_value": 0.92, "lr": 0.2}),
+        "best_params.json": best,
     }
     assert verdict(tmp_path, files).split(" leads")[0].endswith("1")
+
+
+@pytest.mark.parametrize("seconds", [[20, 20, 20, 90, 90, 90, 90, 90, 90], [55] * 9 + [105]])
+def test_epochs_that_become_slower_are_no_clock(tmp_path, seconds):
+    rows = "".join(f"{n},{1 / n},{own}\n" for n, own in enumerate(seconds, 1))
+    assert "took about 10 min" in summary(tmp_path, {"a/history.csv": "epoch,val_loss,epoch_time_s\n" + rows})

@@ -83,3 +83,20 @@ def test_a_log_that_was_rotated_by_date_is_read(tmp_path):
     log = "".join(f"Epoch {n} loss: {1.1 / n:.3f}\n" for n in range(1, 21))
     [run] = tree_of(tmp_path, {"a/train.log-2024-03-01-10-00-00": log}).runs
     assert len(run.curves["loss"].value) == 20
+
+
+def test_models_that_are_named_after_their_loss_stay_apart(tmp_path):
+    files = {}
+    for model in ("unet", "segnet", "fcn"):
+        files[f"logs/{model}_mse.csv"] = CURVE
+        files[f"results/{model}_ssim.json"] = '{"test_psnr": 29.1}'
+    assert not any(run.curves and run.scores for run in tree_of(tmp_path, files).runs)
+
+
+def test_a_result_that_names_no_model_is_not_given_to_the_one_with_a_history(tmp_path):
+    files = {
+        "results/comparison.csv": "model,accuracy\nLSTM,0.81\nGRU,0.80\nOurs,0.88\n",
+        "results/lstm_history.csv": CURVE,
+        "results/test_metrics.json": '{"accuracy": 0.88}',
+    }
+    assert "`Ours` leads" in summary(tmp_path, files)

@@ -177,3 +177,10 @@ def test_icefalls_rank_is_no_counter(tmp_path):
     line = "2024-03-01 10:0{0}:00,100 INFO [train.py:900] (0/4) Epoch {0}, validation: loss={1:.4f}\n"
     series = loaded(tmp_path, "".join(line.format(n, 1.1 / n) for n in range(1, 6))).series
     assert series.step.tolist() == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("measured", ["", " - loss: 0.3120"])
+def test_the_bar_of_a_last_evaluation_is_not_the_runs_time(tmp_path, measured):
+    log = "".join(f"Epoch {n}/8 train_loss: {1.1 / n:.3f}\n" for n in range(1, 9))
+    log += f"1563/1563 [==========] - 95s 60ms/step{measured}\n"
+    assert "took" not in summary(tmp_path, {"a/train.log": log})

@@ -49,7 +49,7 @@ def _directions(file: InputFile, trials: list[TrialRow]) -> dict[str, int]:
     if not values or not (best := file.first_name(".", _BEST_FILE.fullmatch)):
         return {}
     text = file.sibling(best).head
-    saved = set(map(float, _BEST_VALUE.findall(text) or _LONG_NUMBER.findall(text)))
+    saved = set(map(float, _BEST_VALUE.findall(text) + _LONG_NUMBER.findall(text)))
     ends = (HIGHER, max(values)), (LOWER, min(values))
     ways = [
         way for way, end in ends if any(own in (end, round(end, max(4, decimals_in(own)))) for own in saved)

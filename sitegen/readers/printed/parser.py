@@ -40,6 +40,7 @@ _LINES_OF_A_REPORT = 200  # at most, with what is printed around it
 _LONGEST_PAUSE_S = 25 * 86_400  # a longer one shows that the day and the month of 03/02/2026 were swapped
 _MIXED = "several trainings seem to print here at once, as the count goes back and forth, so none is read"
 _LIVE_GROWTH = 1.002
+_FEWEST_BARS = 3  # of Keras; fewer may only be evaluations
 _Lines = list[tuple[int, str]]  # with their numbers
 
 
@@ -58,6 +59,7 @@ class PrintedParser:
         self._collector = Collector()
         self._endings = EndingFinder(file)
         self._so_far = ParseResult()
+        self._bar_seconds: list[int] = []
 
     def feed(self, block: bytes, first_line: int) -> ParseResult:
         if block:
@@ -65,8 +67,9 @@ class PrintedParser:
             if not self._endings.would_ignore(b"\n".join(drawings.shaped.shapes), first_line):
                 self._so_far.events += self._endings.feed(block, first_line)
             self._so_far.facts |= planned_length(block)
-            if seconds := seconds_of_epochs(block):
-                self._so_far.facts["seconds"] = self._so_far.facts.get("seconds", 0) + seconds
+            self._bar_seconds += seconds_of_epochs(block)
+            if len(self._bar_seconds) >= _FEWEST_BARS:
+                self._so_far.facts["seconds"] = sum(self._bar_seconds)
         return ParseResult()
 
     def measurements(self) -> Measurements:
