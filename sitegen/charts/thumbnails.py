@@ -13,6 +13,7 @@ from sitegen.model import wording
 
 _WIDTH, _ROW = 370, 17
 _DOTS = 4
+_DIGIT_WIDTH, _VALUE_LENGTHS = 7, (7, 16)  # the room for values beside the dots
 _CURVE_HEIGHT, _CURVE_POINTS = 84, 300
 
 
@@ -44,7 +45,8 @@ def _dots(figure: Figure) -> Markup:
         labels = shorter
     close = {row["y"] for row in figure.data.get("close", [])}
     ends = [row[end] for row in (*points, *figure.data["spreads"]) for end in ("x", "x2") if end in row]
-    left, right = 178, _WIDTH - 62
+    digits = np.clip(max(len(point["text"]) for point in shown), *_VALUE_LENGTHS)
+    left, right = 178, _WIDTH - 13 - _DIGIT_WIDTH * int(digits)
 
     def across(value: float) -> float:
         return float(np.interp(value, [min(ends), max(ends)], [left, right]))

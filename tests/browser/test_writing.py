@@ -93,3 +93,16 @@ def test_a_downloaded_scatter_names_each_colour(visit, demo_url):
     key = re.findall(r'role-legend-symbol.*?fill="(#\w+)".*?<text[^>]*>([^<]*)', svg)
     best = page.locator('[data-name="leaderboard"] .swatch').first.get_attribute("style").partition(":")[2]
     assert key[0] == (best, "dp8 tp1 mbs4 ga8") and key[-1][1] == "others"
+
+
+def test_a_long_value_in_a_thumbnail_is_clear_of_its_dot(visit, tmp_path):
+    rows = "model,mse\nFFNN,0.0003472\nLSTM,0.0003676\nARMA,0.0005027\n"
+    tree = write_tree(
+        tmp_path / "tree", {"a/results.csv": rows, "b/results.csv": rows.replace("0.000", "0.001")}
+    )
+    assert (
+        CliRunner().invoke(application(), ["build", str(tree), "-o", str(tmp_path / "site")]).exit_code == 0
+    )
+    picture = visit((tmp_path / "site/index.html").as_uri()).locator(".thumbnail", has_text="0.0005027")
+    dot, value = (picture.locator(shape).last.bounding_box() for shape in ("circle", "text"))
+    assert dot["x"] + dot["width"] < value["x"]
