@@ -9,7 +9,6 @@ from collections.abc import Container, Iterable
 from dataclasses import replace
 from itertools import chain, islice
 from operator import attrgetter
-from statistics import median
 
 from more_itertools import map_reduce
 
@@ -19,6 +18,7 @@ from sitegen.analysis.lengths import lengths
 from sitegen.analysis.objective import SAYS_NOTHING, Objective, finite_scores
 from sitegen.analysis.param_diff import Differences, is_seed, settings_named
 from sitegen.analysis.parts import as_a_whole
+from sitegen.analysis.rare_classes import OF_RARE_CLASSES, for_rare_classes
 from sitegen.analysis.spellings import meaning_of, with_other_spellings
 from sitegen.analysis.statistic import HELD_OUT, are_repeats, has_few_rows, on_curve
 from sitegen.model import FAILED, Group, Run, Score
@@ -44,14 +44,7 @@ _BATCHES = 500  # points; few evaluate so often
 _STEPS_OF_A_BENCHMARK, _EPOCHS_OF_A_BENCHMARK = 999, 3  # at most
 _FEWEST_MENTIONS, _MORE_MENTIONS = 5, 3  # in all, and times as many
 _TELLING_CHARACTERS = 4
-_RARE = 0.8  # F1, as a share of the accuracy
-_MORE_MISSED = 3  # times as far from a perfect score
-_OF_THE_TASK = re.compile("architectures|task(?:_name)?|dataset(?:_name)?")
-_TAGGING = re.compile(r"(?i)(?<![a-z])(?:ner|conll|taggers?)(?![a-z])|ForTokenClassification")
-_OF_RARE_CLASSES = re.compile(r"(?:m[ai]cro_)?f1(?:_score)?(?:_macro)?|au_?prc?|pr_?auc|auc_prc?")
 _OF_REGRESSION = re.compile("mse|mae", re.IGNORECASE)  # beside F1, it is of the labels
-_SATURATED = 0.99
-_AUC = re.compile("auc|auroc", re.IGNORECASE)
 _ROUNDING = 2e-3  # relative
 # early_stopping_metric: ppl, checkpoint.monitor: val/acc, best_checkpoint_metric: bleu
 _SELECTION_SETTING = re.compile(
@@ -101,7 +94,7 @@ def choose_objective(group: Group, metrics: Metrics, rank_by: str, varying: Diff
         # A validation curve that one run has still says more than the speed of several.
         is_enough = having > 1 or (objective.metric.split == "valid" and objective.statistic == "best")
         if sound and is_enough and 2 * sound >= most:
-            return _of_the_notes(group, objective, metrics) or _for_rare_classes(group, objective, metrics)
+            return _of_the_notes(group, objective, metrics) or _unless_misleading(group, objective, metrics)
     return best[0] if best else None
 
 
@@ -127,44 +120,9 @@ def _of_the_notes(group: Group, objective: Objective, metrics: Metrics) -> Objec
     return None
 
 
-def _for_rare_classes(group: Group, objective: Objective, metrics: Metrics) -> Objective:
-    """Return F1 or AUPRC in place of an accuracy far above it, since guessing the usual class scores well."""
-    if "acc" not in objective.metric.name.lower() or objective.metric.direction < 0:
-        return objective
-    for other in objectives_of(group, metrics):
-        name = "_".join(plain_words(other.metric.name))
-        if _OF_RARE_CLASSES.fullmatch(name) and objective.is_measured_like(other):
-            pairs = [(objective.value_of(run), other.value_of(run)) for run in group.runs]
-            known = [(accuracy, f1) for accuracy, f1 in pairs if accuracy is not None]
-            is_tagging = all(map(_is_a_tagger, group.runs))
-            if all(f1 is not None and (is_tagging or _is_far_below(f1, accuracy)) for accuracy, f1 in known):
-                is_one_scale = (max(own for own, _ in known) <= 1) == (max(own or 0 for _, own in known) <= 1)
-                return other if is_one_scale else objective
-    return _for_saturated_accuracy(group, objective, metrics)
-
-
-def _is_far_below(f1: float, accuracy: float) -> bool:
-    whole = 1 if accuracy <= 1 else 100
-    return f1 <= _RARE * accuracy or whole - f1 > _MORE_MISSED * (whole - accuracy) > 0
-
-
-def _is_a_tagger(run: Run) -> bool:
-    """Return whether a run finds entities. Most words are none, so its accuracy says little."""
-    said = (str(run.key), *map(str, settings_named(run, _OF_THE_TASK).values()))
-    return any(map(_TAGGING.search, said))
-
-
-def _for_saturated_accuracy(group: Group, objective: Objective, metrics: Metrics) -> Objective:
-    """Return AUC in place of an accuracy that is over 99% in most runs, if it shows their faults."""
-    accuracies = {run: value for run in group.runs if (value := objective.value_of(run)) is not None}
-    if not _SATURATED < median(accuracies.values()) <= 1:
-        return objective
-    for other in objectives_of(group, metrics):
-        if _AUC.search(other.metric.name) and other.metric.split in (objective.metric.split, ""):
-            areas = [area for run in accuracies if (area := other.value_of(run)) is not None]
-            if len(areas) >= _NEARLY_ALL * len(accuracies) and median(areas) < _SATURATED:
-                return other
-    return objective
+def _unless_misleading(group: Group, objective: Objective, metrics: Metrics) -> Objective:
+    is_accuracy = "acc" in objective.metric.name.lower() and objective.metric.direction >= 0
+    return for_rare_classes(group, objective, objectives_of(group, metrics)) if is_accuracy else objective
 
 
 def selection_metric(run: Run, metrics: Metrics) -> str:
@@ -416,7 +374,7 @@ def _score_objectives(group: Group, metrics: Metrics) -> list[Objective]:
     selecting = {meaning_of(name) for run in group.runs if (name := selection_metric(run, metrics))}
     logged = {score.metric for run in group.runs for score in run.scores if not score.is_computed}
     watched = _watched({*scored, *(metrics[name] for run in group.runs for name in run.summaries)})
-    are_classifiers = any(_OF_RARE_CLASSES.fullmatch("_".join(plain_words(each.name))) for each in scored)
+    are_classifiers = any(OF_RARE_CLASSES.fullmatch("_".join(plain_words(each.name))) for each in scored)
     is_speech = any(each.name.lower() == "wer" for each in scored)
     directed = sorted(
         (metric for metric in scored if metric.direction),
