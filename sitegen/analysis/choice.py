@@ -142,6 +142,7 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     curves = [metrics[name] for name, _ in logged.most_common() if metrics[name].direction]
     curves = [each for each in curves if not _never_moves(group, each.name)] or curves
     curves = [each for each in curves if not CALIBRATION.search(each.name)] or curves
+    curves = [each for each in curves if not _has_a_better_twin(each, logged)]
     enough = {(each.kind, each.split): _NEARLY_ALL * logged[each.name] for each in reversed(curves)}
     curves.sort(key=lambda each: (-min(logged[each.name], enough[each.kind, each.split]), each.order))
     scores = [each for each in _score_objectives(group, metrics) if each.metric.split != "train"]
@@ -208,6 +209,15 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     # Whoever logs each rank apart is measuring the system, not the model.
     has_ranks = any(series.rank for run in group.runs for series in run.series)
     return held_out + (speed + other if has_ranks else other + speed) + losses
+
+
+def _has_a_better_twin(metric: Metric, logged: Counter[str]) -> bool:
+    """Return whether a curve is of batches beside their mean, or an agent's error beside its reward."""
+    if metric.kind is not Kind.QUALITY:
+        return False
+    if metric.direction < 0 and not metric.split:
+        return any(REWARD.search(name) and count >= logged[metric.name] for name, count in logged.items())
+    return logged[f"{metric.name.removesuffix('_step')}_epoch"] >= logged[metric.name]
 
 
 def _is_constant(group: Group, objective: Objective) -> bool:
@@ -366,7 +376,7 @@ def beside_training_loss(run: Run, name: str) -> bool:
 def _watched(logged: set[Metric]) -> set[tuple[str, ...]]:
     """Return the qualities that a script keeps the best of, or else the only one that it validates on."""
     qualities = [each for each in logged if each.kind is Kind.QUALITY]
-    best = {meaning_of(each.name) for each in qualities if "best" in words_of(each.name)}
+    best = {meaning_of(each.name.replace("_cv_", "_")) for each in qualities if "best" in words_of(each.name)}
     validated = {meaning_of(each.name) for each in qualities if each.split == "valid"}
     return best or (validated if len(validated) == 1 else set())
 

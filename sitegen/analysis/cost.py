@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from sitegen.analysis.duration import active_seconds
 from sitegen.analysis.gpu_use import GpuUse
-from sitegen.model import FAILED, Floats, Group, Run
+from sitegen.model import FAILED, Group, Run
 from sitegen.model.metrics import Metrics
 from sitegen.model.times import moment_utc, to_utc
-from sitegen.parsing.durations import seconds_per_unit
 
 _Span = tuple[float, float]
 _NEARLY_ALL = 0.9
-_PAUSE_S = 6 * 3600
-_EPOCH_SECONDS = re.compile(r"(?i)(?:(?:epoch|time|duration|elapsed)_)+s(?:ecs?|econds)?|seconds")
-_RESETS = 0.2  # of the epochs, at most; their own times go down about as often as up
-_STEADY = 0.25  # a clock's usual rise, as a share of its mean; one slow epoch is a single jump
 
 
 @dataclass(frozen=True)
@@ -60,76 +55,6 @@ def gpu_count(run: Run) -> int | None:
     if "dp" in run.params and all(isinstance(size, int) and 0 < size < 1e6 for size in sizes):
         return math.prod(size for size in sizes if isinstance(size, int))
     return sum(not trace.from_group_log for trace in run.gpus) or None
-
-
-def active_seconds(run: Run) -> float | None:
-    """Return how long a run was at work. The waits between its attempts do not count, nor long pauses."""
-    spans = [
-        attempt.ended - attempt.started
-        for attempt in run.attempts
-        if attempt.started is not None and attempt.ended is not None
-    ]
-    told = sum(one.ending.seconds or 0 for one in run.attempts if one.ending)
-    if sum(spans) >= 1:  # less is the time that it took to log a finished training
-        # The first stamp may be of the first epoch's end.
-        return told if sum(spans) < told < 2 * sum(spans) else max(1, sum(spans) - _paused_seconds(run))
-    if told:
-        return told if _tells_of_most(run) else None
-    if stated := _stated_seconds(run):
-        return stated
-    # With no clock, a step took its tokens divided by its rate.
-    rates = run.curves.get(run.facts.token_rate)
-    factors = [run.params.get(name) for name in ("dp", "micro_batch_size", "grad_acc", "seq_len")]
-    if rates is None or not all(isinstance(factor, int) for factor in factors) or not (rates.value > 0).all():
-        return None
-    if len(rates.value) > 1 and np.median(np.diff(rates.axis.step)) != 1:
-        return None
-    return float(math.prod(factor for factor in factors if isinstance(factor, int)) * (1 / rates.value).sum())
-
-
-def _tells_of_most(run: Run) -> bool:
-    """Return whether the launches that say how long they took did nearly all the steps."""
-    steps = [
-        (one.last_step - one.first_step, bool(one.ending and one.ending.seconds))
-        for one in run.attempts
-        if one.first_step is not None and one.last_step is not None
-    ]
-    return 10 * sum(own for own, is_told in steps if not is_told) <= sum(own for own, _ in steps)
-
-
-def _paused_seconds(run: Run) -> float:
-    """Return the time in which a run that logs often logged nothing for hours, as when a laptop sleeps."""
-    axis = max(run.series, key=lambda series: len(series.value)).axis if run.series else None
-    if axis is None or axis.time is None or not axis.time[-1] - axis.time[0] > _PAUSE_S:
-        return 0
-    waits = np.diff(axis.time)[np.diff(axis.attempt) == 0]
-    waits = waits[waits > 0]
-    return float(waits[waits > max(_PAUSE_S, 100 * np.median(waits))].sum()) if len(waits) else 0
-
-
-def _stated_seconds(run: Run) -> float:
-    """Return the duration in a run's closing line or results, or else the sum of its epochs' own."""
-    if run.ending and run.ending.seconds:
-        return run.ending.seconds
-    # It may be saved with the settings, where a round number is more likely a budget.
-    saved = [(name, own) for name, own in run.params.items() if isinstance(own, float) and own % 0.25]
-    for name, value in [*((score.metric, score.value) for score in run.scores), *saved]:
-        if 0 < (seconds := value * seconds_per_unit(name)) < math.inf:
-            return seconds
-    for name in filter(_EPOCH_SECONDS.fullmatch, run.curves):
-        curve = run.curves[name]
-        if curve.axis.unit == "epoch" and (np.diff(curve.axis.step) == 1).all() and (curve.value > 0).all():
-            return _total_of(curve.value)
-    return run.facts.seconds
-
-
-def _total_of(seconds: Floats) -> float:
-    """Return the sum of some epochs' times, which may be counted from each launch and not for each epoch."""
-    rises = np.diff(seconds)
-    goes_back = rises < 0
-    is_a_clock = goes_back.sum() <= _RESETS * len(seconds) and seconds.max() > 1.5 * seconds[0]
-    is_a_clock = is_a_clock and np.median(rises) > _STEADY * rises[~goes_back].mean()
-    return float(seconds[np.append(goes_back, True)].sum() if is_a_clock else seconds.sum())
 
 
 def group_cost(

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from statistics import fmean
 
-from sitegen.analysis.cost import ComputeCost, active_seconds
+from sitegen.analysis.cost import ComputeCost
+from sitegen.analysis.duration import active_seconds, time_without_unit
 from sitegen.analysis.ranking import RankedEntry
 from sitegen.config import Config
 from sitegen.model import FAILED, Run, wording
@@ -33,6 +34,9 @@ def total_hours(account: ComputeCost) -> str:
 def time_sentence(runs: Sequence[Run]) -> str:
     """Return how long some runs took together, or nothing if most do not say."""
     timed = {run: seconds for run in runs if (seconds := active_seconds(run))}
+    unsure = {run: own for run in runs if run not in timed and (own := time_without_unit(run))}
+    unsure = unsure if 2 * len(timed) < len(runs) else {}
+    timed |= {run: seconds for run, (_, seconds) in unsure.items()}
     total = sum(timed.values())
     if 2 * len(timed) < len(runs) or total < _LEAST_SECONDS:
         return ""
@@ -42,7 +46,9 @@ def time_sentence(runs: Sequence[Run]) -> str:
         who = f"The {some} of {len(runs):,}{' runs' * (len(timed) > 1)} that could be timed"
     failed = sum(seconds for run, seconds in timed.items() if run.status in FAILED)
     lost = f", {wording.percent(failed / total)} of it in failed runs" if total > failed > total / 100 else ""
-    return f"{who} took about {wording.duration(total)}{' in all' * (len(timed) > 1)}{lost}."
+    names = sorted({name for name, _ in unsure.values()})
+    doubt = f", if {wording.names(names)} {'is' if len(names) == 1 else 'are'} in seconds" if names else ""
+    return f"{who} took about {wording.duration(total)}{' in all' * (len(timed) > 1)}{lost}{doubt}."
 
 
 def times_of(leaders: Sequence[RankedEntry]) -> str:

@@ -33,6 +33,8 @@ def with_other_spellings(group: Group, objective: Objective) -> Objective:
         tested = replace(objective, test_curves=_tests_like(objective, lacking, is_fraction))
         curved = sum(bool(tested.last_test_of(run)) for run in lacking)
         return objective if curved > _MOSTLY_CURVES * (len(values) - len(lacking)) else tested
+    if objective.statistic == "last" and (names := _single_tests_like(objective, lacking, is_fraction)):
+        return replace(objective, synonyms=names)
     names = _curves_like(objective, lacking, is_fraction)
     if not names:
         return objective
@@ -71,6 +73,20 @@ def _curves_like(objective: Objective, runs: list[Run], is_fraction: bool) -> tu
         return tuple(name for name, found in peaks.items() if (max(found) <= 1) == is_fraction)
     # eval/loss is eval_loss, but another script's val_loss may be any loss.
     return tuple(name for name in peaks if words_of(name) == words_of(own.name) or PERPLEXITY.search(name))
+
+
+def _single_tests_like(objective: Objective, runs: list[Run], is_fraction: bool) -> tuple[str, ...]:
+    """Return the single points that mean the same: `Final F1` for `Final Test F1`, or the reverse."""
+    split, words = _meaning(objective.metric.name)
+    other = {"test": "", "": "test"}.get(split)
+    found = (
+        name
+        for run in (runs if objective.metric.kind is Kind.QUALITY else ())
+        for name, summary in run.summaries.items()
+        if summary.count == 1 and _meaning(name) == (other, words) and (summary.last <= 1) == is_fraction
+        if "final" in words_of(name if split else objective.metric.name)  # or it may be of the training data
+    )
+    return tuple(dict.fromkeys(found))
 
 
 def _scores_like(objective: Objective, runs: list[Run], is_fraction: bool) -> tuple[tuple[str, str], ...]:

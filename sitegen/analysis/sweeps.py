@@ -10,6 +10,8 @@ from heapq import nlargest
 from itertools import combinations, pairwise, takewhile
 from statistics import fmean, median
 
+from more_itertools import unique_everseen
+
 from sitegen.analysis.cost import gpu_count
 from sitegen.analysis.importance import Importance, importances
 from sitegen.analysis.lengths import cut_short
@@ -77,7 +79,12 @@ def find_sweep(ranking: Ranking, varying: Differences, metrics: Metrics) -> Swee
     # A setting that only some entries state is not drawn, but it may be the true cause of an effect.
     table = settings | {name: Setting.of(name, entries) for name in names if name not in settings}
     short = cut_short(ranking)
-    whole = replace(ranking, ranked=tuple(entry for entry in ranking.ranked if entry not in short))
+    # One model that was evaluated again and again is one trial.
+    trials = unique_everseen(
+        (entry for entry in ranking.ranked if entry not in short),
+        lambda entry: (entry.values, *(setting_text(entry.first_run, name) for name in varying.shown)),
+    )
+    whole = replace(ranking, ranked=tuple(trials))
     found = importances(whole, (table[name] for name in table if name not in followers))
     found = list(takewhile(lambda importance: importance.setting in settings, found))
     settings = {each.setting: settings[each.setting] for each in found} | settings

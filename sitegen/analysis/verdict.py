@@ -159,7 +159,7 @@ def _win(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
     elif baseline is second:
         text += ", the baseline"
     if not lead.interval:
-        if best.spread is None and (stated := objective.stated_spread(best.first_run)):
+        if best.spread is None and (stated := objective.stated_spread(best.first_run)) is not None:
             spread = f"Its file gives a standard deviation of {wording.number(stated)}"
             return f"{text}. {spread}; the gap is untested."
         is_single = best.spread is None and second.spread is None
@@ -207,7 +207,7 @@ def _tie(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
             gap += f" ({f'{math.floor(share * 1e4) / 100:g}%' if text == allowed else text})"
         between = "" if last is leaders[-1] else " between the first two"
         reason = f"the gap of {gap}{between} is within the tolerance of {allowed}"
-        are_single = all(one.spread is None and not objective.stated_spread(one.first_run) for one in leaders)
+        are_single = all(one.spread is objective.stated_spread(one.first_run) is None for one in leaders)
         reason += ", with one run each" if are_single else ""
     text = f"{wording.listing(names, 4)} are too close to call on {objective.phrase}: {reason}."
     return " ".join(
@@ -376,7 +376,7 @@ def _is_named_after(entry: RankedEntry, setting: str) -> bool:
     """Return whether an entry's name shows a setting: lr=0.1, or Llama-2-7b for meta-llama/Llama-2-7b."""
     value = entry.first_run.params.get(setting)
     if re.search(
-        rf"(?:=|{re.escape(setting)}[-_]){re.escape(wording.setting(value))}(?![^,/_-])", entry.name
+        rf"(?:=|{re.escape(setting)}[-_]?){re.escape(wording.setting(value))}(?![^,/_-])", entry.name
     ):
         return True
     if not isinstance(value, str):

@@ -6,8 +6,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
-from more_itertools import longest_common_prefix
+from more_itertools import all_unique, longest_common_prefix, map_reduce
 
 from sitegen.config import run_pattern
 from sitegen.layout.file_names import file_name, with_array_tasks, with_ranks
@@ -121,17 +122,22 @@ def declared_runs(files: Files) -> tuple[list[PlacedRun], Files, Files]:
     parents = dict.fromkeys(declared.parent for _, declared in declarations)
     of_parents = [file for parent in parents if parent in runs for file in runs.pop(parent).files]
     trials = _with_experiments_meeting(with_same_trials_joined(list(runs.values())))
-    uses = Counter(run.key for run in trials)
-    return (
-        [
-            run
-            if uses[run.key] == 1
-            else replace(run, key=replace(run.key, run=f"{run.key.run}-{run.id[:8]}"))
-            for run in trials
-        ],
-        rest,
-        of_parents,
-    )
+    return _told_apart(trials), rest, of_parents
+
+
+def _told_apart(runs: list[PlacedRun]) -> list[PlacedRun]:
+    """Return the runs under distinct names. The row PCA of resnet_cub.csv and vit_cub.csv is PCA_vit."""
+    names = {}
+    for namesakes in (own for own in map_reduce(runs, attrgetter("key")).values() if len(own) > 1):
+        words = [
+            file_name(run.files[0]).subject if run.files[0].match.may_sum_up else () for run in namesakes
+        ]
+        shared = set(words[0]).intersection(*words)
+        telling = ["_".join(word for word in own if word not in shared) for own in words]
+        are_telling = all_unique(telling) and 2 * sum(map(bool, map(model_in, telling))) > len(telling)
+        for run, own in zip(namesakes, telling, strict=True):
+            names[run.id] = f"{run.key.run}_{own}" if are_telling and own else f"{run.key.run}-{run.id[:8]}"
+    return [replace(run, key=replace(run.key, run=names[run.id])) if run.id in names else run for run in runs]
 
 
 def _folders_named_by_id(files: Files, runs: dict[str, PlacedRun]) -> dict[Folder, PlacedRun]:

@@ -30,6 +30,7 @@ from sitegen.layout.file_names import (
 )
 from sitegen.layout.placement import CHECKPOINT, FilesByFolder
 from sitegen.layout.recognise import RecognisedFile
+from sitegen.model.well_known import model_in
 from sitegen.parsing.conventions import Folder
 from sitegen.readers import conventions
 from sitegen.storage.listing import shown_name
@@ -212,6 +213,11 @@ class _Folders:
             for folder, files in by_folder.items()
             if folder in self._logged and independent_logs(files)
         }
+        scored = {
+            folder[:2] for folder, files in by_folder.items() if folder[1:] and has_role(files, "scores")
+        }
+        uses = Counter(top for top, _ in scored)
+        self._with_models = {top for top, name in scored if uses[top] > 1 and model_in(name)}
         self._only_nameless: dict[Folder, bool] = {}
 
     def _find_whole_runs(self, by_folder: FilesByFolder) -> set[Folder]:
@@ -284,6 +290,8 @@ class _Folders:
             return False
         if len(below) > 1 and subject_of(below[1]) in self._rivals.get(run, ()):
             return False  # results/big/, beside big.log and small.log
+        if not run and len(below) > 1 and below[0] in self._with_models:
+            return False  # evaluations/bert/ and evaluations/ours/, beside a console's output at the top
         if below[0] in _LOGGER_FOLDERS:
             return len(self._logged_below.get((*run, below[0]), ())) <= 1
         if below[0] in _SCORE_FOLDERS or _SCORES_OF_A_RUN.search(below[0]):

@@ -69,7 +69,10 @@ def _test_sets(runs: list[GuessedRun]) -> set[GuessedRun]:
         tested = [
             name for name in recurring if SPLIT_WORDS.intersection(words_of(name)) and not model_in(name)
         ]
-        if len(recurring) > 1 and 2 * len(tested) > len(recurring):
+        has_known = any(is_only(task_in(name), name) for name in recurring) and not any(
+            map(model_in, recurring)
+        )
+        if len(recurring) > 1 and (has_known or 2 * len(tested) > len(recurring)):
             found |= {run for run in own if run.name in recurring}
     return found
 

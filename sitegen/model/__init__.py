@@ -100,13 +100,14 @@ class Event:
 
     start     the program started (again)
     resume    it went on from the checkpoint at `step`
+    load      it loaded weights and counts anew, so it may go on from the training before
     stage     it entered the training stage named by `text`
     end       it stopped with `status`; `cause` is a short noun phrase, or the name of an exception
     progress  it outlived the errors above this line. With `status`, the line may also be its last word
     status    a scheduler or tracker recorded `status`, which outranks the log if it names an ending
     """
 
-    kind: Literal["start", "resume", "stage", "end", "progress", "status"]
+    kind: Literal["start", "resume", "load", "stage", "end", "progress", "status"]
     source: Source
     text: str = ""
     status: Status | None = None

@@ -12,6 +12,9 @@ _DATA_SETS = (
     " (?:tiny|mini|tiered)?-imagenet imagenette imagewoof caltech cub flowers food-101 stanford-(?:cars|dogs)"
     " aircraft dtd eurosat gtsrb omniglot office-(?:home|31) pacs domainnet cinic places365 coco voc"
     " cityscapes ade20k camvid kitti nyu(?:v2)? nuscenes visdrone mvtec market-1501 ucf hmdb kinetics"
+    " oxford-(?:pets?|flowers) sun397 inaturalist cars196 waterbirds clothing1m webvision duke-mtmc msmt17"
+    " cuhk03 lfw affectnet wider-face lvis bdd100k mot(?:17|20) ntu-(?:60|120) resisc45 pavia[uc]?"
+    " indian-pines salinas plant-village flickr(?:8|30)k"
     " modelnet shapenet scannet fer-2013 raf-db set(?:5|14) b(?:sd)?100 urban100 manga109 div2k kodak"
     # Medicine and signals
     " isic ham10000 brats acdc kvasir busi chexpert mimic mit-bih ptb-(?:db|xl) cpsc sleep-edf deap chb-mit"
@@ -20,10 +23,14 @@ _DATA_SETS = (
     " imdb yelp sst mnli snli qnli wnli qqp mrpc cola rte sts-b boolq squad conll ontonotes wikitext ptb"
     " ag-news dbpedia 20-news(?:groups)? trec enwik text8 tiny-stories (?:tiny)?-shakespeare wmt iwslt"
     " multi30k xsum cnn-(?:dm|dailymail) samsum gsm8k hotpot-qa trivia-qa librispeech timit ljspeech vctk"
+    " anli xnli mmlu hellaswag winogrande piqa openbook-qa commonsense-qa truthful-qa svamp mbpp humaneval"
+    " natural-questions ms-marco banking77 clinc150 atis snips go-emotions tweet-eval open-web-text"
+    " aishell common-voice fleurs vox-populi ted-lium speech-commands audioset crema-d"
     " voxceleb esc-50 urbansound(?:8k)? gtzan iemocap ravdess subj mpqa"
     # Graphs and recommendation
     " cora citeseer pubmed dblp acm arxiv-year reddit flickr ppi ogb[nlg]-[a-z]+"
-    " chameleon squirrel cornell texas wisconsin mutag"
+    " chameleon squirrel coauthor-(?:cs|physics) wiki-cs sider clintox freesolv lipophilicity yago3 nell995"
+    " cornell texas wisconsin mutag"
     " proteins enzymes nci1 zinc qm9 bbbp bace tox21 esol fb15k(?:-237)? wn18(?:rr)? ml-(?:100k|\\d+m)"
     " movielens gowalla last-fm amazon-(?:books?|beauty|photo|computers) criteo avazu"
     # Time series and tables
@@ -33,7 +40,8 @@ _DATA_SETS = (
     " cart-pole (?:inverted-(?:double)?)?-pendulum acrobot mountain-car(?:continuous)? frozen-lake"
     " lunar-lander(?:continuous)? bipedal-walker car-racing half-cheetah hopper walker2d humanoid ant swimmer"
     " taxi cliff-walking reacher pusher"
-    " (?:breakout|pong|seaquest|qbert|space-invaders|beam-rider|enduro)(?:noframeskip)?"
+    " (?:breakout|pong|seaquest|qbert|space-invaders|beam-rider|enduro|ms-pacman|asterix|freeway)"
+    "(?:noframeskip|deterministic)?"
     # Numbered
     " (?:task|dataset)-\\d"
 )

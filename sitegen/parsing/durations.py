@@ -7,12 +7,11 @@ import re
 _UNITS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _UNIT = r"(?:days?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)"
 _PART = re.compile(rf"(\d{{1,9}}+(?:\.\d++)?) ?\(?({_UNIT})(?![a-z/])")
+_AMOUNT = rf"(?P<parts>(?:{_PART.pattern},? ?(?:and )?)*+)(?P<clock>\d{{1,4}}:\d\d:\d\d)?"
 # Training complete in 12m 34s   Training time 1 day, 1:02:03   Total training time: 81.2 seconds
 _IN_A_LINE = re.compile(
-    rf"(?i)(?:training time|time consumed|(?:training|run|experiment|finished,|completed?,) took"
-    r"|(?:completed?|finished|done(?: training)?) in):? ++"
-    rf"(?P<parts>(?:{_PART.pattern},? ?(?:and )?)*+)"
-    r"(?P<clock>\d{1,4}:\d\d:\d\d)?"
+    r"(?i)(?:training time|time consumed|(?:training|run|experiment|finished,|completed?,) took"
+    rf"|(?:completed?|finished|done(?: training)?) in):? ++{_AMOUNT}"
 )
 # train_seconds, training_time_min, wall_time_s, Training Time (s)
 _NAME = re.compile(
@@ -22,14 +21,32 @@ _NAME = re.compile(
 # 625/625 [======] - 12s 19ms/step - loss: 0.3   625/625 - 12s - 19ms/step - loss: 0.3
 _FINISHED_BAR = re.compile(
     rb"(?<![\d/])(\d{1,9}+)/\1(?!\d)[^\r\n\x08/]{0,160}?"
-    rb" (\d{1,6}+)s (?:- )?\d++[mu]?s/step - "
+    rb" (\d{1,6}+)s (?:(?:- )?\d++[mu]?s/step - |- loss: )"
 )
-_EPOCH_TIME = re.compile(rb"Epoch Time: (\d{1,6}+)m (\d\d?)s")
+# Epoch: 08 | Epoch Time: 1m 18s   Time taken for 1 epoch: 30.08 secs
+_EPOCH_TIME = re.compile(
+    rb"(?:Epoch Time|Epoch: \d++ \| Time): (\d{1,6}+)m (\d\d?)s"
+    rb"|Time taken for 1 epoch:? (\d{1,6}+(?:\.\d++)?) sec"
+)
+_EPOCH_CLUES = (b"poch Time: ", b" | Time: ", b"for 1 epoch")
+# Total time: 5.6 minutes   Job Wall-clock time: 10:00:01   Elapsed time: 7166.4 seconds
+_TOTAL = re.compile(
+    r"(?i)\W*+(?:job )?(?:(?:total (?:training |running |elapsed )?|wall.?(?:clock )?|elapsed )time"
+    rf"|time (?:usage|elapsed)|training took) *+[:=]? *+{_AMOUNT}"
+)
 _OF_A_CLOCK = re.compile("(?i)time|duration|wall|elapsed")  # train_hours may be of speech
 
 
 def seconds_in_line(text: str) -> float | None:
-    found = _IN_A_LINE.search(text)
+    return _seconds(_IN_A_LINE.search(text))
+
+
+def total_in_line(text: str) -> float | None:
+    """Return the seconds of a line that opens as the time of a whole job does."""
+    return _seconds(_TOTAL.match(text))
+
+
+def _seconds(found: re.Match[str] | None) -> float | None:
     if not found:
         return None
     parts = _PART.findall(found["parts"].lower())
@@ -37,11 +54,12 @@ def seconds_in_line(text: str) -> float | None:
     return sum(float(amount) * _UNITS[unit[0]] for amount, unit in parts) or None
 
 
-def seconds_of_epochs(block: bytes) -> list[int]:
+def seconds_of_epochs(block: bytes) -> list[float]:
     """Return the times that epochs state, or those in Keras' finished bars, but not in `predict`'s."""
-    if b"poch Time: " in block and (stated := _EPOCH_TIME.findall(block)):
-        return [60 * int(minutes) + int(seconds) for minutes, seconds in stated]
-    return [int(found[2]) for found in _FINISHED_BAR.finditer(block)] if b"s/step - " in block else []
+    if any(clue in block for clue in _EPOCH_CLUES) and (stated := _EPOCH_TIME.findall(block)):
+        return [60 * int(minutes or 0) + float(whole or exact) for minutes, whole, exact in stated]
+    has_bars = b"s/step - " in block or b"s - loss: " in block
+    return [int(found[2]) for found in _FINISHED_BAR.finditer(block)] if has_bars else []
 
 
 def seconds_per_unit(name: str) -> int:

@@ -5,6 +5,7 @@ Its config.json is an ordinary config file, and its cout.txt an ordinary printed
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice, takewhile
@@ -21,6 +22,9 @@ from sitegen.parsing.results import is_result
 from sitegen.storage.file import InputFile
 
 _ROLES: dict[str, Role] = {"run.json": "status", "metrics.json": "curves", "info.json": "curves"}
+_CURVE = re.compile(
+    rb'\s*+\{\s*+"[^"]++": \{\s*+"steps": \[[\d,\s]*+(?:\],\s*+"timestamps"|$)'
+)  # with no run.json
 # RUNNING is left out, since a run that was killed says so for ever.
 _STATUSES: dict[str, Status] = {
     "COMPLETED": "completed",
@@ -34,7 +38,7 @@ _STATUSES: dict[str, Status] = {
 def _recognise(file: InputFile) -> Match | Skip | None:
     run = file if file.name == "run.json" else file.sibling("run.json")
     if not (run.exists and all(key in run.head for key in (b'"artifacts"', b'"command"', b'"experiment"'))):
-        return None
+        return Match("curves") if file.name == "metrics.json" and _CURVE.match(file.head) else None
     if file.head.strip() == b"{}":
         return Skip("a file of Sacred's in which nothing was logged")
     if file.name == "info.json" and b"[" not in file.head:

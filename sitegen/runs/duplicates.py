@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sitegen.layout.file_names import SPLIT_WORDS, file_name
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.model import Event, Flags, Floats
-from sitegen.model.metrics import plain_words, words_of
+from sitegen.model.metrics import SPLITS, plain_words, words_of
 from sitegen.parsing.contract import ParseResult, Rows, Settings, Tier
 from sitegen.readers import readers
 
@@ -88,7 +88,7 @@ def logs_by_rank(parsed_files: list[tuple[RecognisedFile, ParseResult]]) -> dict
         if not pieces and (parsed.events or file.match.role in ("curves", "text")):
             silent.append(Log(file, [], parsed.events, parsed.settings))
     _count_batches_through([log for logs in ranks.values() for log in logs])
-    for logs in (logs for logs in ranks.values() if len(logs) > 1):
+    for logs in (logs for logs in ranks.values() if len(logs) > 1 or logs[0].file.prefix):
         logs.sort(key=_precedence)
         _mark_copies(logs)
         _prefix_splits(logs)
@@ -188,8 +188,11 @@ def _prefix_splits(logs: list[Log]) -> None:
         if split := _split_of(log):
             # train.log beside metrics.csv is just a name; train/ beside validation/ is a split.
             alike = {"", split} if split.startswith("train") else {split}
+            is_held_out = SPLITS.get(log.file.prefix) in ("valid", "test")  # as in eval_summaries/
             shared = [
-                metric for metric in log.by_metric if split in splits[metric] and splits[metric] - alike
+                metric
+                for metric in log.by_metric
+                if split in splits[metric] and (is_held_out or splits[metric] - alike)
             ]
             log.rename({metric: f"{split}/{metric}" for metric in shared})
 

@@ -31,6 +31,12 @@ _NUMBER = r"\d{1,12}(?:\.\d{1,12})?(?:e-?\d{1,3})?"
 _TOKEN = re.compile(
     rf"(?<![a-z0-9])(dp|tp|pp|cp|mbs|ga|sl|seq|seed|lr|bs|wd)[_-]?({_NUMBER})(?![a-z0-9]|\.\d)"
 )
+# hidden_size_64, dropout0.1, batch-256; but dropout0_1 and dropout05 have lost their point
+_SPELT_OUT = re.compile(
+    r"(?<![a-z0-9])(learning_rate|weight_decay|batch(?:_?size)?|dropout|momentum|hidden(?:_?(?:size|dim))?"
+    r"|(?:num_?|n_?)?(?:layers|heads)|epochs|depth|kernel_size|alpha|beta|gamma|lambda|temperature)"
+    rf"[_-]?(?!0\d)({_NUMBER})(?![a-z0-9]|[._-]\d)"
+)
 # lr001, lr0_001, lr5e5 and lr10-3 have lost a point or a sign, so their values are not known.
 _NO_POINT = re.compile(r"(?:lr|wd)[_-]?(?:0[_-]?\d+|\d+e\d+|10-\d)(?![\d.])")
 _SPELT_POINT = re.compile(r"((?:lr|wd)[_-]?\d)p(?=\d)")  # lr0p003
@@ -58,9 +64,11 @@ def run_params(name: str, settings: list[Settings]) -> tuple[Params, list[Proble
         sources.update(dict.fromkeys(values, logged.source))
     if params and _GENERATED.search(name):
         return params, []
+    if not params:  # beside a config, these would only say the same in other words
+        params = {key: parse_scalar(value) for key, value in _SPELT_OUT.findall(name[:1000].lower())}
     problems = []
     for key, value in _standardised(params_in_name(name)).items():
-        twins = [key] if key in params else [other for other in sources if _is_long_form(other, key)]
+        twins = [key] if key in sources else [other for other in sources if _is_long_form(other, key)]
         if not twins:
             params[key] = value
         elif all(not _equal(params[twin], value) for twin in twins):

@@ -98,9 +98,9 @@ def _without_repeats(found: Found, series: list[Series]) -> Found:
     def is_new(file: RecognisedFile, score: Score) -> bool:
         if file.is_a_row:  # by name, so that all runs of a table keep the same columns
             return bool(file.dataset) or own.isdisjoint((score.metric, f"{score.dataset}/{score.metric}"))
-        # A tracker's summary repeats the last point of each curve. A test score may equal it by chance.
+        # A tracker's summary repeats each curve's last point. A test or the best may equal it by chance.
         is_last = math.isclose(score.value, last.get(score.metric, math.nan), rel_tol=1e-6)
-        return "test" in score.dataset.lower() or not is_last
+        return not is_last or any(word in score.dataset.lower() for word in ("test", "best"))
 
     return [pair for pair in found if is_new(*pair)]
 

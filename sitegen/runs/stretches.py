@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -239,8 +239,9 @@ def _cut(parsed: ParseResult, first_lines: list[int]) -> list[ParseResult]:
         for part, (start, end) in zip(parts, pairwise(edges), strict=True):
             part.rows += [rows.take(np.arange(start, end))] if start < end else []
     for kind in ("events", "settings", "scores", "problems"):
+        place = bisect_left if kind == "scores" else bisect_right  # the next launch may share a score's line
         for item in getattr(parsed, kind):
-            getattr(parts[bisect_right(first_lines, item.source.line)], kind).append(item)
+            getattr(parts[place(first_lines, item.source.line)], kind).append(item)
     return parts
 
 

@@ -4,6 +4,7 @@ Where the step goes back, in one log or from one log to the next, one of three t
 
 10 20 30 | 30 40               it starts midway: a resume, and so another attempt of the same run
 10 20 30 | 10 20, next epoch   the counter began again: one curve, with the steps 10 to 50
+10 20 30 | 10 20, warm         it loads weights and picks up the loss: the same curve, in another attempt
 10 20 30 | 10 20               anything else is a new training, and another run
 """
 
@@ -22,7 +23,7 @@ from sitegen.layout.file_names import file_name, is_caught_output, subject_of, s
 from sitegen.layout.guessed import sorts_by_kind
 from sitegen.layout.placement import PlacedRun, made_id, path_id
 from sitegen.model import FAILED
-from sitegen.model.metrics import Metrics, metric_named, words_of
+from sitegen.model.metrics import Kind, Metrics, metric_named, words_of
 from sitegen.model.names import natural_key
 from sitegen.model.well_known import model_in
 from sitegen.parsing.contract import ParseResult
@@ -35,6 +36,7 @@ from sitegen.runs.training_names import names_of
 
 _FALSE_START = 0.1  # a start that got less far than this share of the next is no training of its own
 _KEPT_BY_A_RESUME = 0.05  # one that would keep less of the steps before it is more likely a new training
+_HEAD_START = 0.7  # a model that goes on opens with at most this share of its very first loss
 _FAR_NEARER = 4  # times
 _RESUMABLE = 50  # how many of the latest trainings a log may resume
 _NUMBERED_LOG = re.compile(r"\.(?:log|txt|out)\d+$")  # big.log2, but not big.log.2 or big.o77
@@ -230,8 +232,8 @@ def _trainings(log: list[Stretch]) -> list[Training]:
         elif resumed := [training for training in candidates if _resumes(stretch, training)]:
             holder = min(resumed, key=lambda training: _distance(stretch, training.last))
             stretch.offset = holder.last.offset
-        elif candidates and _goes_on(stretch, before := candidates[0].last):
-            holder = candidates[0]
+        elif candidates and (_goes_on(stretch, candidates[0].last) or _is_warm(stretch, candidates[0])):
+            holder, before = candidates[0], candidates[0].last
             stride = stretch.stride or before.stride or 1
             stretch.offset = before.offset + before.steps[-1] + stride - stretch.steps[0]
             stretch.own_counters = counters_going_on(before, stretch)
@@ -332,6 +334,19 @@ def _goes_on(stretch: Stretch, before: Stretch) -> bool:
         is_next = stretch.epochs[0] > max(before.epochs[0], before.epochs[1] - 1)
         return is_next and (stretch.number > 0 or stretch.epochs[0] > 1)
     return stretch.goes_on
+
+
+def _is_warm(stretch: Stretch, training: Training) -> bool:
+    """Return whether a launch that counts anew loads weights, and picks the loss up where the log left it."""
+    before, first = training.last, training.first
+    if not (stretch.number and (stretch.has_event("load") or stretch.has_event("resume"))):
+        return False
+    if metric_named(stretch.metric).kind is not Kind.LOSS or _changed_settings(before, stretch):
+        return False
+    opening, untrained = (part.rows.values[part.metric][0] for part in (stretch, first))
+    return bool(
+        0 < opening < min(_HEAD_START * untrained, (untrained + before.rows.values[before.metric][-1]) / 2)
+    )
 
 
 def _is_fine_tuning(stretch: Stretch) -> bool:

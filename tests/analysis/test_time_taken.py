@@ -62,3 +62,39 @@ def test_a_summary_without_its_run_file_gives_the_time(tmp_path):
     folders = [f"wandb/run-20260302_10000{n}-abcd123{n}/files" for n in (1, 2)]
     files = {f"{own}/wandb-summary.json": json.dumps({"val_acc": 0.5, "_runtime": 1800}) for own in folders}
     assert "took about 1 h 0 min in all" in summary(tmp_path, files)
+
+
+@pytest.mark.parametrize(
+    ("time", "said"),
+    [
+        ("time: 60.{n}s", "took about 6 min in all."),
+        ("cost time: 60.{n}", "took about 6 min in all, if `cost_time` is in seconds."),
+        ("\nTime taken for 1 epoch: 60.{n} secs", "took about 6 min in all."),
+    ],
+)
+def test_printed_times_of_epochs_add_up(tmp_path, time, said):
+    line = "Epoch {n} loss {loss:.3f} val_acc {acc:.3f} " + time + "\n"
+    files = {
+        f"{name}.log": "".join(line.format(n=n, loss=1 / n, acc=top * n / 3) for n in (1, 2, 3))
+        for name, top in [("a", 0.7), ("b", 0.8)]
+    }
+    assert said in summary(tmp_path, files)
+
+
+@pytest.mark.parametrize("time", ["time: 61.{n}ms", "time: 61.{n} min", "Time 61.{n} (60.2)"])
+def test_a_time_in_another_unit_or_of_batches_is_not_taken_for_seconds(tmp_path, time):
+    line = "Epoch {n} loss {loss:.3f} " + time + "\n"
+    log = "".join(line.format(n=n, loss=1 / n) for n in (1, 2, 3))
+    assert "took" not in summary(tmp_path, {"a/train.log": log})
+
+
+@pytest.mark.parametrize("closing", ["Elapsed time: 600.4 seconds", "Job Wall-clock time: 00:10:00"])
+def test_one_total_below_the_training_is_its_time(tmp_path, closing):
+    log = epochs(0.5, 0.6, closing=f"{closing}\n")
+    assert "The run took about 10 min." in summary(tmp_path / "once", {"a/train.log": log})
+    assert "took" not in summary(tmp_path / "twice", {"a/train.log": f"{closing}\n{log}"})
+
+
+def test_stable_baselines_counts_the_seconds_since_its_start(tmp_path):
+    columns = {"rollout/ep_rew_mean": [1, 5, 9], "time/time_elapsed": [100, 350, 600]}
+    assert "The run took about 10 min." in summary(tmp_path, {"ppo/progress.csv": table(**columns)})

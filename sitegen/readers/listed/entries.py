@@ -22,7 +22,7 @@ DATA_WORD = re.compile(r"(?i)(?:data|data ?set|task|benchmark|corpus|env|environ
 # A part of one result: Fold 2, class 3, Mean, img_07.png, epoch_12.pth
 _PART = re.compile(
     r"(?i)(?:fold|class|label|split|image|sample|batch|epoch|ep|client|subject|ckpt|checkpoint)[\W_]*+\d.*"
-    r"|(?:total|overall|mean|average|avg|std|best|final)(?: \w++)?|best\b.*"
+    r"|(?:total|overall|mean|average|avg|std|best|final)(?: \w++)?|best\b.*|per.class(?: \w++)?"
     r"|(?:diff|difference|delta|variance|gain|improvement)(?: ?[(%].*)?"
     r"|.*\.(?:png|jpe?g|wav|pth?|ckpt|h5)"
 )
@@ -87,7 +87,7 @@ _SPELT_OUT = frozenset({"root", "squared", "absolute", "roc", "pr", "log", "cv"}
 
 def bare(text: str) -> str:
     """Return a name or a heading without its ornaments."""
-    return _ORNAMENT.sub("", text).strip(" \t=-#*>~_:.|`,")
+    return _ORNAMENT.sub("", text).replace("\t", " ").strip(" =-#*>~_:.|`,")
 
 
 def named_apart(entries: list[Entry]) -> list[Entry]:

@@ -19,6 +19,9 @@ from sitegen.readers.printed.skeleton import Skeleton, skeleton_of
 _BAR_END = re.compile(rb"(?:it/s|s/it|batch/s|s/batch)[^\[\]\r\n]{0,1000}+\](?=[ ]*+[^\s])")
 # print("Accuracy:"), and then print(accuracy); but not a list, with a value on each line
 _VALUE_BELOW = re.compile(rb": ?\r?\n[ \t]{0,8}+(\d{1,9}+\.\d{1,20}+ ?%?)(?=\r?\n(?![ \t]*+\d)|\Z)")
+# A script that wrote no line end, and was then launched again: test loss: 0.41epoch 1
+_GLUED = re.compile(rb"(?<=[:= ])(?:\d++\.\d++|nan)%?(?=[Ee]poch\W{0,2}\d)")
+_GLUED_SHAPE = re.compile(rb"poch(?<=[0n%][Ee]poch)")
 _FEW_LINES = 6  # for fewer of one shape, `float` is quicker than setting numpy up
 _STAMP_FIELDS = 6
 _SAMPLE_LINES = 24  # of each form; the lines of one may turn out to be several curves
@@ -108,6 +111,9 @@ class Drawings:
         if b"%|" in block:
             block = _BAR_END.sub(rb"\g<0>\r", block)
         self.shaped = ShapedBlock(block.replace(b"\r", b"\n"))
+        if any(map(_GLUED_SHAPE.search, self.shaped.shapes)):
+            block = _GLUED.sub(rb"\g<0>\r", block)
+            self.shaped = ShapedBlock(block.replace(b"\r", b"\n"))
         self.count = len(self.shaped.shape_of_line)
         self.line = np.arange(first_line, first_line + self.count)
         if b"\r" in block:

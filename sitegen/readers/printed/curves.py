@@ -20,6 +20,8 @@ from sitegen.readers.printed.words import Strength
 _FORMATTED = re.compile(rb"[:=]\s*+\d++\.(?:\d{3}|\d++ ?%)|^%[WCS]ER")
 # n15_d0.1, but not the checkpoint epoch3_step500
 _NAME_OF_SETTINGS = re.compile(rb"(?i)\b(?:(?!ep|step|it)[a-z]{1,20}+\d[\d.]*+_?){2,}+")
+# No schedule changes these.
+_SEARCHED = re.compile(r"(?:^|_)(?:c|max_depth|n_estimators|n_neighbors|hidden_size|num_layers)$")
 _MOST_FOLDS = 10
 _NEAR = 3  # lines
 _FINAL = frozenset({"final", "overall"})
@@ -111,7 +113,8 @@ def _is_of_trials(records: Records) -> bool:
     texts = next(iter(records.origins.values())).texts.values()
     names = {found[0] for text in texts if (found := _NAME_OF_SETTINGS.search(text))}
     are_named = len(names) == len(texts) > 2 and Kind.LOSS not in map(words.kind_of, records.values)
-    return bool(form.repeat and form.repeat.name == "trial") or are_named
+    are_set = any(_SEARCHED.search(name) and _moves(records, name) for name in records.values)
+    return bool(form.repeat and form.repeat.name == "trial") or are_named or are_set
 
 
 def _is_of_folds(records: Records) -> bool:

@@ -44,7 +44,9 @@ def named_apart(curves: list[Records]) -> list[Records]:
     """Return records among which one name means one thing. The kind of line that says most keeps it."""
     done: list[Records] = []
     owners: dict[str, list[Records]] = {}
-    for records in sorted(curves, key=lambda records: (records.form.is_bar, -len(records))):
+    for records in sorted(
+        curves, key=lambda one: (one.form.is_bar, -len(one), bool(one.form.step and one.form.epoch))
+    ):
         alike = [other for other in done if len(other) == len(records) > 2]
         names = {
             name: "" if _is_told(records, name, alike) else _free_name(records, name, owners)

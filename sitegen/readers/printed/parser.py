@@ -16,7 +16,7 @@ from more_itertools import split_before
 from sitegen.model import FAILED, Event, Floats, Ints, Params, Score
 from sitegen.model.metrics import scores_of_episodes, words_of
 from sitegen.parsing.contract import ParseResult, Rows, Settings
-from sitegen.parsing.durations import seconds_of_epochs
+from sitegen.parsing.durations import seconds_of_epochs, total_in_line
 from sitegen.parsing.endings import EndingFinder, planned_length
 from sitegen.parsing.results import report_facts
 from sitegen.readers.printed import settings, words
@@ -60,7 +60,7 @@ class PrintedParser:
         self._collector = Collector()
         self._endings = EndingFinder(file)
         self._so_far = ParseResult()
-        self._bar_seconds: list[int] = []
+        self._bar_seconds: list[float] = []
 
     def feed(self, block: bytes, first_line: int) -> ParseResult:
         if block:
@@ -124,8 +124,20 @@ class PrintedParser:
         if parsed.scores and not parsed.rows:  # no training began
             parsed.events = [event for event in parsed.events if event.kind != "start"]
         parsed.extend(self._so_far)
+        if curves and (seconds := self._closing_time(max(int(one.line[-1]) for one in curves))):
+            parsed.facts["seconds"] = seconds
         parsed.events.sort(key=lambda event: event.source.line)
         return parsed
+
+    def _closing_time(self, last_point: int) -> float | None:
+        """Return the time that one line gives below the training. With several, each is of some part."""
+        timed = (
+            (number, total_in_line(settings.without_prefix(text.decode(errors="replace"))))
+            for number, text in self._collector.remarks
+            if b"ime" in text or b"TIME" in text or b"took" in text
+        )
+        found = list(islice((pair for pair in timed if pair[1]), 2))
+        return found[0][1] if len(found) == 1 and found[0][0] > last_point else None
 
     def _with_dead_launches(self, pauses: list[_Pause], end: int) -> list[_Pause]:
         """Return the pauses without tracebacks, and one for each launch that died before its first point."""
@@ -180,6 +192,10 @@ class PrintedParser:
                 parsed.events.append(Event("start", self._file.source(min(start, resume or start))))
             if resume and (numbers or is_anew):
                 parsed.events.append(Event("resume", self._file.source(resume)))
+            elif is_anew and lines is not pauses[0].lines and (line := settings.first_loading(lines)):
+                is_started = numbers or settings.announced_start(lines)
+                parsed.events += [] if is_started else [Event("start", self._file.source(line))]
+                parsed.events.append(Event("load", self._file.source(line)))
             if command := settings.command_in(lines):
                 parsed.facts["command"] = command
 

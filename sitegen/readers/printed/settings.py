@@ -83,6 +83,10 @@ _RESUME = re.compile(
     r"|restor(?:ing|ed) .{0,40}(?:checkpoint|states?)"
     r"|loaded checkpoint .{0,200}\(epoch|continu(?:e|ing) (?:training )?from)"
 )
+# Restoring parameters from out/last.pth.tar. Scripts also say so before a test, or of a pre-trained model.
+_LOADS = re.compile(
+    r"(?i)\W*+(?:re)?(?:restor|load)(?:ing|ed) (?:the )?(?:model|weights|parameters|checkpoint)s? from "
+)
 # >>>>>>>start training : ETTh1_96_96>>>>>>>
 _STARTS = re.compile(r"(?i)\W*+(?:start(?:ing)?|begin(?:ning)?) training\b(?!.*(?:epoch|step|iter|from)).*")
 _TITLE_LINES = 8
@@ -98,7 +102,7 @@ _LONG_NAME = re.compile(r"(?<![\w./-])[\w.-]{40,400}+(?!/)")
 _COUNT = re.compile(
     r"(?:^|[(\[])\d++/\d++[)\]]|(?i:(?<=experiment)|(?<=model)|(?<=config))[ :#]++\d++\b(?![.])"
 )
-_LABEL = re.compile(r"[A-Za-z](?:[\w+-]|(?<=\d)\.(?=\d)){0,30}+(?: [\w+-]{1,30}+){0,3}")
+_LABEL = re.compile(r"[A-Za-z](?:[\w+-]|(?<=\d)\.(?=\d)){0,30}+(?: [\w+-]{1,40}+){0,5}")
 _DEVICE = re.compile(r"(?i)cuda|[cgt]pu|mps")
 _NOT_RESUMED = re.compile(r"(?i)\b(?:no|not|none|false|scratch|best|cannot|ignor\w++|download\w*+)\b")
 
@@ -259,6 +263,12 @@ def may_resume(line: bytes) -> bool:
 
 def says_resumed(text: str) -> bool:
     return may_resume(text.encode()) and bool(_RESUME.search(text)) and not _NOT_RESUMED.search(text)
+
+
+def first_loading(lines: Lines) -> int:
+    """Return the number of a line that loads weights just before a training, or 0."""
+    last = lines[-_TITLE_LINES:]
+    return next((number for number, text in last if _LOADS.match(without_prefix(text))), 0)
 
 
 def command_in(lines: Lines) -> str:

@@ -73,7 +73,7 @@ SETTING = re.compile(
 )
 FAMILY = re.compile(
     r"(?i)(?<![a-z])(?:baseline|ours|teacher|student|proposed|ensemble|sv[mcr]|k-?nn|mlp|[cr]nn|(?:bi)?lstm|gru|gcn|gat|v?gae|vae"
-    r"|gnn|vit|vgg|gpt|t5|llama|qwen|mistral|yolo|xgb|lgbm|lasso|ridge|arima|sgd|adamw?|lora|ppo|dqn"
+    r"|gnn|vit|vgg|gpt|t5|llama|qwen|mistral|yolo|xgb|lgbm|lasso|ridge|arima|svd(?:pp)?|nmf|sgd|adamw?|lora|ppo|dqn"
     r"|a[23]c|sac|td3|ddpg|trpo|(?:[cw]|dc|cycle)gan|cvae|fed(?:avg|prox|nova|sgd))(?![a-z])"
     r"|(?:res|dense|mobile|efficient|alex|le|u-?|conv)net|bert|former|boost|lightgbm|regress|classifier"
     r"|random.?forest|decision.?tree|bayes|neighbou?rs|graphsage|^(?-i:LR|RF|NB)\b(?!\W*\d)"

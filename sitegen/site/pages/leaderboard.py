@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from sitegen.analysis.checkpoint import best_checkpoint
 from sitegen.analysis.comparability import basis_for, conflict
-from sitegen.analysis.cost import active_seconds
+from sitegen.analysis.duration import active_seconds
 from sitegen.analysis.group import GroupAnalysis
 from sitegen.analysis.leaderboard import other_values, setting_columns, setting_of, shared_scores, standings
 from sitegen.analysis.objective import Objective, Statistic

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
-from sitegen.analysis.cost import active_seconds, gpu_count
+from sitegen.analysis.cost import gpu_count
 from sitegen.analysis.cost_wording import gpu_hours
+from sitegen.analysis.duration import active_seconds
 from sitegen.analysis.failures import what_happened
 from sitegen.analysis.group import GroupAnalysis
 from sitegen.analysis.param_diff import shorten_pair

@@ -1,0 +1,104 @@
+"""Which of a run's like results ranks it, and under which name."""
+
+import json
+
+from tests.analysis.trees import everything_said, findings, statuses, table, verdict
+from tests.report.builders import EVENTS, events, names, run_of, tree_of
+
+
+def test_a_best_result_that_equals_the_last_point_is_still_a_result(tmp_path):
+    files = {}
+    for name, curve in {"a": [0.5, 0.7], "b": [0.6, 0.55], "c": [0.65, 0.6]}.items():
+        files[f"{name}/m.csv"] = table(accuracy=curve)
+        files[f"{name}/metrics_val_best.json"] = json.dumps({"accuracy": max(curve)})
+    assert verdict(tmp_path, files).startswith("a leads on accuracy in metrics_val_best with 0.7")
+
+
+def test_a_lone_folder_of_validation_summaries_names_its_split(tmp_path):
+    assert list(run_of(tmp_path, {f"eval_summaries/{EVENTS}": events()}).curves) == ["eval/loss"]
+
+
+def test_a_single_test_that_was_renamed_still_ranks(tmp_path):
+    results = {"a": ("Final Test F1", 0.7), "b": ("Final Test F1", 0.6), "c": ("Final F1", 0.9)}
+    files = {
+        f"{name}/metrics.csv": f"step,train_loss,{metric}\n1,0.9,\n2,0.5,\n3,,{value}\n"
+        for name, (metric, value) in results.items()
+    }
+    assert verdict(tmp_path, files).startswith("c leads on Final Test F1 with 0.9")
+
+
+def test_an_epochs_mean_ranks_and_not_its_first_batch(tmp_path):
+    def log(lucky, mean):
+        lines = "Epoch {0} Batch 0 Loss {1:.3f} Accuracy {2:.3f}\nEpoch {0} Loss {1:.2f}5 Accuracy {3:.3f}\n"
+        return "".join(lines.format(n, 1 / n, lucky * n / 3, mean * n / 3) for n in (1, 2, 3))
+
+    assert verdict(tmp_path, {"a.log": log(0.9, 0.5), "b.log": log(0.6, 0.7)}).startswith("b leads")
+
+
+def test_what_a_search_kept_the_best_of_ranks(tmp_path):
+    results = {"rf": (0.78, 0.61), "catboost": (0.75, 0.64)}
+    files = {
+        f"results/{name}.json": json.dumps({"accuracy": accuracy, "f1": f1, "best_cv_f1": f1 - 0.01})
+        for name, (accuracy, f1) in results.items()
+    }
+    assert verdict(tmp_path, files).startswith("catboost leads on f1")
+
+
+def test_an_agents_reward_comes_before_its_error(tmp_path):
+    files = {
+        "dqn/m.csv": table(episode_reward=[10, 90, 200], mean_absolute_error=[0.6, 9, 40]),
+        "sarsa/m.csv": table(episode_reward=[10, 40, 100], mean_absolute_error=[0.4, 9, 30]),
+    }
+    assert verdict(tmp_path, files).startswith("dqn leads on best episode_reward")
+
+
+def test_an_agent_that_has_no_loss_yet_has_not_diverged(tmp_path):
+    files = {"dqn/m.csv": table(episode_reward=[-18, -18], loss=["nan", "nan"])}
+    assert statuses(tmp_path, files) == {"dqn": "unknown"}
+
+
+def test_one_model_that_is_evaluated_again_and_again_shows_no_setting_to_matter(tmp_path):
+    files = {}
+    for number, (width, f1) in enumerate([(128, 0.993)] * 6 + [(64, 0.981)] * 2):
+        files[f"eval{chr(97 + number)}/config.json"] = json.dumps({"hidden_dim": width})
+        files[f"eval{chr(97 + number)}/results.json"] = json.dumps({"test_f1": f1})
+    assert verdict(tmp_path, files)
+    assert not findings(tmp_path, files, "importance")
+
+
+def test_lines_of_other_settings_are_no_curve(tmp_path):
+    scores = [0.50, 0.55, 0.60, 0.63, 0.58, 0.54, 0.50, 0.45]
+    log = "".join(f"SVC C={2**n}.0: val F1={f1:.4f} val acc={f1:.4f}\n" for n, f1 in enumerate(scores))
+    assert not any(run.curves for run in tree_of(tmp_path, {"svm.log": log}).runs)
+
+
+def test_settings_that_a_name_spells_out_are_settings(tmp_path):
+    files = {f"{name}/m.csv": table(loss=[2, 1]) for name in ("hidden_size_64_dropout_0.1", "dropout0_5")}
+    assert [run.params for run in tree_of(tmp_path, files).runs] == [{}, {"hidden_size": 64, "dropout": 0.1}]
+
+
+def test_models_meet_on_each_test_set_of_a_grid(tmp_path):
+    scores = {"electra": {"snli": 0.89, "mine": 0.1}, "best_model": {"snli": 0.87, "mine": 0.8}}
+    files = {
+        f"evaluations/{model}/{data}/eval_metrics.json": json.dumps({"eval_accuracy": value})
+        for model, own in scores.items()
+        for data, value in own.items()
+    }
+    files["output.txt"] = "".join(f"step {n} loss {1 / n:.3f}\n" for n in (1, 2, 3))
+    said = everything_said(tmp_path, files)
+    assert "electra leads on eval_accuracy with 0.89" in said
+    assert "best_model leads on eval_accuracy with 0.8" in said
+
+
+def test_like_rows_of_several_backbones_are_named_after_those(tmp_path):
+    rows = "dataset,method,accuracy\ncub,PCA,{0}1\ncub,LDA,{0}2\ncars,PCA,{0}3\ncars,LDA,{0}4\n"
+    files = {
+        f"results/{model}_logreg.csv": rows.format(own) for model, own in [("vit", 0.8), ("resnet", 0.7)]
+    }
+    assert "results/cub/PCA_vit" in names(tree_of(tmp_path, files))
+
+
+def test_sacreds_curves_are_read_without_its_run_file(tmp_path):
+    curve = {"steps": [0, 1], "timestamps": ["2026-03-02T10:00:00"] * 2, "values": [0.9, 0.7]}
+    run = run_of(tmp_path, {"metrics.json": json.dumps({"loss": curve}, indent=2)})
+    assert {name: own.last for name, own in run.summaries.items()} == {"loss": 0.7}

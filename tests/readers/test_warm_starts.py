@@ -1,0 +1,43 @@
+"""Launches that share a log: those that go on from saved weights, and those that are glued together."""
+
+import pytest
+
+from tests.report.builders import live_steps, names, run_of, tree_of
+
+
+def launch(*losses, above=""):
+    return above + "".join(f"Epoch {n}/3 train_loss: {loss:.3f}\n" for n, loss in enumerate(losses, 1))
+
+
+FIRST = launch(2.0, 1.2, 0.8)
+
+
+@pytest.mark.parametrize(
+    "line", ["Restoring parameters from run/best.pth.tar", "=> Loaded model from last.pt"]
+)
+def test_a_launch_that_loads_weights_and_picks_up_the_loss_goes_on(tmp_path, line):
+    run = run_of(tmp_path, {"train.log": FIRST + launch(0.75, 0.6, 0.5, above=f"{line}\n")})
+    assert live_steps(run, "train_loss") == [1, 2, 3, 4, 5, 6]
+    assert len(run.attempts) == 2
+
+
+@pytest.mark.parametrize(
+    "later",
+    [launch(1.9, 1.1, 0.7, above="Loading model from bert-base\n"), launch(0.75, 0.6, 0.5)],
+    ids=["the loss begins again", "nothing is loaded"],
+)
+def test_without_both_signs_it_is_another_training(tmp_path, later):
+    assert names(tree_of(tmp_path, {"run/train.log": FIRST + later})) == ["run#1", "run#2"]
+
+
+def test_a_last_line_without_its_end_is_parted_from_the_next_launch(tmp_path):
+    log = f"{FIRST}test loss : 0.91{launch(2.1, 1.3, 0.9)}test loss : 0.95"
+    runs = tree_of(tmp_path, {"big/train.log": log}).runs
+    assert [[score.value for score in run.scores] for run in runs] == [[0.91], [0.95]]
+    assert [live_steps(run, "train_loss") for run in runs] == [[1, 2, 3]] * 2
+
+
+def test_a_banner_of_several_words_names_its_training(tmp_path):
+    models = ["mini v2 relu text only", "mpnet base gelu audio too"]
+    log = "".join(launch(2.0, 1.2, 0.8, above=f"######## {model} results ########\n") for model in models)
+    assert names(tree_of(tmp_path, {"run/train.log": log})) == [f"run#{model}" for model in models]
