@@ -436,7 +436,8 @@ def _wider_scores(best: RankedEntry, second: RankedEntry, objective: Objective) 
         wider = replace(objective, datasets=tuple(tested_on(sorted(own & other))))
         high, low = wider.value_of(best.first_run), wider.value_of(second.first_run)
         if (
-            high is not None
+            wider.datasets
+            and high is not None
             and low is not None
             and (low - high) * metric.direction > metric.tolerance_at(high)
         ):

@@ -28,7 +28,8 @@ _LEAST_SHARE = 0.02
 _MOST = 0.75  # of the ranked entries must have their settings on file
 # model, arch, model_name_or_path, model_args.pretrained
 _MODEL = re.compile(
-    r"(?:^|\.)(?:model|arch|backbone|net|pretrained)(?:[._](?:name|type|path|name_or_path))?$"
+    r"(?:^|\.)(?:model|arch|backbone|net|pretrained|agent|algo|algorithm|method)"
+    r"(?:[._](?:name|type|path|name_or_path))?$"
 )
 
 

@@ -82,7 +82,7 @@ class RankedEntry:
             return "values"
         if all(map(is_fold, self.runs)):
             return "folds"
-        return "seeds" if any(map(is_seed, self.first_run.params)) else "repeats"
+        return "seeds" if any(map(is_seed, self.first_run.params.keys() - {"repetition"})) else "repeats"
 
     @property
     def unranked_reason(self) -> str:

@@ -14,10 +14,12 @@ _RARE = 0.8  # F1, as a share of the accuracy
 _MORE_MISSED = 3  # times as far from a perfect score
 _OF_THE_TASK = re.compile("architectures|task(?:_name)?|dataset(?:_name)?")
 _TAGGING = re.compile(r"(?i)(?<![a-z])(?:ner|conll|taggers?)(?![a-z])|ForTokenClassification")
-OF_RARE_CLASSES = re.compile(r"(?:m[ai]cro_)?f1(?:_score)?(?:_macro)?|au_?prc?|pr_?auc|auc_prc?")
+OF_RARE_CLASSES = re.compile(
+    r"(?:m[ai]cro_)?f1(?:_score)?(?:_macro)?|f_?(?:score|measure)|au_?prc?|pr_?auc|auc_prc?"
+)
 _SATURATED = 0.99
 _AUC = re.compile("auc|auroc", re.IGNORECASE)
-_WITH_AUC = 0.8  # of the runs, at least
+_NEARLY_ALL = 0.8  # of the runs
 
 
 def for_rare_classes(group: Group, objective: Objective, others: list[Objective]) -> Objective:
@@ -28,7 +30,8 @@ def for_rare_classes(group: Group, objective: Objective, others: list[Objective]
             pairs = [(objective.value_of(run), other.value_of(run)) for run in group.runs]
             known = [(accuracy, f1) for accuracy, f1 in pairs if accuracy is not None]
             is_tagging = all(map(_is_a_tagger, group.runs))
-            if all(f1 is not None and (is_tagging or _is_far_below(f1, accuracy)) for accuracy, f1 in known):
+            far = [is_tagging or _is_far_below(f1, accuracy) for accuracy, f1 in known if f1 is not None]
+            if len(far) == len(known) and sum(far) >= _NEARLY_ALL * len(far):
                 is_one_scale = (max(own for own, _ in known) <= 1) == (max(own or 0 for _, own in known) <= 1)
                 return other if is_one_scale else objective
     return _for_saturated_accuracy(group, objective, others)
@@ -53,6 +56,6 @@ def _for_saturated_accuracy(group: Group, objective: Objective, others: list[Obj
     for other in others:
         if _AUC.search(other.metric.name) and other.metric.split in (objective.metric.split, ""):
             areas = [area for run in accuracies if (area := other.value_of(run)) is not None]
-            if len(areas) >= _WITH_AUC * len(accuracies) and median(areas) < _SATURATED:
+            if len(areas) >= _NEARLY_ALL * len(accuracies) and median(areas) < _SATURATED:
                 return other
     return objective

@@ -85,7 +85,8 @@ def find_sweep(ranking: Ranking, varying: Differences, metrics: Metrics) -> Swee
         lambda entry: (entry.values, *(setting_text(entry.first_run, name) for name in varying.shown)),
     )
     whole = replace(ranking, ranked=tuple(trials))
-    found = importances(whole, (table[name] for name in table if name not in followers))
+    derived = {*followers, *_derived(table)}
+    found = importances(whole, (table[name] for name in table if name not in derived))
     found = list(takewhile(lambda importance: importance.setting in settings, found))
     settings = {each.setting: settings[each.setting] for each in found} | settings
     logged = sorted(
@@ -111,6 +112,24 @@ def _followers(entries: list[RankedEntry], settings: dict[str, Setting]) -> list
     return [
         first for first, *rest in _PRODUCTS if first in settings and _is_constant(entries, [first, *rest])
     ]
+
+
+def _derived(settings: dict[str, Setting]) -> set[str]:
+    """Return the settings that only follow one in the runs' names, as epochs may follow a budget."""
+    leading = [
+        setting
+        for name, setting in settings.items()
+        if setting.numbers and 2 * len(setting.ordered_levels) <= len(setting.levels)
+        if all(f"{name}-" in entry.name for entry in setting.levels)
+    ]
+    return {
+        name
+        for leader in leading
+        for name, other in settings.items()
+        if len(other.ordered_levels) < len(leader.ordered_levels)
+        if len({(own, other.levels.get(entry)) for entry, own in leader.levels.items()})
+        == len(leader.ordered_levels)
+    }
 
 
 def _effects(

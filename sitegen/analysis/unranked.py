@@ -21,6 +21,7 @@ from sitegen.model.metrics import REWARD, TRADED_OFF, Kind, Metric, Metrics, wor
 
 # The losses of a GAN or an agent rise and fall against each other: d_loss, train_disc_loss, value_loss
 _PLAYERS = frozenset({"d", "g", "disc", "gen", "discriminator", "generator", "adv", "critic", "value", "q"})
+_OF_COST = frozenset({"time", "duration", "seconds", "minutes", "hours", "elapsed", "trainable"})
 _MOST_TOLD = 4
 _OVER_ALL = frozenset({"overall", "average", "avg", "score"})
 
@@ -238,7 +239,8 @@ def nearest_to_a_result(runs: Sequence[Run], metrics: Metrics) -> Metric | None:
     results = [each for each in shared if each.name not in logged or _may_be_a_result(each)]
     aims = {run.facts.selects_by for run in runs}
     results.sort(key=lambda each: -len(_OVER_ALL.intersection(words_of(each.name))))
-    results.sort(key=lambda each: (each.name not in aims, "time" in words_of(each.name)))
+    results = [each for each in results if each.name in aims or _OF_COST.isdisjoint(words_of(each.name))]
+    results.sort(key=lambda each: each.name not in aims)
     # loss_step is of one batch, and its loss_epoch the mean.
     steady = [each for each in shared if f"{each.name.removesuffix('_step')}_epoch" not in logged]
     steady.sort(key=lambda each: each.name != "total_loss")
@@ -264,6 +266,8 @@ def _lowest_loss(group: Group, loss: Objective) -> str:
     if len(runs) < 2 or 2 * len(runs) < len(having):
         few = "No two runs are alike in length and" if len(runs) < 2 else "Most runs differ in length or"
         return f"{few} data, so {loss.phrase} is not compared either. {advice}"
+    if loss.value_of(runs[0]) == loss.value_of(runs[-1]):
+        return f"{wording.names([run.name for run in runs])} end with the same {loss.phrase}. {advice}"
     (first, lowest), (second, next_lowest) = (
         (wording.code(run.name), wording.number(loss.value_of(run))) for run in runs[:2]
     )

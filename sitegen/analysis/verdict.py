@@ -23,13 +23,16 @@ from sitegen.analysis.sweeps import Effect, Sweep
 from sitegen.model import Finding, Group, Run, wording
 from sitegen.model.labels import without_file_kind
 from sitegen.model.measures import measure_in
-from sitegen.model.metrics import Metric, words_of
+from sitegen.model.metrics import Kind, Metric, words_of
 from sitegen.model.well_known import model_in
 
 _FLOAT32 = 2e-7  # relative; a smaller gap is that between two ways to store one number
 _EQUAL_BY_CHANCE = 5  # entries, at most
+_TELLING_REPEATS = 3
 _POINTS_BY_CHANCE = 3  # that two curves may have in common
 _EPOCHS = re.compile(r"(?:.*\.)?(?:(?:n|num|max|train)_)*epochs?")
+# No run goes without these, so one that lacks them has only not recorded them.
+_ALWAYS_SET = re.compile(r"(?:.*\.)?(?:optimi[sz]er|lr|learning_rate|batch_size|model|epochs)")
 _ONLY_FOR_SPEED = re.compile(r"(?:.*[._])?(?:workers|threads|jobs|pin_memory|device|cuda|gpu|gpu_?id|cache)")
 
 
@@ -181,7 +184,8 @@ def _tie(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
         doubt = (
             "Either nothing that they vary took effect, or the script wrote a fixed value, as on a failure."
         )
-        return f"All {count:,} ranked runs have exactly {value} on {objective.phrase}. {doubt}"
+        who = "Both" if count == 2 else f"All {count:,}"
+        return f"{who} ranked runs have exactly {value} on {objective.phrase}. {doubt}"
     # One further down may be in the tie only because its own seeds scatter.
     last = leaders[-1] if ranking.lead(best, leaders[-1]).is_small else second
     if lead.interval == (0, 0):
@@ -210,9 +214,16 @@ def _tie(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
         are_single = all(one.spread is objective.stated_spread(one.first_run) is None for one in leaders)
         reason += ", with one run each" if are_single else ""
     text = f"{wording.listing(names, 4)} are too close to call on {objective.phrase}: {reason}."
-    return " ".join(
-        filter(None, [text, _first_to_get_there(ranking, objective), _beaten(ranking, objective, baseline)])
-    )
+    more = _in_every_repeat(best, second, objective) or _first_to_get_there(ranking, objective)
+    return " ".join(filter(None, [text, more, _beaten(ranking, objective, baseline)]))
+
+
+def _in_every_repeat(best: RankedEntry, second: RankedEntry, objective: Objective) -> str:
+    """Return a sentence if the results do not overlap. One wild seed can widen an interval without end."""
+    ours, theirs = ([value * objective.metric.direction for value in one.values] for one in (best, second))
+    if min(len(ours), len(theirs)) < _TELLING_REPEATS or min(ours) <= max(theirs):
+        return ""
+    return f"Still, the worst of the first's {best.repeats} is ahead of the second's best."
 
 
 def _have_one_curve(runs: list[Run], objective: Objective) -> bool:
@@ -226,8 +237,10 @@ def _have_one_curve(runs: list[Run], objective: Objective) -> bool:
 
 
 def _is_one_value(ranking: Ranking) -> bool:
-    """Return whether many entries all have one large error, such as 999."""
+    """Return whether many entries all have one large error, such as 999, or several a loss of 0."""
     values = {value for entry in ranking.ranked for value in entry.values}
+    if values == {0} and ranking.objective and ranking.objective.metric.kind is Kind.LOSS:
+        return len(ranking.ranked) > 1
     is_an_error = ranking.objective and ranking.objective.metric.direction < 0
     has_curves = any(entry.first_run.series for entry in ranking.ranked)
     is_one = len(ranking.ranked) > _EQUAL_BY_CHANCE and len(values) == 1 and min(values) > 1
@@ -313,6 +326,7 @@ def _settings(best: RankedEntry, rival: RankedEntry, sweep: Sweep | None, is_spe
     naming = [name for name in shown if (ours.get(name), theirs.get(name)) == (best.name, rival.name)]
     shown = [name for name in shown if name not in naming]
     shown = [name for name in shown if any(own.get(name) not in (None, "") for own in (ours, theirs))]
+    shown = [name for name in shown if not _ALWAYS_SET.fullmatch(name) or (name in ours and name in theirs)]
     shown = [name for name in shown if not _is_unkept_plan(name, best.first_run, rival.first_run)]
     shown = [name for name in shown if is_speed or not _ONLY_FOR_SPEED.fullmatch(name)]
     shown = _said_once(shown, best, rival)
@@ -382,7 +396,8 @@ def _is_named_after(entry: RankedEntry, setting: str) -> bool:
     if not isinstance(value, str):
         return False
     name = without_file_kind(entry.name).lower()
-    return entry.name.endswith(f"#{value}") or name in re.split(r"[/ <>]", value.lower())
+    is_a_word = len(value) > 2 and f"_{value}_" in f"_{entry.name}_"
+    return is_a_word or entry.name.endswith(f"#{value}") or name in re.split(r"[/ <>]", value.lower())
 
 
 def effect_size(effect: Effect, objective: Objective) -> str:

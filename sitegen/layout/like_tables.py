@@ -38,7 +38,7 @@ def model_of(table: RecognisedFile) -> set[str]:
 def as_groups(tables: Files, others: list[PlacedRun]) -> list[PlacedRun]:
     """Return the runs of tables. One that would land among other runs is named after its file."""
     taken, tables = {(run.key.project, run.key.group) for run in others}, _of_rivals_as_one(tables)
-    tables = _of_other_metrics_as_one(_of_further_models_as_one(tables))
+    tables = _of_other_metrics_as_one(_of_further_models_as_one(_out_of_own_folders(tables)))
     runs, _, _ = declared_runs(tables)
     mixed = {run.files[0].file for run in runs if (run.key.project, run.key.group) in taken}
     if not mixed:
@@ -71,6 +71,27 @@ def _of_rivals_as_one(tables: Files) -> Files:
     return [joined.get(table.file, table) for table in tables]
 
 
+def _out_of_own_folders(tables: Files) -> Files:
+    """Return the tables, with one group for tv/m.csv and unet/m.csv if each has only its own model."""
+
+    def is_of_its_folder(table: RecognisedFile) -> bool:
+        own = name_words("".join(table.real_folder[-1:]))
+        rows = table.match.runs
+        return bool(own) and all(
+            name_words(row.name)[: len(own)] == own and not row.store_depth for row in rows
+        )
+
+    cousins = map_reduce(
+        filter(is_of_its_folder, tables), lambda one: (one.real_folder[:-1], file_name(one).stem)
+    )
+    lifted = {
+        table.file: with_rows(table, (replace(row, store_depth=1) for row in table.match.runs))
+        for own in cousins.values()
+        for table in (own if len(own) > 1 else ())
+    }
+    return [lifted.get(table.file, table) for table in tables]
+
+
 def _of_further_models_as_one(tables: Files) -> Files:
     """Return the tables, with one group for like tables side by side that each have other models."""
     alike: dict[object, Files] = defaultdict(list)
@@ -85,6 +106,9 @@ def _of_further_models_as_one(tables: Files) -> Files:
     for own in alike.values():
         if len(own) > 1 and all_unique(name for table in own for name in _entries(table)):
             group = file_name(max(own, key=lambda table: len(table.match.runs))).stem
+            if model_in(group):  # it is no more dqn_runs than ppo_runs
+                shared = set.intersection(*(set(file_name(table).stem.split("_")) for table in own))
+                group = "_".join(word for word in group.split("_") if word in shared) or group
             for table in own:
                 joined[table.file] = with_rows(table, (replace(row, group=group) for row in table.match.runs))
     return [joined.get(table.file, table) for table in tables]

@@ -21,6 +21,7 @@ _OF_MEANS = re.compile(r"(?i)aggregat|summary|mean|average")
 # error_analysis, eda_degrees, significance_tests
 _OF_AN_ANALYSIS = re.compile(
     r"(?i)(?<!sentiment.)(?<![a-z])(?:analys[ie]s|eda|diagnostics?|significance|correlations?|importances?"
+    r"|(?:data(?:set)?|rgb|pixel|corpus).stat(?:istic)?s"
     r"|case.stud(?:y|ies)|mcnemar|wilcoxon|(?:bootstrap|paired|robust|statistical|permutation).t?tests?)"
     r"(?![a-z])"
 )

@@ -20,6 +20,7 @@ from sitegen.parsing.conventions import Folder
 _REASON = "its file cannot be read, and lies where its neighbours have their metrics"
 _UNRATED = "sitegen knows none of its results as a loss or a measure of quality"
 _SECOND_HAND = "it seems to repeat, sum up, break down or analyse results"
+_KEPT = ("best", "last", "latest")
 _SIDE_LOGS = 3  # at most, beside a run's main log
 _SUFFIX = re.compile(r"\.(?:csv|tsv|jsonl|log|out)$")
 
@@ -49,6 +50,8 @@ def with_unreadable_runs(runs: list[PlacedRun], unreadable: list[RecognisedFile]
                 folder = neighbour.group_folder if "/" in key.run else place[0]
                 if place[0] != file.real_folder in taken and (folder, key.run) not in by_name:
                     break  # its folder is that of a run with another name
+                if name in _KEPT and (folder, key.run) not in by_name:
+                    break  # a copy of some run's checkpoint
                 new = PlacedRun(key, path_id([file]), [], folder, _REASON)
                 run = by_name.setdefault((folder, key.run), new)
                 added += [new] if run is new else []

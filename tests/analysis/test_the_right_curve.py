@@ -102,3 +102,39 @@ def test_sacreds_curves_are_read_without_its_run_file(tmp_path):
     curve = {"steps": [0, 1], "timestamps": ["2026-03-02T10:00:00"] * 2, "values": [0.9, 0.7]}
     run = run_of(tmp_path, {"metrics.json": json.dumps({"loss": curve}, indent=2)})
     assert {name: own.last for name, own in run.summaries.items()} == {"loss": 0.7}
+
+
+def test_a_rare_class_counts_though_one_run_finds_it(tmp_path):
+    scores = {"a": (0.99, 0.01), "b": (0.98, 0.2), "c": (0.97, 0.1), "d": (0.96, 0.3), "e": (0.95, 0.94)}
+    files = {
+        f"{name}/results.json": json.dumps({"Accuracy": accuracy, "F-score": f})
+        for name, (accuracy, f) in scores.items()
+    }
+    assert verdict(tmp_path, files).startswith("e leads on F-score")
+
+
+def test_a_loss_of_zero_in_all_runs_is_no_tie(tmp_path):
+    files = {"results.json": json.dumps({name: {"final_loss": 0.0} for name in ("full_ft", "lora")})}
+    assert verdict(tmp_path, files).startswith("Both ranked runs have exactly 0 on final_loss")
+
+
+def test_a_tie_says_when_the_seeds_do_not_overlap(tmp_path):
+    errors = {"a": [0.12, 0.13, 0.14], "b": [0.2, 0.3, 900.0]}
+    files = {
+        f"{name}_seed{seed}/results.json": json.dumps({"test_mse": value})
+        for name, own in errors.items()
+        for seed, value in enumerate(own)
+    }
+    assert "Still, the worst of the first's seeds is ahead of the second's best." in verdict(tmp_path, files)
+
+
+def test_an_optimizer_that_one_log_does_not_print_is_not_called_unset(tmp_path):
+    shared = {"lr": 0.1, "epochs": 3, "dropout": 0.1, "depth": 2, "heads": 4}
+    files = {
+        "a/config.json": json.dumps(shared | {"width": 64}),
+        "b/config.json": json.dumps(shared | {"width": 32, "optimizer": "Muon"}),
+        "a/m.csv": table(val_acc=[0.5, 0.9]),
+        "b/m.csv": table(val_acc=[0.5, 0.8]),
+    }
+    (found,) = findings(tmp_path, files, "winner")
+    assert "has width 64 (not 32)." in json.dumps(found)

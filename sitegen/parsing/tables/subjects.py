@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import compress
+from itertools import compress, takewhile
 
 from sitegen.model.metrics import SPLITS, Kind, metric_named, words_of
 from sitegen.model.well_known import model_in
@@ -222,6 +222,15 @@ def run_names(
             column == seed or count(*telling, seed) < len(rows)
         ):
             telling.append(column)
+    # Epochs and warm-up steps may only follow from a column before them, such as the amount of data.
+    derived = [column for column in telling if column not in (name, seed, *names)]
+    for column in takewhile(lambda own: own not in derived, columns) if len(derived) > 1 else ():
+        plainer = [own for own in (name, *names, column, seed) if own == column or own in telling]
+        if column not in telling and count(*plainer) == count(*telling) == count(*telling, column) > count(
+            column
+        ):
+            telling = plainer
+            break
     uses = Counter(tuple(row.get(column) for column in (task, *telling)) for row in rows)
     is_a_search = seed in telling or sum(map(names_a_hyperparameter, telling)) > 1
     has_reruns = (name and may_repeat) or (is_a_search and len(uses) > 0.8 * len(rows))

@@ -264,6 +264,7 @@ def _recognise_one_run(file: InputFile, document: Any) -> Match | Skip | None:
             names = {score.metric for score in numbers}  # its settings lie apart
         is_held_out = any(metric_named(score.metric).split and score.value % 1 for score in scores)
         is_filed = bool(_LIKELY_NAME.match(file.folders[0])) and _has_a_score(document)
+        is_filed |= any(score.metric.startswith(("summary/", "metrics/")) for score in scores)
         is_ours = (
             is_held_out or is_filed or len(scores) > 2 or (bool(scores) and len(names) <= 2 * len(metrics))
         )

@@ -72,6 +72,10 @@ _SUMS_UP = re.compile(
 _BEST_SETTINGS = re.compile(r"(?i)best_\w*(?:config|params|parameters)")
 _AVERAGED = re.compile(r"(?i)(?<![a-z])(?:mean|avg|average|std)(?![a-z])")
 _COMPARES = re.compile(r"(?i)^best|improve|gain|delta|diff|reduction")
+_OF_REPEATS = re.compile(
+    r"(?:^| )(?:runs|repeats|seeds|folds|(?:fold|seed)_(?:results|metrics)|per_(?:fold|seed))$"
+)
+_MOST_REPEATS = 20
 _PROBES = 3
 _ROUNDING = 0.005
 _MOST_KEYS = 2000  # more objects side by side are examples
@@ -432,6 +436,14 @@ def _rows(records: list[Any], key: str) -> Runs:
     usual = usual_repeats({name: [str(record.get(name, "")) for record in records] for name in counts})
     rows = [{usual.get(name, name): own for name, own in record.items()} for record in records]
     design = _design(rows, key)
+    if (
+        not (design.names or design.settings)
+        and 1 < len(rows) <= _MOST_REPEATS
+        and (repeats := _OF_REPEATS.search(key))
+    ):
+        counter = FOLD if FOLD in repeats[0] else SEED
+        rows = [{counter: number} | row for number, row in enumerate(rows, 1)]
+        design = _design(rows, key)
     is_unsure = design.is_unsure and not _was_trained(records[0])
     settings = [_settings(row, design) for row in rows]
     if all(map(REPEAT.fullmatch, design.names)):  # what a search chose within each fold was not set

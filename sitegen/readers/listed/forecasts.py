@@ -6,7 +6,7 @@ long_term_forecast_weather_96_192_TimeXer_custom_ftM_sl96_ll48_pl192_dm128_nh8_e
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from sitegen.model import Params
@@ -19,6 +19,7 @@ NAME = re.compile(
 _TASK = re.compile(r"^(?:(?:long|short)_term_forecast|imputation|anomaly_detection|classification)_")
 _MASK_RATE = re.compile(r"_mask_?0\.\d++")
 _AFTER_THE_LENGTHS = re.compile(r"_\d++_\d++_(?:none_)?([A-Za-z][A-Za-z\d]*+(?:_[A-Za-z]++)?)$")
+_ITERATION = re.compile(r"(?<=[A-Za-z'])_(\d)$")  # of --itr, after the description
 _SETTINGS = {"dm": "d_model", "nh": "n_heads", "el": "e_layers", "dl": "d_layers", "df": "d_ff"}
 _SETTING = re.compile(rf"(?<=_)({'|'.join(_SETTINGS)})(\d{{1,6}})(?=_)")
 
@@ -44,7 +45,18 @@ def by_horizon(entries: list[Entry]) -> list[Entry]:
         if (task := _TASK.match(entry.name)) and "forecast" not in task[0]:
             section = task[0] + section + "".join(_MASK_RATE.findall(entry.name)[:1])
         sections[section].append(replace(entry, settings=settings, section=section, is_placed=True))
-    return [short for section in sections.values() for short in _shortened(section)] or entries
+    return [short for section in sections.values() for short in _shortened(_with_repeats(section))] or entries
+
+
+def _with_repeats(entries: list[Entry]) -> list[Entry]:
+    """Return the entries, with those named as repeats that differ only in their last number."""
+    uses = Counter(_ITERATION.sub("", name) for name in {entry.name for entry in entries})
+    return [
+        replace(entry, name=_ITERATION.sub(r"_repetition\1", entry.name))
+        if uses[_ITERATION.sub("", entry.name)] > 1
+        else entry
+        for entry in entries
+    ]
 
 
 def _shortened(entries: list[Entry]) -> list[Entry]:

@@ -28,6 +28,7 @@ _SEARCH = re.compile(rb"(?i)best (?:trial|param|hyper|config)")
 _DUMP = re.compile(rb"Namespace\(|^\{'(?!\w*(?:loss|acc|epoch'|step))")
 _FEWEST_POINTS = 3
 _CLOSING_LINES = 10
+_ROUNDING = 1e-3  # relative
 _NO_TITLE = re.compile(rf"(?i)(?<![a-z])(?:(?:{'|'.join(words.REPEATS)})\W*\d[\d/]*|(?:epoch|step|iter).*)")
 
 
@@ -47,7 +48,8 @@ def repeats_of(found: list[Records], tables: list[Table], remarks: list[tuple[in
     counter = _counter(found) if marks else None
     numbers = {name: own for name in marks if counter and (own := _numbers(marks[name], counter)) is not None}
     if not (counter and numbers):
-        return _by_model(found) or _by_settings(found, remarks) or _by_dumps(found, remarks)
+        unnumbered = _by_model(found) or _by_settings(found, remarks) or _by_closing_mean(found, remarks)
+        return unnumbered or _by_dumps(found, remarks)
     firsts = np.unique(np.concatenate([_changes(own) for own in numbers.values()]))
     values = [{name: int(own[at]) for name, own in numbers.items()} for at in firsts]
     edges = [_opening(marks, own, counter, at) for own, at in zip(values, firsts, strict=True)]
@@ -114,6 +116,28 @@ def _by_settings(found: list[Records], remarks: list[tuple[int, bytes]]) -> list
         *(_shared_out(one, edges.tolist(), np.zeros(len(spans), bool), True) for one in found), strict=True
     )
     return [Repeat([one for one in part if len(one)], own) for own, part in zip(settings, parts, strict=True)]
+
+
+def _by_closing_mean(found: list[Records], remarks: list[tuple[int, bytes]]) -> list[Repeat]:
+    """Return the trainings of a log that closes with the mean of their results, and its deviation."""
+    counter = _counter(found) if _closes_with_a_spread(remarks) else None
+    if counter is None or not 0 < len(returns := np.flatnonzero(np.diff(counter.value) < 0)) < _MOST_REPEATS:
+        return []
+    edges = counter.order[returns + 1]
+    measured = [(one, own) for one in found for name, own in one.values.items() if words.strength(name)]
+    each = (
+        own for one, own in measured if np.searchsorted(edges, one.order).tolist() == [*range(len(edges) + 1)]
+    )
+    means = [own.mean() for own in each if np.ptp(own) > _ROUNDING * abs(own.mean())]
+    closing = [own[0] for one, own in measured if len(one) == 1 and one.order[0] > counter.order[-1]]
+    if not np.isclose(np.reshape(closing, (-1, 1)), means, rtol=_ROUNDING).any():
+        return []
+    is_last = np.arange(len(edges) + 1) == len(edges)
+    parts = zip(*(_shared_out(one, edges.tolist(), is_last, False) for one in found), strict=True)
+    return [
+        Repeat([one for one in part if len(one)], {"repetition": number}, is_first=number == 1)
+        for number, part in enumerate(parts, 1)
+    ]
 
 
 def _by_dumps(found: list[Records], remarks: list[tuple[int, bytes]]) -> list[Repeat]:
