@@ -22,7 +22,7 @@ from sitegen.analysis.seeds import without_counters
 from sitegen.analysis.significance import measure_lead
 from sitegen.analysis.spellings import meaning_of
 from sitegen.analysis.validation_trend import still_improving
-from sitegen.model import Run, Summary, wording
+from sitegen.model import Run, Series, Summary, wording
 from sitegen.model.metrics import REWARD, Kind, Metric, metric_named, words_of
 
 _MUCH_SHORTER = 0.8
@@ -315,7 +315,7 @@ def _other_losses(best: RankedEntry, second: RankedEntry, objective: Objective) 
         if 0 < _OTHER_LOSS * start < (second.value or 0) and 2 * len(theirs.value) >= len(ours.value):
             doubt = "so the two may not be the same loss on the same data"
             yield f"{wording.code(best.name)} was at {wording.number(start)} from its first point, {doubt}."
-        elif ours.axis.step[0] == theirs.axis.step[0] == 0 and ours.axis.unit == theirs.axis.unit == "step":
+        elif _begins_untrained(ours) and _begins_untrained(theirs):
             # Untrained, a model's loss is the logarithm of how many classes or tokens it chooses from.
             other = float(theirs.value[0])
             if 0 < _OTHER_START * start < other < _MOST_UNTRAINED:
@@ -323,6 +323,11 @@ def _other_losses(best: RankedEntry, second: RankedEntry, objective: Objective) 
                     f"Before any training the first two were at {wording.number(start)} and"
                     f" {wording.number(other)}, so they differ in what they predict or start from."
                 )
+
+
+def _begins_untrained(curve: Series) -> bool:
+    """Return whether its first point is at step 0. Where 1 comes next, those may be epochs counted from 0."""
+    return curve.axis.unit == "step" and curve.axis.step[0] == 0 and 1 not in curve.axis.step[1:2]
 
 
 def _far_below_all(ranking: Ranking, objective: Objective) -> Iterator[str]:

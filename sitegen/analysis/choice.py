@@ -71,6 +71,7 @@ _NO_TEST_SET = SAYS_NOTHING | {
     "epoch",
     "cv",
 }
+_OF_THE_INPUT = re.compile(r"(?i)(?:original|initial|unpruned)_(?:model_)?(?:acc|loss)")  # a run starts there
 _OF_MASKS = re.compile("iou|dice|segm_|keypoints?_", re.IGNORECASE)
 _OF_MATCHING = re.compile("(?:class|cardinality)_error")  # DETR logs these beside its AP
 _BESIDE_MASKS = re.compile("acc|bbox_", re.IGNORECASE)  # the accuracy of single pixels, or that of boxes
@@ -146,6 +147,7 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     enough = {(each.kind, each.split): _NEARLY_ALL * logged[each.name] for each in reversed(curves)}
     curves.sort(key=lambda each: (-min(logged[each.name], enough[each.kind, each.split]), each.order))
     scores = [each for each in _score_objectives(group, metrics) if each.metric.split != "train"]
+    scores = [each for each in scores if not _OF_THE_INPUT.match(each.metric.name)]
     telling = [each for each in scores if not (_is_constant(group, each) or _may_be_of_training(each))]
     scores = telling if telling or any(each.split in HELD_OUT for each in curves) else scores
     scored = map_reduce(

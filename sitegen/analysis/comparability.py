@@ -82,7 +82,10 @@ _DATA_PART = re.compile(
 )
 _DATA_NAME = re.compile(r"(?:\w+\.)?data(?:set)?(?:[_.](?:name|type))?")
 _ANY_DATA = re.compile(r"(?:data(?:set)?|config|train)(?:\.\w+)?", re.IGNORECASE)
-_OWN_DATA = re.compile(r"(?:\.\.?/)?data(?:sets?)?")  # wherever the script was started, so it may be any
+# Wherever the script was started, so it may be any
+_OWN_DATA = re.compile(r"(?:\.\.?/)?(?:data(?:sets?)?(?:\.ya?ml)?|config\.ya?ml)")
+# Roboflow names each export after its data set and version: Cells.v3i.yolov8/data.yaml, Cells-3/data.yaml
+_EXPORT = re.compile(r"([^/\\]{1,200}?)(?:\.v\d+i\.[\w-]+|-\d{1,3})[/\\]data\.yaml$")
 # train_file, data.train_path, data_dir
 _TRAINING_DATA = re.compile(
     r"(?:\w+\.)?(?:(?:train|data)(?:[_.](?:file|data|sets?|dir|path|root))?|\w*dataset)"
@@ -200,7 +203,6 @@ def incomparable_runs(group: Group, objective: Objective) -> dict[str, Mismatch]
         del bases[run]
     # These conditions show only beside the other runs.
     for conditions in (
-        _repeated_data,
         _less_known_data,
         _splits_in_names,
         _scales,
@@ -210,7 +212,7 @@ def incomparable_runs(group: Group, objective: Objective) -> dict[str, Mismatch]
     ):
         for run, more in conditions(bases, objective).items():
             bases[run] += more
-    for run, more in _single_folds(group.runs).items():
+    for run, more in chain(_repeated_data(group.runs, objective).items(), _single_folds(group.runs).items()):
         bases |= {run: bases[run] + more} if run in bases else {}
     usual = _usual(bases)
     conflicts = {run.name: list(_conflicts(basis, usual)) for run, basis in bases.items()}
@@ -242,7 +244,7 @@ def data_of(run: Run) -> Basis:
     return tuple(Condition("task", name, text, text) for name, text in shown.items() if text)
 
 
-def _repeated_data(runs: Mapping[Run, Basis], objective: Objective) -> dict[Run, Basis]:
+def _repeated_data(runs: Sequence[Run], objective: Objective) -> dict[Run, Basis]:
     """Return each run's data, if several experiments were made on each of several.
 
     Where each experiment has its own, the data is what they compare, and the verdict says that it differs.
@@ -378,6 +380,8 @@ def _tasks(run: Run) -> Iterator[Condition]:
         last = value.rstrip("/").rpartition("/")[2]
         is_a_title = model_in(last) and plain(without_model(last)) == task_in(last)  # VGG_CIFAR10
         yield Condition("task", name, (task_in(last) if is_a_title else "") or last.lower(), value)
+    if export := _EXPORT.search(str(run.params.get("data"))):
+        yield Condition("task", "data", plain(export[1]).replace(" ", ""), export[1])
     for name in settings_named(run, _DIFFICULTY):
         yield Condition("task", name, setting_text(run, name), setting_text(run, name))
     if any(map(_CLASSIFIER.search, map(str, settings_named(run, _ARCHITECTURES).values()))):

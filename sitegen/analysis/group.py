@@ -117,7 +117,7 @@ def analyse_group(
     found += unowned_failures(group)
     found += gpu_findings(shared, group.project, group.name)
     health = [finding for entry in ranking.entries for run in entry.runs for finding in run.health]
-    found += told_together(health)
+    found += _with_what_diverged_runs_share(told_together(health), group, sweep)
     findings = sorted(filter(None, found), key=lambda finding: KIND_ORDER.index(finding.kind))
     account = group_cost(group, uses, shared, metrics, config.timezone)
     labels = short_labels([*(run.name for run in group.runs), *(entry.name for entry in ranking.entries)])
@@ -137,6 +137,15 @@ def analyse_group(
         findings,
         labels,
     )
+
+
+def _with_what_diverged_runs_share(
+    findings: list[Finding], group: Group, sweep: Sweep | None
+) -> list[Finding]:
+    """Return the findings, the first on a divergence with the settings that all such runs have, if any."""
+    first = next((finding for finding in findings if finding.kind == "diverged"), None)
+    diverged = Failure("diverged", tuple(run for run in group.runs if run.status == "diverged"))
+    return [replace(one, why=shared_by_failed(diverged, sweep)) if one is first else one for one in findings]
 
 
 def is_baseline(entry: RankedEntry, baseline: str) -> bool:

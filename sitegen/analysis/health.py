@@ -66,7 +66,7 @@ def told_together(findings: list[Finding]) -> list[Finding]:
 def _divergence(run: Run, ending: Event, metrics: Metrics) -> Finding:
     name = wording.code(run.name)
     if not ending.metric:  # the tool or the scheduler says so
-        text = f"{name} diverged{after_last_step(run)}."
+        text = f"{name} diverged{after_last_step(run)}{f' ({ending.cause})' * bool(ending.cause)}."
         return Finding("diverged", run.key.project, run.key.group, (run.name,), text, (ending.source,))
     curve = Curve(run, metrics[ending.metric])
     finite = np.flatnonzero(np.isfinite(curve.value))

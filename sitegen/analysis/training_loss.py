@@ -15,6 +15,7 @@ from sitegen.model import Finding, Floats, Ints, Run, wording
 from sitegen.model.metrics import LEARNING_RATE, Kind, Metric, metric_named
 
 FEWEST_POINTS = 12
+_FEWEST_EPOCHS = 6  # that can show a blow-up
 _REACH = 10  # points on each side that tell the local level
 _WIDE_REACH = 500
 _FLAT = 0.01  # of its level
@@ -50,11 +51,12 @@ def loss_findings(curve: Curve, validated: list[Curve]) -> Iterator[Finding]:
     finite = np.flatnonzero(is_finite)
     # Many lines with no step may be of several loops: the batches of training, and then those of a test.
     is_one_loop = curve.axis.unit != "row" or len(finite) < _WIDE_REACH
-    if len(finite) >= FEWEST_POINTS and is_one_loop and should_fall(curve.run, curve.metric):
+    fewest = _FEWEST_EPOCHS if curve.axis.unit == "epoch" else FEWEST_POINTS
+    if len(finite) >= fewest and is_one_loop and should_fall(curve.run, curve.metric):
         # One story at most: a cycle's jumps and the first point of a rise look like spikes too.
         may_rise = _ever_rises(curve.value[finite]) and not _has_batches_under_epochs(curve)
         of_rises = (_lasting_rise, _spikes) if may_rise else ()
-        for check in (_flat, _blow_up, _cycle, *of_rises):
+        for check in (_flat, _blow_up, _cycle, *of_rises) if len(finite) >= FEWEST_POINTS else (_blow_up,):
             if finding := check(curve, finite):
                 if check in (_flat, _blow_up) and (
                     any(map(ends_at_its_best, validated)) or _improved_after(finding, curve)

@@ -95,7 +95,7 @@ def verdict_among_the_rest(
     is_telling = (
         is_held_out(objective) or REWARD.search(objective.metric.name) or _is_of_trials(rest, objective)
     )
-    if not (is_telling or (is_quality and len(ranking.ranked) == 1)):
+    if not (is_telling or (is_quality and len(ranking.ranked) < len(lacking))):
         return None
     rest = replace(rest, runs=tuple(run for run in rest.runs if objective.value_of(run) is not None))
     apart = rank(rest, objective, varying)

@@ -14,7 +14,7 @@ from sitegen.storage.file import plain_name
 # Folders that sort files by kind, and may each hold something of every run.
 _KIND = re.compile(
     r"(?:saved_|trained_)?models?|checkpoints?|ckpts?|configs?|out|eval(?:s|uations?)?|train(?:ing)?|test"
-    r"|experiments|saves?"
+    r"|experiments|saves?|tf(?:records|boards?|[-_]?logs)|(?:eval|results?|metrics|logs?)[-_](?:json|csv|txt)s?"
     r"|(?:(?:train|training|eval|evaluation|test|final|slurm|exp|experiment|model|run|tensorboard|tb|csv)[-_])?"
     r"(?:logs?|results|outputs|metrics|scores|histor(?:y|ies)|reports|stats|curves|loss(?:es)?|acc(?:uracy|uracies)?)",
     re.IGNORECASE,

@@ -155,7 +155,7 @@ _RULES: list[tuple[str, Kind, int]] = [
     (
         r"time_cost|cost_time|(?:seconds|minutes|hours|gap|delta|δ|diff|drop|reduction|increase|degradation|(?<=acc_)var|ci(?:95)?|sem|sd|p_?value|support)"
         r"(?:_(?:mean|low|lower|high|upper))?$|^best_.*(?<!per)_(?:epoch|step|iter)$|(?:epochs?|steps?|time)_to|forget|self_bleu|^(?:δ|delta)"
-        r"|^(?!.*loss)(?:.*_)?p$|(?:pval|imp|improvement|lower|upper)$|^rank_(?!\d|ic|loss).*|(?:daily|monthly|log|excess)_returns?|return_on",
+        r"|^(?!.*loss|metrics_)(?:.*_)?p$|(?:pval|imp|improvement|lower|upper)$|^rank_(?!\d|ic|loss).*|(?:daily|monthly|log|excess)_returns?|return_on",
         Kind.OTHER,
         NO_DIRECTION,
     ),
@@ -412,7 +412,7 @@ def metric_named(name: str) -> Metric:
     if _CROSS_VALIDATED.intersection(words[:2]) and kind in (Kind.QUALITY, Kind.LOSS) and not split:
         split, plain = "valid", [word for word in plain if word not in _CROSS_VALIDATED]
     family = re.sub(r"top_?\d+|(?<=acc)_?\d|pg\d+|allocated|reserved", "", "_".join(plain)) or name
-    # The whole comes before its parts: mean_dice before dice_liver. Beside masks, (M), boxes come second.
+    # The whole comes before its parts: mean_dice before dice_liver. Beside masks or poses, boxes come second.
     parts, is_second = sum(word not in OVER_ALL for word in plain), bool(_SECOND_CHOICE.search(joined))
     importance = rule or 0, is_second, parts, name.endswith("(B)"), len(plain)
     metric = Metric(name, label, kind, direction, unit, split, family, importance=importance)

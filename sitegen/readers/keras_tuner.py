@@ -43,7 +43,9 @@ def _read(file: InputFile) -> ParseResult:
                 parsed.facts["selects_by"] = name
                 directions[name] = _DIRECTIONS.get(str(history.get("direction")), HIGHER)
     if status := _STATUSES.get(word := str(trial.get("status"))):
-        parsed.events.append(Event("status", file.source(lines.next("status")), word, status))
+        is_nan = status == "failed" and isinstance(own := trial.get("score"), float) and math.isnan(own)
+        status, cause = ("diverged", "its score is NaN") if is_nan else (status, "")
+        parsed.events.append(Event("status", file.source(lines.next("status")), word, status, cause))
     parsed.facts |= {"tool": "KerasTuner", "directions": directions}
     return parsed
 

@@ -1,6 +1,7 @@
 """Which of a run's like results ranks it, and under which name."""
 
 import json
+from itertools import product
 
 from tests.analysis.trees import everything_said, findings, statuses, table, verdict
 from tests.report.builders import EVENTS, events, names, run_of, tree_of
@@ -138,3 +139,56 @@ def test_an_optimizer_that_one_log_does_not_print_is_not_called_unset(tmp_path):
     }
     (found,) = findings(tmp_path, files, "winner")
     assert "has width 64 (not 32)." in json.dumps(found)
+
+
+def test_a_short_training_can_blow_up_too(tmp_path):
+    losses = table(train_loss=[0.083, 0.044, 0.033, 0.029, 0.025, 0.575, 0.655, 0.702, 0.725])
+    said = everything_said(tmp_path, {"a/m.csv": losses.replace("step", "epoch")})
+    assert "train_loss blew up at epoch 6" in said
+
+
+def test_most_runs_get_a_verdict_though_their_quality_names_no_split(tmp_path):
+    files = {f"{name}/m.csv": table(val_psnr=[20, top]) for name, top in [("a", 28), ("b", 27)]}
+    files |= {f"{name}/m.csv": table(grid_psnr=[20, top]) for name, top in [("c", 25), ("d", 29), ("e", 24)]}
+    assert "Among them, d leads on best grid_psnr" in everything_said(tmp_path, files)
+
+
+def test_poses_rank_before_boxes(tmp_path):
+    boxes, poses = "metrics/mAP50-95(B)", "metrics/mAP50-95(P)"
+    files = {
+        "a/m.csv": table(**{boxes: [0.1, 0.8], poses: [0.1, 0.4]}),
+        "b/m.csv": table(**{boxes: [0.1, 0.5], poses: [0.1, 0.6]}),
+    }
+    assert verdict(tmp_path, files).startswith(f"b leads on best {poses}")
+
+
+def test_the_accuracy_that_a_run_starts_from_ranks_nothing(tmp_path):
+    scores = {"a": (0.76, 0.70), "b": (0.72, 0.71)}
+    files = {
+        f"{name}/results.json": json.dumps({"original_accuracy": before, "pruned_top1_accuracy": after})
+        for name, (before, after) in scores.items()
+    }
+    assert verdict(tmp_path, files).startswith("b leads on pruned_top1_accuracy")
+
+
+def test_a_point_0_before_a_point_1_may_follow_an_epoch(tmp_path):
+    files = {"a/m.csv": "step,val_loss\n0,0.8\n1,0.5\n", "b/m.csv": "step,val_loss\n0,1.4\n1,0.6\n"}
+    assert "Before any training" not in verdict(tmp_path, files)
+
+
+def test_exports_of_two_data_sets_are_not_ranked_together(tmp_path):
+    data = {"a": "./Players.v15i.yolov11", "b": "/content/Players-14", "c": "Balls.v7i.yolov11"}
+    files = {f"{name}/config.json": json.dumps({"data": f"{path}/data.yaml"}) for name, path in data.items()}
+    files |= {
+        f"{name}/m.csv": table(val_mAP=[0.1, top]) for name, top in [("a", 0.5), ("b", 0.4), ("c", 0.9)]
+    }
+    assert verdict(tmp_path, files).startswith("With data Players, a leads on best val_mAP with 0.5")
+
+
+def test_runs_that_diverged_name_the_setting_that_they_share(tmp_path):
+    files = {}
+    for lr, width in product([0.01, 0.1, 10], [16, 32, 64, 128]):
+        files[f"lr={lr},width={width}/m.csv"] = table(
+            loss=[2, "nan" if lr == 10 else 1], val_acc=[0.1, width / 200]
+        )
+    assert "All 4 with lr 10 diverged." in everything_said(tmp_path, files)

@@ -81,3 +81,22 @@ def test_statistics_of_the_pixels_are_no_run(tmp_path):
     files = {f"results/{name}.json": json.dumps({"test_f1": f1}) for name, f1 in [("vit", 0.9), ("vgg", 0.8)]}
     files["results/rgb_stats.csv"] = "dataset,R_mean,G_mean\nleaves,0.65,0.61\nbeans,0.55,0.57\n"
     assert names(tree_of(tmp_path, files)) == ["results/vgg", "results/vit"]
+
+
+def test_a_line_of_many_qualities_is_a_result_whatever_opens_it(tmp_path):
+    line = "['Top 20', 'Precision:0.01189', 'Recall:0.11130', 'F1:0.02148', 'NDCG:0.06874']\n"
+    (run,) = tree_of(tmp_path, {"logs/kecl.log": f"lr=0.001\n{line}"}).runs
+    assert {score.metric: score.value for score in run.scores}["NDCG"] == 0.06874
+
+
+def test_a_readme_that_quotes_the_best_value_gives_a_studys_direction(tmp_path):
+    rows = [f"{n},{value},0.{n + 1},COMPLETE" for n, value in enumerate([0.43701, 0.16532, 0.33361])]
+    files = {"trials.csv": "\n".join(["number,value,params_lr,state", *rows, ""])}
+    assert not findings(tmp_path / "alone", files, "winner")
+    assert verdict(tmp_path / "told", files | {"README.md": "Best: 0.1653\n"}).startswith("trial_1 leads")
+
+
+def test_a_tuners_trial_with_a_score_of_nan_diverged(tmp_path):
+    trial = {"trial_id": "02", "hyperparameters": {"values": {}}, "score": float("nan"), "status": "FAILED"}
+    (run,) = tree_of(tmp_path, {"search/trial_02/trial.json": json.dumps(trial)}).runs
+    assert run.status == "diverged"

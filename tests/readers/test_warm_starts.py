@@ -41,3 +41,14 @@ def test_a_banner_of_several_words_names_its_training(tmp_path):
     models = ["mini v2 relu text only", "mpnet base gelu audio too"]
     log = "".join(launch(2.0, 1.2, 0.8, above=f"######## {model} results ########\n") for model in models)
     assert names(tree_of(tmp_path, {"run/train.log": log})) == [f"run#{model}" for model in models]
+
+
+def test_the_local_epochs_of_clients_are_counted_through_the_rounds(tmp_path):
+    lines = [
+        f"[client {client}] ep {n}/3  return={round_ + n / 10:.2f}\n"
+        for round_ in range(6)
+        for client in (0, 1)
+        for n in (1, 2, 3)
+    ]
+    run = run_of(tmp_path, {"fedavg.log": "".join(lines)})
+    assert run.summaries["client_0_return"].count == 18

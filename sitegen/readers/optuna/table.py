@@ -53,9 +53,10 @@ def _directions(file: InputFile, trials: list[TrialRow]) -> dict[str, int]:
             filter(None, (metric_named(other).direction for other in same if other != name)), 0
         ):
             return {name: direction}
-    if not values or not (best := file.first_name(".", _BEST_FILE.fullmatch)):
+    note = file.sibling(file.first_name(".", _BEST_FILE.fullmatch) or "README.md")
+    if not (values and note.exists):
         return {}
-    text = file.sibling(best).head
+    text = note.head
     saved = set(map(float, _BEST_VALUE.findall(text) + _LONG_NUMBER.findall(text)))
     ends = (HIGHER, max(values)), (LOWER, min(values))
     ways = [

@@ -23,6 +23,7 @@ _NAME_OF_SETTINGS = re.compile(rb"(?i)\b(?:(?!ep|step|it)[a-z]{1,20}+\d[\d.]*+_?
 # No schedule changes these.
 _SEARCHED = re.compile(r"(?:^|_)(?:c|max_depth|n_estimators|n_neighbors|hidden_size|num_layers)$")
 _MOST_FOLDS = 10
+_MANY_QUALITIES = 4  # on one line, which then is a result whatever stands before them
 _NEAR = 3  # lines
 _FINAL = frozenset({"final", "overall"})
 _SUMMARY = frozenset({"average", "avg", "mean", "total", "global", "best", *_FINAL})
@@ -301,7 +302,9 @@ def _is_bare_quality(records: Records) -> bool:
         _is_formatted(records, name) or column[0] != round(column[0], 2)
         for name, column in records.values.items()
     )
-    return is_computed and _has_only_qualities(records)
+    are_many = sum(words.kind_of(name) is Kind.QUALITY for name in records.values) >= _MANY_QUALITIES
+    is_placed = records.form.step or records.form.epoch
+    return is_computed and (_has_only_qualities(records) or (are_many and not is_placed))
 
 
 def _is_formatted(records: Records, name: str) -> bool:

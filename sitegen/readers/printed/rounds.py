@@ -19,6 +19,7 @@ from sitegen.readers.printed.records import Records
 _ROUND = re.compile(r"(?:^|_)(?:cycle|stage|phase|task|session)$")
 # Stage 2: fine-tuning   Unfreezing all layers
 _NEXT_STAGE = re.compile(rb"(?i)unfr[eo]+z|(?:stage|phase)\W{0,3}(?:[2-4]|ii+|two)(?![\w.])")
+_FEWEST_ROUNDS = 10  # of federated learning, where nothing counts them
 _MOST_STAGES = 4
 _PICKED_UP = 1.5  # a stage begins with at most so many times the loss that the one before ended with
 _HEAD_START = 0.7  # a model that goes on begins a round with at most this share of its very first loss
@@ -28,7 +29,7 @@ def counted_through(found: list[Records], remarks: list[tuple[int, bytes]]) -> l
     """Return the records, with the epochs of each round counted on from those of the round before.
 
     Two things must show it: a count that rises whenever the epochs begin again, or a line that announces
-    the next stage; and a loss that does not begin again.
+    the next stage; and a loss that does not begin again. For the many turns of clients, neither is needed.
     """
     measured = [records for records in found if records.strength]
     epochs = epochs_of(measured, [records for records in found if not records.strength])
@@ -37,7 +38,8 @@ def counted_through(found: list[Records], remarks: list[tuple[int, bytes]]) -> l
         return found
     firsts = epochs.order[np.append(0, lasts + 1)]
     is_counted = len(lasts) > 1 and any(_counts_rounds(records, firsts) for records in found)
-    if not any(
+    is_federated = len(lasts) >= _FEWEST_ROUNDS and _is_of_clients(max(measured, key=len, default=None))
+    if not is_federated and not any(
         (is_counted and _goes_on(records, firsts)) or _is_in_stages(records, firsts, remarks)
         for records in measured
     ):
@@ -50,6 +52,11 @@ def counted_through(found: list[Records], remarks: list[tuple[int, bytes]]) -> l
         )
         for records in found
     ]
+
+
+def _is_of_clients(records: Records | None) -> bool:
+    """Return whether lines are of a client's local epochs, which begin again in each round."""
+    return records is not None and any(name.startswith("client_") for name in records.values)
 
 
 def _counts_rounds(records: Records, firsts: Ints) -> bool:

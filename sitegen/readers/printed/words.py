@@ -107,6 +107,7 @@ _TRAINING_LINE = re.compile(
     rb"(?i)(?<![a-z_])(?<!best )(?<!at )(?:epoch|step|iter(?:ation)?|round|episode)"
     rb"(?:\(train\))?['\"]?(?:[\s:=\[#]{0,4}+| (?:-++>?|no\.) )\d[^\n]{0,200}?(?:\d\.\d|\n)"
     rb"|(?<![a-z_])ep[ .:=]{0,4}+\d(?s:.){0,80}?loss|'loss': |fit_round \d"
+    rb"|(?<![a-z_])ep ++\d++/\d"
     rb"|(?:batch |(?<![^\n])\[?\d++/)\d[^\n]{0,80}?loss"
 )
 
