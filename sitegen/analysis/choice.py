@@ -26,6 +26,7 @@ from sitegen.model.measures import measure_in
 from sitegen.model.metrics import (
     BITS_PER_UNIT,
     CALIBRATION,
+    EPISODE_REWARD,
     PERPLEXITY,
     REWARD,
     SHARE,
@@ -143,7 +144,9 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     curves = [metrics[name] for name, _ in logged.most_common() if metrics[name].direction]
     curves = [each for each in curves if not _never_moves(group, each.name)] or curves
     curves = [each for each in curves if not CALIBRATION.search(each.name)] or curves
-    curves = [each for each in curves if not _has_a_better_twin(each, logged)]
+    curves = [
+        each for each in curves if not (_is_of_batches(each, logged) or _is_an_agents_error(each, logged))
+    ]
     enough = {(each.kind, each.split): _NEARLY_ALL * logged[each.name] for each in reversed(curves)}
     curves.sort(key=lambda each: (-min(logged[each.name], enough[each.kind, each.split]), each.order))
     scores = [each for each in _score_objectives(group, metrics) if each.metric.split != "train"]
@@ -213,13 +216,18 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
     return held_out + (speed + other if has_ranks else other + speed) + losses
 
 
-def _has_a_better_twin(metric: Metric, logged: Counter[str]) -> bool:
-    """Return whether a curve is of batches beside their mean, or an agent's error beside its reward."""
-    if metric.kind is not Kind.QUALITY:
-        return False
-    if metric.direction < 0 and not metric.split:
-        return any(REWARD.search(name) and count >= logged[metric.name] for name, count in logged.items())
-    return logged[f"{metric.name.removesuffix('_step')}_epoch"] >= logged[metric.name]
+def _is_of_batches(metric: Metric, logged: Counter[str]) -> bool:
+    """Return whether a quality has its mean beside it: accuracy_step and accuracy_epoch."""
+    mean = f"{metric.name.removesuffix('_step')}_epoch"
+    return metric.kind is Kind.QUALITY and logged[mean] >= logged[metric.name]
+
+
+def _is_an_agents_error(metric: Metric, logged: Counter[str]) -> bool:
+    """Return whether an error that names no split stands beside a reward, and so is of predicted values."""
+    is_an_error = metric.kind is Kind.QUALITY and metric.direction < 0 and not metric.split
+    return is_an_error and any(
+        logged[name] >= logged[metric.name] for name in filter(EPISODE_REWARD.search, logged)
+    )
 
 
 def _is_constant(group: Group, objective: Objective) -> bool:
@@ -378,7 +386,8 @@ def beside_training_loss(run: Run, name: str) -> bool:
 def _watched(logged: set[Metric]) -> set[tuple[str, ...]]:
     """Return the qualities that a script keeps the best of, or else the only one that it validates on."""
     qualities = [each for each in logged if each.kind is Kind.QUALITY]
-    best = {meaning_of(each.name.replace("_cv_", "_")) for each in qualities if "best" in words_of(each.name)}
+    kept = (each.name for each in qualities if "best" in words_of(each.name))
+    best = {meaning_of(name.replace("_cv_", "_")) for name in kept}  # best_cv_f1 is an F1
     validated = {meaning_of(each.name) for each in qualities if each.split == "valid"}
     return best or (validated if len(validated) == 1 else set())
 

@@ -82,10 +82,12 @@ _DATA_PART = re.compile(
 )
 _DATA_NAME = re.compile(r"(?:\w+\.)?data(?:set)?(?:[_.](?:name|type))?")
 _ANY_DATA = re.compile(r"(?:data(?:set)?|config|train)(?:\.\w+)?", re.IGNORECASE)
-# Wherever the script was started, so it may be any
-_OWN_DATA = re.compile(r"(?:\.\.?/)?(?:data(?:sets?)?(?:\.ya?ml)?|config\.ya?ml)")
+_OWN_DATA = re.compile(r"(?:\.\.?/)?data(?:sets?)?")  # wherever the script was started, so it may be any
 # Roboflow names each export after its data set and version: Cells.v3i.yolov8/data.yaml, Cells-3/data.yaml
-_EXPORT = re.compile(r"([^/\\]{1,200}?)(?:\.v\d+i\.[\w-]+|-\d{1,3})[/\\]data\.yaml$")
+_EXPORT = re.compile(
+    r"(?i)(?<![^/\\])(?!(?:split|fold|aug|exp|run|seed|part|data(?:set)?)-)([a-z][^/\\]{0,200}?)"
+    r"(?:\.v\d+i\.[\w-]+|(?<=[a-z])-\d{1,3})[/\\]data\.yaml$"
+)
 # train_file, data.train_path, data_dir
 _TRAINING_DATA = re.compile(
     r"(?:\w+\.)?(?:(?:train|data)(?:[_.](?:file|data|sets?|dir|path|root))?|\w*dataset)"

@@ -14,15 +14,18 @@ _PAUSE_S = 6 * 3600
 # epoch_time_s, train/time_epoch_sec, cost_time, duration
 _OF_AN_EPOCH = re.compile(
     r"(?i)(?:(?:train|spent|cost)[_/])?(?:epoch[_ ])?(?:(?:time|duration|elapsed)[_ ]?)+(?:cost|epoch_?)?"
-    r"(?P<unit>(?<=_)s(?:ecs?|econds)?)?|(?P<plain>seconds|epoch_s(?:ecs?|econds)?)"
+    r"(?:(?<=_)s(?:ecs?|econds)?)?|seconds|epoch_s(?:ecs?|econds)?"
 )
+_IN_SECONDS = re.compile(r"(?i)(?:^|_)s(?:ecs?|econds)?$")
 _SINCE_THE_START = ("time/time_elapsed", "time_total_s")  # seconds, in Stable-Baselines3 and Ray Tune
-# What follows a printed time: its unit, or the mean of a meter that is of single batches
+# What follows a printed time: seconds, another unit, or the mean of a meter that is of single batches
 _AFTER_A_TIME = re.compile(
     r"(?i)(?<![a-z])(?:time|duration|elapsed|cost)\W{0,3}\d[\d.]*+ ?"
-    r"(?:(?P<seconds>s(?:ecs?|econds?)?\b)|(?P<other>(?:m?s|mi?n?s?|minutes?|h|hrs?|hours?)\b|\( ?\d))?"
+    r"(?:\(?(?P<seconds>s(?:ecs?|econds?)?)\b"
+    r"|(?P<other>\(?(?:m|ms\w*|milli\w*|min\w*|h|hrs?|hours?)\b|\( ?\d))?"
 )
 _RESETS = 0.2  # of the epochs, at most; their own times go down about as often as up
+_TELLING_RISES = 8  # in a row, as of a clock that was resumed
 _STEADY = 0.25  # a clock's usual rise, as a share of its mean; one slow epoch is a single jump
 
 
@@ -82,7 +85,7 @@ def _stated_seconds(run: Run) -> float:
             return seconds
     for curve in _times_of_epochs(run):
         if _unit_of(curve.metric, run) == "seconds":
-            return _total_of(curve.value)
+            return max(_total_of(curve.value), run.facts.seconds)
     clocks = (run.curves[name].value for name in _SINCE_THE_START if name in run.curves)
     return next((float(own[-1]) for own in clocks if (np.diff(own) >= 0).all()), run.facts.seconds)
 
@@ -105,16 +108,17 @@ def _times_of_epochs(run: Run) -> list[Series]:
 
 def _unit_of(time: str, run: Run) -> str:
     """Return "seconds", "other" or "", by a curve's name or by the line that it was printed in."""
-    if (named := _OF_AN_EPOCH.fullmatch(time)) and named.lastgroup:
+    if _IN_SECONDS.search(time):
         return "seconds"
     printed = _AFTER_A_TIME.search(run.facts.samples[time].text) if time in run.facts.samples else None
-    return (printed and printed.lastgroup) or ""
+    return next((unit for unit in ("seconds", "other") if printed and printed[unit]), "")
 
 
 def _total_of(seconds: Floats) -> float:
     """Return the sum of some epochs' times, which may be counted from each launch and not for each epoch."""
     rises = np.diff(seconds)
     goes_back = rises < 0
-    is_a_clock = goes_back.sum() <= _RESETS * len(seconds) and seconds.max() > 1.5 * seconds[0]
+    has_grown = seconds.max() > 1.5 * seconds[0] or (len(rises) >= _TELLING_RISES and (rises > 0).all())
+    is_a_clock = goes_back.sum() <= _RESETS * len(seconds) and has_grown
     is_a_clock = is_a_clock and np.median(rises) > _STEADY * rises[~goes_back].mean()
     return float(seconds[np.append(goes_back, True)].sum() if is_a_clock else seconds.sum())

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from statistics import median
 
 from sitegen.model import Run
-from sitegen.runs.params import run_params
 
 _LAUNCH = re.compile(r"(.+)#(\d+)")
 _TRY_OUT = re.compile(r"(?i)(?<![a-z])(?:debug|smoke(?:test)?|dry.?run|sanity|quick.?test)(?![a-z])")
@@ -32,21 +31,16 @@ def spare_launches(ranked: Sequence[Run], runs: Sequence[Run]) -> set[Run]:
     lasts = {log_of(run): run for run in sorted(numbers, key=numbers.__getitem__)}
     spare: set[Run] = set()
     for log, launches in by_log.items():
-        bare = [run for run in launches if not _has_settings(run)]
+        bare = [run for run in launches if not run.facts.has_settings]
         if len(launches) > 1 and len(by_log) > 1 and bare:
             last = lasts[log]
             shared = {file for run in launches if run is not last for file in run.files}
             has_own_files = (
-                last in launches and bool(_has_settings(last) or last.scores) and set(last.files) > shared
+                last in launches and bool(last.facts.has_settings or last.scores) and set(last.files) > shared
             )
             if has_own_files or len(bare) == len(launches):
                 spare |= set(bare) - {last if has_own_files else launches[0]}
     return spare
-
-
-def _has_settings(run: Run) -> bool:
-    """Return whether its files give any. Those in the name of a log are the same for all its launches."""
-    return bool(run.params.keys() - run_params(run.name, [])[0].keys())
 
 
 def try_outs(ranked: Sequence[Run]) -> set[Run]:

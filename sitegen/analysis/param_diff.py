@@ -28,7 +28,7 @@ _HOUSEKEEPING = re.compile(
     r"|(?:^|[._])(?:(?:run|exp|experiment|job|trial|test)_(?:id|title)|(?:run|exp|experiment|job|trial)[._]name|uuid)$"
     r"|^save(?:results?|model|best)|eval_batch_size$|save_checkpoint$|^(?:cfg|config|args)\.name$|log_(?:freq|every|interval)"
     r"|(?:^|[._])(?:port|distributed_init_method|dist_url|model_dir|gpu_ids?|device_ids?|(?:log|save|ckpt|checkpoint)_(?:dir|path))$"
-    r"|^(?:name|run|project|version|output|host|hostname|pid|rank|local_rank|date|timestamp|devices|config|experiment)$"
+    r"|^(?:name|project|version|output|host|hostname|pid|rank|local_rank|date|timestamp|devices|config|experiment)$"
     r"|(?:^|[._])(?:datetime|metadata|(?:start|end|created)_time|[a-z]+ed_at(?:_utc)?)$"
     r"|^(?:description|desc|comment|notes?)$|(?:^|[._])seeds$"
     r"|^(?:env|sys|system)_info(?:\.|$)"

@@ -126,7 +126,7 @@ def _derived(settings: dict[str, Setting]) -> set[str]:
         name
         for leader in leading
         for name, other in settings.items()
-        if len(other.ordered_levels) < len(leader.ordered_levels)
+        if other.numbers and len(other.ordered_levels) < len(leader.ordered_levels)
         if len({(own, other.levels.get(entry)) for entry, own in leader.levels.items()})
         == len(leader.ordered_levels)
     }

@@ -51,7 +51,9 @@ def loss_findings(curve: Curve, validated: list[Curve]) -> Iterator[Finding]:
     finite = np.flatnonzero(is_finite)
     # Many lines with no step may be of several loops: the batches of training, and then those of a test.
     is_one_loop = curve.axis.unit != "row" or len(finite) < _WIDE_REACH
-    fewest = _FEWEST_EPOCHS if curve.axis.unit == "epoch" else FEWEST_POINTS
+    # In a few epochs, only a quality that stops rising tells a blow-up from a term that was phased in.
+    has_quality = any(metric_named(name).kind is Kind.QUALITY for name in curve.run.summaries)
+    fewest = _FEWEST_EPOCHS if curve.axis.unit == "epoch" and has_quality else FEWEST_POINTS
     if len(finite) >= fewest and is_one_loop and should_fall(curve.run, curve.metric):
         # One story at most: a cycle's jumps and the first point of a rise look like spikes too.
         may_rise = _ever_rises(curve.value[finite]) and not _has_batches_under_epochs(curve)

@@ -211,7 +211,9 @@ def _tie(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
             gap += f" ({f'{math.floor(share * 1e4) / 100:g}%' if text == allowed else text})"
         between = "" if last is leaders[-1] else " between the first two"
         reason = f"the gap of {gap}{between} is within the tolerance of {allowed}"
-        are_single = all(one.spread is objective.stated_spread(one.first_run) is None for one in leaders)
+        are_single = all(
+            one.spread is None and objective.stated_spread(one.first_run) is None for one in leaders
+        )
         reason += ", with one run each" if are_single else ""
     text = f"{wording.listing(names, 4)} are too close to call on {objective.phrase}: {reason}."
     more = _in_every_repeat(best, second, objective) or _first_to_get_there(ranking, objective)
@@ -323,7 +325,9 @@ def _settings(best: RankedEntry, rival: RankedEntry, sweep: Sweep | None, is_spe
         shown = [name for name in shown if name in ours and name in theirs]
     important = [each.setting for each in sweep.importances] if sweep else []
     shown.sort(key=lambda name: important.index(name) if name in important else len(important))
-    naming = [name for name in shown if (ours.get(name), theirs.get(name)) == (best.name, rival.name)]
+    naming = [
+        name for name in shown if (ours.get(name), theirs.get(name, rival.name)) == (best.name, rival.name)
+    ]
     shown = [name for name in shown if name not in naming]
     shown = [name for name in shown if any(own.get(name) not in (None, "") for own in (ours, theirs))]
     shown = [name for name in shown if not _ALWAYS_SET.fullmatch(name) or (name in ours and name in theirs)]

@@ -75,10 +75,11 @@ def _out_of_own_folders(tables: Files) -> Files:
     """Return the tables, with one group for tv/m.csv and unet/m.csv if each has only its own model."""
 
     def is_of_its_folder(table: RecognisedFile) -> bool:
-        own = name_words("".join(table.real_folder[-1:]))
-        rows = table.match.runs
-        return bool(own) and all(
-            name_words(row.name)[: len(own)] == own and not row.store_depth for row in rows
+        folder = "".join(table.real_folder[-1:])
+        named = re.compile(rf"(?i){re.escape(folder)}_\w+-\d[\d.e-]*")  # tv_noise_level-0.1
+        return not task_in(folder) and all(
+            named.fullmatch(row.name) and not (row.store_depth or model_in(row.name[len(folder) :]))
+            for row in table.match.runs
         )
 
     cousins = map_reduce(

@@ -12,7 +12,7 @@ from sitegen.layout.run_folders import has_role
 from sitegen.model.metrics import words_of
 from sitegen.model.well_known import model_in, plain, task_in
 from sitegen.parsing.conventions import Folder
-from sitegen.parsing.tables.subjects import REPEAT
+from sitegen.parsing.tables.subjects import REPEAT, are_variants
 
 _STAGE = re.compile(
     r"pre[-_]?train(?:ing)?|fine[-_]?tun(?:e|ing)|(?:stage|phase)[-_]?\d"
@@ -69,9 +69,9 @@ def _test_sets(runs: list[GuessedRun]) -> set[GuessedRun]:
         tested = [
             name for name in recurring if SPLIT_WORDS.intersection(words_of(name)) and not model_in(name)
         ]
-        has_known = any(is_only(task_in(name), name) for name in recurring) and not any(
-            map(model_in, recurring)
-        )
+        # Beside scratch/, imagenet/ says what a model started from.
+        known = {task for name in recurring if is_only(task := task_in(name), name)} - {"imagenet", "coco"}
+        has_known = known and not any(model_in(name) or are_variants([name]) for name in recurring)
         if len(recurring) > 1 and (has_known or 2 * len(tested) > len(recurring)):
             found |= {run for run in own if run.name in recurring}
     return found

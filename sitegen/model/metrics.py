@@ -85,6 +85,8 @@ TRADED_OFF = re.compile("precision|recall|sensitivity|specificity", re.IGNORECAS
 # Measured beside the result, and best in a model that has learnt nothing and knows it
 CALIBRATION = re.compile(r"(?<![a-z])(?:ece|brier)(?![a-z])", re.IGNORECASE)
 REWARD = re.compile("reward|return", re.IGNORECASE)
+# episode_reward, rollout/ep_rew_mean; but not a share's return, nor the rewards of preference tuning
+EPISODE_REWARD = re.compile(r"(?<![a-z])ep(?:isod(?:e|ic))?[_ ]?(?:rew|return)", re.IGNORECASE)
 # Drift (lower is better)   Novelty ↑
 _STATED_DIRECTION = re.compile(
     r"(?i)(?P<lower>↓|(?:lower|smaller)\W(?:is\W|=\W)?better)|↑|higher\W(?:is\W|=\W)?better"

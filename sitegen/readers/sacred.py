@@ -22,9 +22,7 @@ from sitegen.parsing.results import is_result
 from sitegen.storage.file import InputFile
 
 _ROLES: dict[str, Role] = {"run.json": "status", "metrics.json": "curves", "info.json": "curves"}
-_CURVE = re.compile(
-    rb'\s*+\{\s*+"[^"]++": \{\s*+"steps": \[[\d,\s]*+(?:\],\s*+"timestamps"|$)'
-)  # with no run.json
+_CURVE = re.compile(rb'\s*+\{\s*+"[^"]++": \{\s*+"steps": \[[\d,\s]*+\],\s*+"timestamps"')  # with no run.json
 # RUNNING is left out, since a run that was killed says so for ever.
 _STATUSES: dict[str, Status] = {
     "COMPLETED": "completed",

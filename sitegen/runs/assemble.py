@@ -67,6 +67,7 @@ def assemble_run(
     )
     if all(logged.is_echo for logged in whole.settings):
         params = logged_settings(whole.rows) | params
+    has_settings = bool(params.keys() - run_params(own_name, [])[0].keys())
     scores, score_problems = run_scores(key.run, parsed_files, series)
     run = Run(
         key,
@@ -82,7 +83,7 @@ def assemble_run(
         },
         scores=scores,
         params=params,
-        facts=_facts([parsed for _, parsed in parsed_files]),
+        facts=replace(_facts([parsed for _, parsed in parsed_files]), has_settings=has_settings),
         stages=tuple(stages_of(timeline)),
         gpus=join_traces(whole.gpus),
         notes=tuple(whole.notes),

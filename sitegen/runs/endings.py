@@ -10,7 +10,7 @@ from operator import itemgetter
 import numpy as np
 
 from sitegen.model import FAILED, Attempt, Event, Run, Series, Status, Summary
-from sitegen.model.metrics import REWARD, Kind, Metrics, words_of
+from sitegen.model.metrics import EPISODE_REWARD, Kind, Metrics, words_of
 from sitegen.parsing.endings import ILLEGAL_ACCESS, LAUNCHER_CAUSE, SIGNAL
 from sitegen.runs.finish import finish_of
 from sitegen.runs.timeline import PlacedEvent
@@ -119,7 +119,9 @@ def _divergence(run: Run, metrics: Metrics) -> Event | None:
         # A loss that came back from a gap as long as this one may only have met one more bad batch.
         has_recovered_before = len(live) - first < np.diff(finite).max(initial=1)
         # An agent has no loss while it fills its buffer.
-        is_unused = not first and (_is_learning(run, metrics) or any(map(REWARD.search, run.summaries)))
+        is_unused = not first and (
+            _is_learning(run, metrics) or any(map(EPISODE_REWARD.search, run.summaries))
+        )
         if not (has_recovered_before or is_unused):
             at = int(live[first])
             text, step = f"{name} is {curve.value[at]}", float(curve.axis.step[at])

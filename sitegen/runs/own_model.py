@@ -53,6 +53,7 @@ def with_titles_dropped(runs: list[Run]) -> list[Run]:
                 replace(one, metric=titled[run][1].get(one.metric, one.metric)) for one in run.scores
             ),
             params={"label": titled[run][0]} | run.params if "#" in run.name else run.params,
+            facts=replace(run.facts, has_settings="#" in run.name or run.facts.has_settings),
         )
         for run in rivals
     }

@@ -31,12 +31,14 @@ _NUMBER = r"\d{1,12}(?:\.\d{1,12})?(?:e-?\d{1,3})?"
 _TOKEN = re.compile(
     rf"(?<![a-z0-9])(dp|tp|pp|cp|mbs|ga|sl|seq|seed|lr|bs|wd)[_-]?({_NUMBER})(?![a-z0-9]|\.\d)"
 )
-# hidden_size_64, dropout0.1, batch-256; but dropout0_1 and dropout05 have lost their point
-_SPELT_OUT = re.compile(
+_SPELT_NAME = (
     r"(?<![a-z0-9])(learning_rate|weight_decay|batch(?:_?size)?|dropout|momentum|hidden(?:_?(?:size|dim))?"
     r"|(?:num_?|n_?)?(?:layers|heads)|epochs|depth|kernel_size|alpha|beta|gamma|lambda|temperature)"
-    rf"[_-]?(?!0\d)({_NUMBER})(?![a-z0-9]|[._-]\d)"
 )
+# hidden_size_64, dropout0.1, batch-256; but dropout0_1 and dropout05 have lost their point
+_SPELT_OUT = re.compile(rf"{_SPELT_NAME}[_-]?(?!0\d|\d{{6}})({_NUMBER})(?![a-z0-9]|[._-]\d)")
+_NUMBER_FIRST = re.compile(rf"\d[_-]{_SPELT_NAME}(?![_-]?\d|_(?:size|dim)|[a-z])")  # 20_epochs_128_batch
+_UNDER_ONE = ("dropout", "momentum", "weight_decay")
 # lr001, lr0_001, lr5e5 and lr10-3 have lost a point or a sign, so their values are not known.
 _NO_POINT = re.compile(r"(?:lr|wd)[_-]?(?:0[_-]?\d+|\d+e\d+|10-\d)(?![\d.])")
 _SPELT_POINT = re.compile(r"((?:lr|wd)[_-]?\d)p(?=\d)")  # lr0p003
@@ -65,7 +67,7 @@ def run_params(name: str, settings: list[Settings]) -> tuple[Params, list[Proble
     if params and _GENERATED.search(name):
         return params, []
     if not params:  # beside a config, these would only say the same in other words
-        params = {key: parse_scalar(value) for key, value in _SPELT_OUT.findall(name[:1000].lower())}
+        params = _spelt_out(name[:1000].lower())
     problems = []
     for key, value in _standardised(params_in_name(name)).items():
         twins = [key] if key in sources else [other for other in sources if _is_long_form(other, key)]
@@ -75,6 +77,11 @@ def run_params(name: str, settings: list[Settings]) -> tuple[Params, list[Proble
             message = f"{twins[0]} is {params[twins[0]]} here, which counts, but the run's name says {value}"
             problems.append(Problem("name-disagrees", "warning", sources[twins[0]], message))
     return params, problems
+
+
+def _spelt_out(name: str) -> Params:
+    pairs = () if _NUMBER_FIRST.search(name) else _SPELT_OUT.findall(name)
+    return {key: parse_scalar(text) for key, text in pairs if key not in _UNDER_ONE or float(text) < 1}
 
 
 def params_in_name(name: str) -> Params:

@@ -27,6 +27,7 @@ from sitegen.model.metrics import Kind, Metrics, metric_named, words_of
 from sitegen.model.names import natural_key
 from sitegen.model.well_known import model_in
 from sitegen.parsing.contract import ParseResult
+from sitegen.readers.printed.rounds import HEAD_START
 from sitegen.runs.read import ParsedFiles
 from sitegen.runs.resumes import have_other_data
 from sitegen.runs.scores import contradicting_files
@@ -36,7 +37,6 @@ from sitegen.runs.training_names import names_of
 
 _FALSE_START = 0.1  # a start that got less far than this share of the next is no training of its own
 _KEPT_BY_A_RESUME = 0.05  # one that would keep less of the steps before it is more likely a new training
-_HEAD_START = 0.7  # a model that goes on opens with at most this share of its very first loss
 _FAR_NEARER = 4  # times
 _RESUMABLE = 50  # how many of the latest trainings a log may resume
 _NUMBERED_LOG = re.compile(r"\.(?:log|txt|out)\d+$")  # big.log2, but not big.log.2 or big.o77
@@ -341,11 +341,12 @@ def _is_warm(stretch: Stretch, training: Training) -> bool:
     before, first = training.last, training.first
     if not (stretch.number and (stretch.has_event("load") or stretch.has_event("resume"))):
         return False
-    if metric_named(stretch.metric).kind is not Kind.LOSS or _changed_settings(before, stretch):
+    is_tested = any(score.dataset == "test" for score in before.parsed.scores)  # and so done with
+    if metric_named(stretch.metric).kind is not Kind.LOSS or is_tested or _changed_settings(before, stretch):
         return False
     opening, untrained = (part.rows.values[part.metric][0] for part in (stretch, first))
     return bool(
-        0 < opening < min(_HEAD_START * untrained, (untrained + before.rows.values[before.metric][-1]) / 2)
+        0 < opening < min(HEAD_START * untrained, (untrained + before.rows.values[before.metric][-1]) / 2)
     )
 
 

@@ -3,6 +3,8 @@
 import json
 from itertools import product
 
+import pytest
+
 from tests.analysis.trees import everything_said, findings, statuses, table, verdict
 from tests.report.builders import EVENTS, events, names, run_of, tree_of
 
@@ -142,7 +144,10 @@ def test_an_optimizer_that_one_log_does_not_print_is_not_called_unset(tmp_path):
 
 
 def test_a_short_training_can_blow_up_too(tmp_path):
-    losses = table(train_loss=[0.083, 0.044, 0.033, 0.029, 0.025, 0.575, 0.655, 0.702, 0.725])
+    losses = table(
+        train_loss=[0.083, 0.044, 0.033, 0.029, 0.025, 0.575, 0.655, 0.702, 0.725],
+        psnr=[25, 26, 27, 28, 29, 9, 7, 7, 7],
+    )
     said = everything_said(tmp_path, {"a/m.csv": losses.replace("step", "epoch")})
     assert "train_loss blew up at epoch 6" in said
 
@@ -192,3 +197,21 @@ def test_runs_that_diverged_name_the_setting_that_they_share(tmp_path):
             loss=[2, "nan" if lr == 10 else 1], val_acc=[0.1, width / 200]
         )
     assert "All 4 with lr 10 diverged." in everything_said(tmp_path, files)
+
+
+def test_preference_tuning_with_a_loss_of_nan_has_diverged(tmp_path):
+    files = {"dpo/m.csv": table(**{"loss": ["nan", "nan"], "rewards/chosen": [0, 0]})}
+    assert statuses(tmp_path, files) == {"dpo": "diverged"}
+
+
+def test_a_predicted_return_does_not_displace_its_error(tmp_path):
+    files = {
+        "lstm/m.csv": table(mae=[0.9, 0.2], pred_return=[0.1, 0.1]),
+        "gru/m.csv": table(mae=[0.9, 0.4], pred_return=[0.1, 0.3]),
+    }
+    assert verdict(tmp_path, files).startswith("lstm leads on best mae")
+
+
+@pytest.mark.parametrize("name", ["cnn_20_epochs_128_batch", "cnn_dropout_20240105", "cnn_dropout_2"])
+def test_a_number_that_only_follows_a_settings_name_is_not_its_value(tmp_path, name):
+    assert tree_of(tmp_path, {f"{name}/m.csv": table(loss=[2, 1])}).runs[0].params == {}

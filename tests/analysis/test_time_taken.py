@@ -90,7 +90,7 @@ def test_a_time_in_another_unit_or_of_batches_is_not_taken_for_seconds(tmp_path,
 
 @pytest.mark.parametrize("closing", ["Elapsed time: 600.4 seconds", "Job Wall-clock time: 00:10:00"])
 def test_one_total_below_the_training_is_its_time(tmp_path, closing):
-    log = epochs(0.5, 0.6, closing=f"{closing}\n")
+    log = f"Epoch 1 loss 0.9\nEpoch 2 loss 0.5\n{closing}\n"
     assert "The run took about 10 min." in summary(tmp_path / "once", {"a/train.log": log})
     assert "took" not in summary(tmp_path / "twice", {"a/train.log": f"{closing}\n{log}"})
 
@@ -98,3 +98,8 @@ def test_one_total_below_the_training_is_its_time(tmp_path, closing):
 def test_stable_baselines_counts_the_seconds_since_its_start(tmp_path):
     columns = {"rollout/ep_rew_mean": [1, 5, 9], "time/time_elapsed": [100, 350, 600]}
     assert "The run took about 10 min." in summary(tmp_path, {"ppo/progress.csv": table(**columns)})
+
+
+def test_a_time_below_a_test_may_be_that_tests(tmp_path):
+    log = "Epoch 1 loss 0.9\nEpoch 2 loss 0.5\nRunning inference\nElapsed time: 95.2 seconds\n"
+    assert "took" not in summary(tmp_path, {"a/train.log": log})

@@ -23,7 +23,7 @@ def test_a_launch_that_loads_weights_and_picks_up_the_loss_goes_on(tmp_path, lin
 
 @pytest.mark.parametrize(
     "later",
-    [launch(1.9, 1.1, 0.7, above="Loading model from bert-base\n"), launch(0.75, 0.6, 0.5)],
+    [launch(1.9, 1.1, 0.7, above="Loading model from last.pt\n"), launch(0.75, 0.6, 0.5)],
     ids=["the loss begins again", "nothing is loaded"],
 )
 def test_without_both_signs_it_is_another_training(tmp_path, later):
@@ -52,3 +52,15 @@ def test_the_local_epochs_of_clients_are_counted_through_the_rounds(tmp_path):
     ]
     run = run_of(tmp_path, {"fedavg.log": "".join(lines)})
     assert run.summaries["client_0_return"].count == 18
+
+
+def test_weights_that_are_loaded_for_a_test_begin_no_training(tmp_path):
+    tested = "Loading model from best.pt\nTest accuracy: {}\n"
+    log = FIRST + tested.format(0.81) + launch(0.9, 0.6, 0.5) + tested.format(0.92)
+    runs = tree_of(tmp_path, {"run/train.log": log}).runs
+    assert [[score.value for score in run.scores] for run in runs] == [[0.81], [0.92]]
+
+
+def test_a_loss_that_ends_in_c_is_no_setting_of_a_search(tmp_path):
+    log = "".join(f"Epoch {n}\ntrain loss: {1 / n:.3f} loss_c: {0.5 / n:.3f}\n" for n in (1, 2, 3))
+    assert "train_loss_c" in run_of(tmp_path, {"train.log": log}).curves

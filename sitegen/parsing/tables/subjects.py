@@ -226,9 +226,9 @@ def run_names(
     derived = [column for column in telling if column not in (name, seed, *names)]
     for column in takewhile(lambda own: own not in derived, columns) if len(derived) > 1 else ():
         plainer = [own for own in (name, *names, column, seed) if own == column or own in telling]
-        if column not in telling and count(*plainer) == count(*telling) == count(*telling, column) > count(
-            column
-        ):
+        tells_the_same = count(*plainer) == count(*telling) == count(*telling, column)
+        is_an_id = count(column) == count(*telling)
+        if column not in telling and tells_the_same and not is_an_id:
             telling = plainer
             break
     uses = Counter(tuple(row.get(column) for column in (task, *telling)) for row in rows)

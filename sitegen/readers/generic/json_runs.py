@@ -436,11 +436,9 @@ def _rows(records: list[Any], key: str) -> Runs:
     usual = usual_repeats({name: [str(record.get(name, "")) for record in records] for name in counts})
     rows = [{usual.get(name, name): own for name, own in record.items()} for record in records]
     design = _design(rows, key)
-    if (
-        not (design.names or design.settings)
-        and 1 < len(rows) <= _MOST_REPEATS
-        and (repeats := _OF_REPEATS.search(key))
-    ):
+    has_text = any(isinstance(own, str) and not _is_number(own) for own in rows[0].values())
+    are_alike = not (design.names or design.settings or has_text) and 1 < len(rows) <= _MOST_REPEATS
+    if are_alike and (repeats := _OF_REPEATS.search(key)):
         counter = FOLD if FOLD in repeats[0] else SEED
         rows = [{counter: number} | row for number, row in enumerate(rows, 1)]
         design = _design(rows, key)

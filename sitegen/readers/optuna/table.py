@@ -56,7 +56,8 @@ def _directions(file: InputFile, trials: list[TrialRow]) -> dict[str, int]:
     note = file.sibling(file.first_name(".", _BEST_FILE.fullmatch) or "README.md")
     if not (values and note.exists):
         return {}
-    text = note.head
+    lines = note.head.splitlines()
+    text = b"\n".join(line for line in lines if "best" in note.name.lower() or b"best" in line.lower())
     saved = set(map(float, _BEST_VALUE.findall(text) + _LONG_NUMBER.findall(text)))
     ends = (HIGHER, max(values)), (LOWER, min(values))
     ways = [

@@ -114,7 +114,11 @@ def _is_of_trials(records: Records) -> bool:
     texts = next(iter(records.origins.values())).texts.values()
     names = {found[0] for text in texts if (found := _NAME_OF_SETTINGS.search(text))}
     are_named = len(names) == len(texts) > 2 and Kind.LOSS not in map(words.kind_of, records.values)
-    are_set = any(_SEARCHED.search(name) and _moves(records, name) for name in records.values)
+    are_set = any(
+        _moves(records, name)
+        for name in records.values
+        if _SEARCHED.search(name) and not words.strength(name)
+    )
     return bool(form.repeat and form.repeat.name == "trial") or are_named or are_set
 
 

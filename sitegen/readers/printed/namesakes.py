@@ -44,6 +44,7 @@ def named_apart(curves: list[Records]) -> list[Records]:
     """Return records among which one name means one thing. The kind of line that says most keeps it."""
     done: list[Records] = []
     owners: dict[str, list[Records]] = {}
+    # Of `Epoch 3 Batch 0 Loss` and `Epoch 3 Loss`, printed as often, the second is of the whole epoch.
     for records in sorted(
         curves, key=lambda one: (one.form.is_bar, -len(one), bool(one.form.step and one.form.epoch))
     ):

@@ -41,7 +41,10 @@ _REPORT_ROW = re.compile(r"(?m)^ *+(\S.{0,80}?)(?: ++\d\.\d++){3} ++(\d++)\s*?$"
 _LINES_OF_A_REPORT = 200  # at most, with what is printed around it
 _LONGEST_PAUSE_S = 25 * 86_400  # a longer one shows that the day and the month of 03/02/2026 were swapped
 _MIXED = "several trainings seem to print here at once, as the count goes back and forth, so none is read"
+# Below a test, "Elapsed time" may be that test's.
+_TESTING, _OF_THE_WHOLE = re.compile("(?i)test|eval|infer|predict"), re.compile("(?i)train|wall|job")
 _LIVE_GROWTH = 1.002
+_LINES_OF_A_TEST = 3
 _FEWEST_BARS = 3  # of Keras; fewer may only be evaluations
 
 
@@ -125,19 +128,23 @@ class PrintedParser:
             parsed.events = [event for event in parsed.events if event.kind != "start"]
         parsed.extend(self._so_far)
         if curves and (seconds := self._closing_time(max(int(one.line[-1]) for one in curves))):
-            parsed.facts["seconds"] = seconds
+            parsed.facts["seconds"] = max(seconds, parsed.facts.get("seconds", 0))
         parsed.events.sort(key=lambda event: event.source.line)
         return parsed
 
     def _closing_time(self, last_point: int) -> float | None:
         """Return the time that one line gives below the training. With several, each is of some part."""
-        timed = (
-            (number, total_in_line(settings.without_prefix(text.decode(errors="replace"))))
+        lines = (
+            (number, settings.without_prefix(text.decode(errors="replace")))
             for number, text in self._collector.remarks
             if b"ime" in text or b"TIME" in text or b"took" in text
         )
-        found = list(islice((pair for pair in timed if pair[1]), 2))
-        return found[0][1] if len(found) == 1 and found[0][0] > last_point else None
+        timed = list(islice((line for line in lines if total_in_line(line[1])), 2))
+        if len(timed) != 1 or timed[0][0] <= last_point:
+            return None
+        number, text = timed[0]
+        follows_a_test = any(_TESTING.search(own) for _, own in self._remarks_between(last_point + 1, number))
+        return None if follows_a_test and not _OF_THE_WHOLE.search(text) else total_in_line(text)
 
     def _with_dead_launches(self, pauses: list[_Pause], end: int) -> list[_Pause]:
         """Return the pauses without tracebacks, and one for each launch that died before its first point."""
@@ -192,7 +199,7 @@ class PrintedParser:
                 parsed.events.append(Event("start", self._file.source(min(start, resume or start))))
             if resume and (numbers or is_anew):
                 parsed.events.append(Event("resume", self._file.source(resume)))
-            elif is_anew and lines is not pauses[0].lines and (line := settings.first_loading(lines)):
+            elif is_anew and lines is not pauses[0].lines and (line := _loading(lines, parsed.scores)):
                 is_started = numbers or settings.announced_start(lines)
                 parsed.events += [] if is_started else [Event("start", self._file.source(line))]
                 parsed.events.append(Event("load", self._file.source(line)))
@@ -261,6 +268,15 @@ class LiveParser(PrintedParser):
             new.rows += rows.split_sparse({name: rows.line > self._told.get(name, 0) for name in rows.values})
             self._told |= dict.fromkeys(rows.values, int(rows.line[-1]))
         return new if self._told else ParseResult()
+
+
+def _loading(lines: Lines, scores: list[Score]) -> int:
+    """Return the line that loads weights for the training below some lines, and not for a test; or 0."""
+    line = settings.first_loading(lines)
+    is_for_a_test = line and any(
+        line < score.source.line <= lines[-1][0] + _LINES_OF_A_TEST for score in scores
+    )
+    return 0 if is_for_a_test else line
 
 
 def _titles(pauses: list[_Pause]) -> tuple[list[bool], Iterator[tuple[int, Params]]]:

@@ -17,12 +17,13 @@ from sitegen.readers.printed.axes import Clock, epochs_of, without_step
 from sitegen.readers.printed.records import Records
 
 _ROUND = re.compile(r"(?:^|_)(?:cycle|stage|phase|task|session)$")
+_OF_A_CLIENT = re.compile(r"client_\d")
 # Stage 2: fine-tuning   Unfreezing all layers
 _NEXT_STAGE = re.compile(rb"(?i)unfr[eo]+z|(?:stage|phase)\W{0,3}(?:[2-4]|ii+|two)(?![\w.])")
 _FEWEST_ROUNDS = 10  # of federated learning, where nothing counts them
 _MOST_STAGES = 4
 _PICKED_UP = 1.5  # a stage begins with at most so many times the loss that the one before ended with
-_HEAD_START = 0.7  # a model that goes on begins a round with at most this share of its very first loss
+HEAD_START = 0.7  # a model that goes on begins a round with at most this share of its very first loss
 
 
 def counted_through(found: list[Records], remarks: list[tuple[int, bytes]]) -> list[Records]:
@@ -38,7 +39,9 @@ def counted_through(found: list[Records], remarks: list[tuple[int, bytes]]) -> l
         return found
     firsts = epochs.order[np.append(0, lasts + 1)]
     is_counted = len(lasts) > 1 and any(_counts_rounds(records, firsts) for records in found)
-    is_federated = len(lasts) >= _FEWEST_ROUNDS and _is_of_clients(max(measured, key=len, default=None))
+    # `Round 3` would be a second count, unless it is in a closing summary.
+    counters = [records for records in found if records.form.epoch and records.order[0] < firsts[-2]]
+    is_federated = len(lasts) >= _FEWEST_ROUNDS and all(map(_is_of_a_client, counters))
     if not is_federated and not any(
         (is_counted and _goes_on(records, firsts)) or _is_in_stages(records, firsts, remarks)
         for records in measured
@@ -54,9 +57,9 @@ def counted_through(found: list[Records], remarks: list[tuple[int, bytes]]) -> l
     ]
 
 
-def _is_of_clients(records: Records | None) -> bool:
+def _is_of_a_client(records: Records) -> bool:
     """Return whether lines are of a client's local epochs, which begin again in each round."""
-    return records is not None and any(name.startswith("client_") for name in records.values)
+    return len(records) == 1 or any(map(_OF_A_CLIENT.match, records.values))
 
 
 def _counts_rounds(records: Records, firsts: Ints) -> bool:
@@ -72,7 +75,7 @@ def _goes_on(records: Records, firsts: Ints) -> bool:
     at = np.searchsorted(records.order, firsts)
     at = np.unique(at[at < len(records)])
     losses = (own[at] for own in _training_losses(records))
-    return len(at) > 2 and any(loss[0] > 0 and (loss[1:] < _HEAD_START * loss[0]).all() for loss in losses)
+    return len(at) > 2 and any(loss[0] > 0 and (loss[1:] < HEAD_START * loss[0]).all() for loss in losses)
 
 
 def _is_in_stages(records: Records, firsts: Ints, remarks: list[tuple[int, bytes]]) -> bool:
@@ -81,7 +84,7 @@ def _is_in_stages(records: Records, firsts: Ints, remarks: list[tuple[int, bytes
     if len(at) >= _MOST_STAGES or not ((at > 0) & (at < len(records))).all():
         return False
     if not any(
-        (loss[at] < np.minimum(_PICKED_UP * loss[at - 1], _HEAD_START * loss[0])).all()
+        (loss[at] < np.minimum(_PICKED_UP * loss[at - 1], HEAD_START * loss[0])).all()
         for loss in _training_losses(records)
     ):
         return False

@@ -83,9 +83,10 @@ _RESUME = re.compile(
     r"|restor(?:ing|ed) .{0,40}(?:checkpoint|states?)"
     r"|loaded checkpoint .{0,200}\(epoch|continu(?:e|ing) (?:training )?from)"
 )
-# Restoring parameters from out/last.pth.tar. Scripts also say so before a test, or of a pre-trained model.
+# Restoring parameters from out/last.pth.tar. Scripts also say so before a test.
 _LOADS = re.compile(
     r"(?i)\W*+(?:re)?(?:restor|load)(?:ing|ed) (?:the )?(?:model|weights|parameters|checkpoint)s? from "
+    r"(?!.*pre.?train).*(?:best|last|latest|checkpoint|ckpt|epoch)"
 )
 # >>>>>>>start training : ETTh1_96_96>>>>>>>
 _STARTS = re.compile(r"(?i)\W*+(?:start(?:ing)?|begin(?:ning)?) training\b(?!.*(?:epoch|step|iter|from)).*")
