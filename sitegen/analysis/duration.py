@@ -14,9 +14,9 @@ _PAUSE_S = 6 * 3600
 # epoch_time_s, train/time_epoch_sec, cost_time, duration
 _OF_AN_EPOCH = re.compile(
     r"(?i)(?:(?:train|spent|cost)[_/])?(?:epoch[_ ])?(?:(?:time|duration|elapsed)[_ ]?)+(?:cost|epoch_?)?"
-    r"(?:(?<=_)s(?:ecs?|econds)?)?|seconds|epoch_s(?:ecs?|econds)?"
+    r"(?:(?<=_)s(?:ecs?|econds)?|\(s(?:ecs?|econds)?\))?|seconds|epoch_s(?:ecs?|econds)?"
 )
-_IN_SECONDS = re.compile(r"(?i)(?:^|_)s(?:ecs?|econds)?$")
+_IN_SECONDS = re.compile(r"(?i)(?:^|[_(])s(?:ecs?|econds)?\)?$")
 _SINCE_THE_START = ("time/time_elapsed", "time_total_s")  # seconds, in Stable-Baselines3 and Ray Tune
 # What follows a printed time: seconds, another unit, or the mean of a meter that is of single batches
 _AFTER_A_TIME = re.compile(
@@ -39,7 +39,9 @@ def active_seconds(run: Run) -> float | None:
     told = sum(one.ending.seconds or 0 for one in run.attempts if one.ending)
     if sum(spans) >= 1:  # less is the time that it took to log a finished training
         # The first stamp may be of the first epoch's end.
-        return told if sum(spans) < told < 2 * sum(spans) else max(1, sum(spans) - _paused_seconds(run))
+        if sum(spans) < told < 2 * sum(spans):
+            return told
+        return max(1, sum(spans) - (_paused_seconds(run) if max(spans) > _PAUSE_S else 0))
     if told:
         return told if _tells_of_most(run) else None
     if stated := _stated_seconds(run):
@@ -66,10 +68,13 @@ def _tells_of_most(run: Run) -> bool:
 
 def _paused_seconds(run: Run) -> float:
     """Return the time in which a run that logs often logged nothing for hours, as when a laptop sleeps."""
-    axis = max(run.series, key=lambda series: len(series.value)).axis if run.series else None
-    if axis is None or axis.time is None or not axis.time[-1] - axis.time[0] > _PAUSE_S:
+    axes = {id(curve.axis): curve.axis for curve in run.series if curve.axis.zoned == run.zoned}.values()
+    timed = [(axis.attempt, axis.time) for axis in axes if axis.time is not None]
+    if not timed:
         return 0
-    waits = np.diff(axis.time)[np.diff(axis.attempt) == 0]
+    attempt, time = map(np.concatenate, zip(*timed, strict=True))
+    order = np.lexsort((time, attempt))
+    waits = np.diff(time[order])[np.diff(attempt[order]) == 0]
     waits = waits[waits > 0]
     return float(waits[waits > max(_PAUSE_S, 100 * np.median(waits))].sum()) if len(waits) else 0
 

@@ -128,7 +128,7 @@ def _varying(runs: list[Run]) -> Iterator[tuple[str, list[Run]]]:
     for run in runs[1:]:
         first, own = runs[0].params, run.params
         varying |= {name: None for name, value in own.items() if first.get(name, ...) != value}
-        varying |= dict.fromkeys(first.keys() - own.keys())
+        varying |= dict.fromkeys(name for name in first if name not in own)
     for name in sorted(varying, key=len):
         having = [run for run in runs if name in run.params]
         if len(having) < len(runs) or len({wording.setting(run.params[name]) for run in having}) > 1:

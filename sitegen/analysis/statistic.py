@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -16,6 +17,7 @@ from sitegen.model.metrics import (
 )
 
 HELD_OUT = ("valid", "test")
+_AFTER_EACH_TASK = re.compile(r"top\d_curve$")  # as PyCIL and its forks print it
 _POINTS_TO_AVERAGE = 50
 _SCATTER = 0.08  # from one point to the next, of the range
 _CHANCE = 2.5  # standard errors of a correlation
@@ -76,7 +78,10 @@ def _falls_by_design(runs: list[Run], metric: Metric) -> bool:
     """Return whether a quality is best at the start in all runs, as when classes are added step by step."""
     curves = [(run.summaries[metric.name], run.curves[metric.name].value) for run in runs]
     falling = [own.best == values[0] != own.last for own, values in curves if own.count > 2]
-    return metric.kind is Kind.QUALITY and not metric.split and bool(falling) and all(falling)
+    is_of_tasks = bool(_AFTER_EACH_TASK.search(metric.name))
+    return (
+        metric.kind is Kind.QUALITY and not metric.split and (is_of_tasks or (bool(falling) and all(falling)))
+    )
 
 
 def _share_their_best(runs: list[Run], metric: Metric) -> bool:

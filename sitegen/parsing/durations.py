@@ -19,8 +19,9 @@ _NAME = re.compile(
     rf"\(?({_UNIT})\)?"
 )
 # 625/625 [======] - 12s 19ms/step - loss: 0.3   625/625 - 12s - 19ms/step - loss: 0.3
+# The count overshoots, as in 136/135, where the total was rounded down.
 _FINISHED_BAR = re.compile(
-    rb"(?<![\d/])(\d{1,9}+)/\1(?!\d)[^\r\n\x08/]{0,160}?"
+    rb"(?<![\d/])(\d{1,9}+)/(\d{1,9}+)[^\r\n\x08/]{0,160}?"
     rb" (\d{1,6}+)s (?:(?:- )?\d++[mu]?s/step - |- loss: )"
 )
 # Epoch: 08 | Epoch Time: 1m 18s   Time taken for 1 epoch: 30.08 secs
@@ -59,11 +60,12 @@ def seconds_of_epochs(block: bytes) -> list[float]:
     if any(clue in block for clue in _EPOCH_CLUES) and (stated := _EPOCH_TIME.findall(block)):
         return [60 * int(minutes or 0) + float(whole or exact) for minutes, whole, exact in stated]
     has_bars = b"s/step - " in block or b"s - loss: " in block
-    return [int(found[2]) for found in _FINISHED_BAR.finditer(block)] if has_bars else []
+    bars = _FINISHED_BAR.findall(block) if has_bars else ()
+    return [int(seconds) for done, total, seconds in bars if int(done) >= int(total)]
 
 
 def seconds_per_unit(name: str) -> int:
     """Return 60 for a result such as train_time_min, or 0 for one that is no training's duration."""
-    found = _NAME.fullmatch(name)
+    found = _NAME.fullmatch(name.removeprefix("training/"))
     unit = _UNITS[found[1][0].lower()] if found else 0
     return unit if unit <= _UNITS["m"] or _OF_A_CLOCK.search(name) else 0

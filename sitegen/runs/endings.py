@@ -16,7 +16,9 @@ from sitegen.runs.finish import finish_of
 from sitegen.runs.timeline import PlacedEvent
 
 # What workers and their parent say of each other, once one of them was stopped
-_OTHER_END_DIED = re.compile(r"BrokenPipeError|ConnectionResetError|EOFError$|DataLoader worker \(pid")
+_OTHER_END_DIED = re.compile(
+    r"BrokenPipeError|ConnectionResetError|EOFError$|DataLoader worker \(pid|ProcessRaisedException"
+)
 _LAST_WORDS = 200  # lines, which a program that is told to stop may still log
 
 

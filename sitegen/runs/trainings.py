@@ -37,6 +37,7 @@ from sitegen.runs.training_names import names_of
 
 _FALSE_START = 0.1  # a start that got less far than this share of the next is no training of its own
 _KEPT_BY_A_RESUME = 0.05  # one that would keep less of the steps before it is more likely a new training
+_SHORTEST_PLAN = 5  # epochs
 _FAR_NEARER = 4  # times
 _RESUMABLE = 50  # how many of the latest trainings a log may resume
 _NUMBERED_LOG = re.compile(r"\.(?:log|txt|out)\d+$")  # big.log2, but not big.log.2 or big.o77
@@ -241,6 +242,7 @@ def _trainings(log: list[Stretch]) -> list[Training]:
             holder = Training([])
             # Where whole trainings share a folder, a short one may be any experiment.
             is_first_to_last = all(_is_false_start(training, stretch) for training in trainings)
+            is_first_to_last &= not _stop_as_planned(trainings)
             while trainings and is_first_to_last:
                 false_start = trainings.pop()
                 holder.others += [*false_start.starts, *false_start.others]
@@ -365,6 +367,16 @@ def _is_false_start(training: Training, stretch: Stretch) -> bool:
     if before.stride and stretch.stride:  # with other data or batches, a line is another share of an epoch
         is_same &= math.isclose(before.stride, stretch.stride, rel_tol=0.2)
     return bool(is_short and is_same and not before.has_finished and not _changed_settings(before, stretch))
+
+
+def _stop_as_planned(trainings: list[Training]) -> bool:
+    """Return whether several trainings end at one epoch, with no error. Nobody gives up so exactly."""
+    ends = Counter(
+        last.steps[-1]
+        for last in (training.last for training in trainings)
+        if last.rows.unit == "epoch" and last.steps[-1] >= _SHORTEST_PLAN and not last.has_event("end")
+    )
+    return max(ends.values(), default=0) > 1
 
 
 def _as_runs(placed: PlacedRun, trainings: list[Training]) -> list[tuple[PlacedRun, ParsedFiles]]:

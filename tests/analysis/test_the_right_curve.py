@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from tests.analysis.trees import everything_said, findings, statuses, table, verdict
+from tests.analysis.trees import everything_said, findings, statuses, summary, table, verdict
 from tests.report.builders import EVENTS, events, names, run_of, tree_of
 
 
@@ -215,3 +215,36 @@ def test_a_predicted_return_does_not_displace_its_error(tmp_path):
 @pytest.mark.parametrize("name", ["cnn_20_epochs_128_batch", "cnn_dropout_20240105", "cnn_dropout_2"])
 def test_a_number_that_only_follows_a_settings_name_is_not_its_value(tmp_path, name):
     assert tree_of(tmp_path, {f"{name}/m.csv": table(loss=[2, 1])}).runs[0].params == {}
+
+
+def test_a_perfect_test_score_is_a_result(tmp_path):
+    files = {"knn.txt": "Test Accuracy: 0.97\n", "mlp.txt": "Test Accuracy: 1.00\n"}
+    assert verdict(tmp_path, files).startswith("mlp leads on test accuracy with 1.00")
+
+
+def test_a_curve_over_added_classes_counts_by_its_end(tmp_path):
+    def log(*values):
+        steps = (list(values[:count]) for count in range(1, len(values) + 1))
+        return "".join(
+            f"Task {len(own)}, Epoch 1/1 => Loss 0.{len(own)}5\nCNN top1 curve: {own}\n" for own in steps
+        )
+
+    files = {"a.log": log(7.1, 15.79, 12.4, 7.24), "b.log": log(7.3, 13.2, 12.5, 11.17)}
+    assert verdict(tmp_path, files).startswith("b leads on CNN_top1_curve with 11.17")
+
+
+def test_a_column_named_kfold_counts_folds(tmp_path):
+    rows = [
+        f"{model},{top + fold / 500},{fold}\n"
+        for fold in range(3)
+        for model, top in [("rf", 0.8), ("svm", 0.7)]
+    ]
+    assert "over 3 folds" in verdict(tmp_path, {"results.csv": "".join(["model,accuracy,kfold\n", *rows])})
+
+
+def test_the_rounds_of_a_halving_search_are_no_curve(tmp_path):
+    rows = [(0, 1, 0.75), (0, 10, 0.93), (0, 100, 0.8), (1, 10, 0.71), (1, 100, 0.87)]
+    lines = [f"{at},{c},{{'C': {c}}},{score},{rank}\n" for rank, (at, c, score) in enumerate(rows, 1)]
+    search = "".join(["iter,param_C,params,mean_test_score,rank_test_score\n", *lines])
+    files = {"search/cv_results.csv": search, "net/history.csv": table(val_acc=[0.5, 0.6, 0.7])}
+    assert "0.93" not in summary(tmp_path, files)

@@ -103,3 +103,20 @@ def test_stable_baselines_counts_the_seconds_since_its_start(tmp_path):
 def test_a_time_below_a_test_may_be_that_tests(tmp_path):
     log = "Epoch 1 loss 0.9\nEpoch 2 loss 0.5\nRunning inference\nElapsed time: 95.2 seconds\n"
     assert "took" not in summary(tmp_path, {"a/train.log": log})
+
+
+def test_a_keras_bar_that_counts_past_its_total_is_finished(tmp_path):
+    line = "Epoch {n}/3\n136/135 [=====] - 200s 1s/step - loss: {loss:.3f}\n"
+    log = "".join(line.format(n=n, loss=1 / n) for n in (1, 2, 3))
+    assert "The run took about 10 min." in summary(tmp_path, {"a/train.log": log})
+
+
+def test_a_column_may_give_its_unit_in_brackets(tmp_path):
+    history = "epoch,loss,time(s)\n1,0.9,201.5\n2,0.5,199.0\n3,0.4,199.5\n"
+    assert "The run took about 10 min." in summary(tmp_path, {"a/history.csv": history})
+
+
+def test_days_between_two_kinds_of_line_are_a_pause(tmp_path):
+    lines = [f"2026-03-01 10:0{n}:00 lr: 0.1 warmup_loss: {1 / (n + 1):.3f}" for n in range(6)]
+    lines += [f"2026-03-09 10:0{n}:00 step {n} loss: {1 / (n + 1):.3f}" for n in range(10)]
+    assert "The run took about 14 min." in summary(tmp_path, {"a/train.log": "\n".join(lines) + "\n"})

@@ -64,3 +64,35 @@ def test_weights_that_are_loaded_for_a_test_begin_no_training(tmp_path):
 def test_a_loss_that_ends_in_c_is_no_setting_of_a_search(tmp_path):
     log = "".join(f"Epoch {n}\ntrain loss: {1 / n:.3f} loss_c: {0.5 / n:.3f}\n" for n in (1, 2, 3))
     assert "train_loss_c" in run_of(tmp_path, {"train.log": log}).curves
+
+
+def epochs(count):
+    return "".join(f"Epoch {n} train_loss: {2 / n + count / 1000:.3f}\n" for n in range(1, count + 1))
+
+
+def test_short_trainings_that_end_alike_are_no_false_starts(tmp_path):
+    assert len(tree_of(tmp_path / "alike", {"run/train.log": epochs(5) * 2 + epochs(90)}).runs) == 3
+    assert len(tree_of(tmp_path / "not", {"run/train.log": epochs(5) + epochs(6) + epochs(90)}).runs) == 1
+
+
+def traceback(error):
+    return f'Traceback (most recent call last):\n  File "train.py", line 3, in <module>\n{error}\n'
+
+
+@pytest.mark.parametrize(
+    ("between", "cause"), [("[trainer.py] => batch_size: 64\n", "ValueError"), ("", "KeyError")]
+)
+def test_the_error_of_the_last_launch_counts(tmp_path, between, cause):
+    log = FIRST.replace("/3", "") + traceback("KeyError: 'lr'") + between + traceback("ValueError: no data")
+    assert run_of(tmp_path, {"train.log": log}).ending.cause == cause
+
+
+def test_a_spawned_workers_error_counts_and_not_its_parents(tmp_path):
+    log = traceback("torch.multiprocessing.spawn.ProcessRaisedException:") + traceback("KeyError: 'lr'")
+    assert run_of(tmp_path, {"train.log": FIRST.replace("/3", "") + log}).ending.cause == "KeyError"
+
+
+def test_an_overall_result_that_is_the_mean_makes_the_trainings_repeats(tmp_path):
+    log = "".join(f"{FIRST}Accuracy: {result}%\n" for result in (38.37, 35.19, 40.48))
+    runs = tree_of(tmp_path, {"cv/train.log": f"{log}\nAccuracy overall: 38.01%\n"}).runs
+    assert [run.params["repetition"] for run in runs] == [1, 2, 3]

@@ -57,7 +57,7 @@ RUN_COLUMNS = (
 COUNTED = {
     **dict.fromkeys(("seed", "randomseed", "randomstate"), "seed"),
     **dict.fromkeys(
-        ("fold", "foldid", "foldidx", "foldindex", "foldno", "foldnumber", "cvfold", "split"), "fold"
+        ("fold", "foldid", "foldidx", "foldindex", "foldno", "foldnumber", "cvfold", "kfold", "split"), "fold"
     ),
     **dict.fromkeys(("run", "runid", "runidx", "trial", "rep", "repeat", "repetition", "replicate"), "run"),
 }
@@ -163,6 +163,7 @@ def find_roles(examples: Examples, notation: Notation) -> Roles:
         cells = examples[name]
         # "epochs" is as likely to be how many were planned.
         is_setting = plain(name) in _PLURALS and len(set(cells)) < max(2, len(cells))
+        is_setting |= "ranktestscore" in by_plain  # the round in which a halving search tried a candidate
         return (
             is_counter(name)
             and not is_setting

@@ -288,9 +288,10 @@ def _is_result(records: Records, is_of_results: bool) -> bool:
 
 
 def _is_a_whole_share(records: Records, name: str) -> bool:
-    """Return whether a line is such as `Test accuracy: 62%`."""
+    """Return whether a line is such as `Test accuracy: 62%`, or gives a perfect score: 1.00."""
     texts = records.origins[name].texts.values()
-    return words.is_held_out(name) and all(text.rstrip().endswith(b"%") for text in texts)
+    endings = (b"%", b" 1.0", b" 1.00") if words.kind_of(name) is Kind.QUALITY else b"%"
+    return words.is_held_out(name) and all(text.rstrip().endswith(endings) for text in texts)
 
 
 def sums_up(records: Records) -> bool:

@@ -119,8 +119,9 @@ def _by_settings(found: list[Records], remarks: list[tuple[int, bytes]]) -> list
 
 
 def _by_closing_mean(found: list[Records], remarks: list[tuple[int, bytes]]) -> list[Repeat]:
-    """Return the trainings of a log that closes with the mean of their results, and its deviation."""
-    counter = _counter(found) if _closes_with_a_spread(remarks) else None
+    """Return the trainings of a log that closes with the mean of their results, and says that it is one."""
+    is_summed_up = any(len(one) == 1 and one.strength and sums_up(one) for one in found)
+    counter = _counter(found) if is_summed_up or _closes_with_a_spread(remarks) else None
     if counter is None or not 0 < len(returns := np.flatnonzero(np.diff(counter.value) < 0)) < _MOST_REPEATS:
         return []
     edges = counter.order[returns + 1]
