@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 
-from sitegen.model import Floats, Run, Series
+from sitegen.model import Floats, Ints, Run, Series
 from sitegen.parsing.durations import seconds_per_unit
 
 _PAUSE_S = 6 * 3600
@@ -70,13 +70,17 @@ def _paused_seconds(run: Run) -> float:
     """Return the time in which a run that logs often logged nothing for hours, as when a laptop sleeps."""
     axes = {id(curve.axis): curve.axis for curve in run.series if curve.axis.zoned == run.zoned}.values()
     timed = [(axis.attempt, axis.time) for axis in axes if axis.time is not None]
-    if not timed:
+    if not timed or not len(usual := _waits(*max(timed, key=lambda pair: len(pair[0])))):
         return 0
-    attempt, time = map(np.concatenate, zip(*timed, strict=True))
+    waits = _waits(*map(np.concatenate, zip(*timed, strict=True)))
+    return float(waits[waits > max(_PAUSE_S, 100 * np.median(usual))].sum())
+
+
+def _waits(attempt: Ints, time: Floats) -> Floats:
+    """Return the times from one point to the next, within each attempt."""
     order = np.lexsort((time, attempt))
-    waits = np.diff(time[order])[np.diff(attempt[order]) == 0]
-    waits = waits[waits > 0]
-    return float(waits[waits > max(_PAUSE_S, 100 * np.median(waits))].sum()) if len(waits) else 0
+    waits: Floats = np.diff(time[order])[np.diff(attempt[order]) == 0]
+    return waits[waits > 0]
 
 
 def _stated_seconds(run: Run) -> float:
@@ -90,7 +94,7 @@ def _stated_seconds(run: Run) -> float:
             return seconds
     for curve in _times_of_epochs(run):
         if _unit_of(curve.metric, run) == "seconds":
-            return max(_total_of(curve.value), run.facts.seconds)
+            return max(_total_of(curve), run.facts.seconds)
     clocks = (run.curves[name].value for name in _SINCE_THE_START if name in run.curves)
     return next((float(own[-1]) for own in clocks if (np.diff(own) >= 0).all()), run.facts.seconds)
 
@@ -98,7 +102,7 @@ def _stated_seconds(run: Run) -> float:
 def time_without_unit(run: Run) -> tuple[str, float] | None:
     """Return the name and the total of a time that each epoch logs with no unit."""
     curves = (curve for curve in _times_of_epochs(run) if not _unit_of(curve.metric, run))
-    return next(((curve.metric, _total_of(curve.value)) for curve in curves), None)
+    return next(((curve.metric, _total_of(curve)) for curve in curves), None)
 
 
 def _times_of_epochs(run: Run) -> list[Series]:
@@ -119,11 +123,13 @@ def _unit_of(time: str, run: Run) -> str:
     return next((unit for unit in ("seconds", "other") if printed and printed[unit]), "")
 
 
-def _total_of(seconds: Floats) -> float:
+def _total_of(curve: Series) -> float:
     """Return the sum of some epochs' times, which may be counted from each launch and not for each epoch."""
+    seconds = curve.value
     rises = np.diff(seconds)
+    telling = 2 if "elapsed" in curve.metric.lower() else _TELLING_RISES
     goes_back = rises < 0
-    has_grown = seconds.max() > 1.5 * seconds[0] or (len(rises) >= _TELLING_RISES and (rises > 0).all())
+    has_grown = seconds.max() > 1.5 * seconds[0] or (len(rises) >= telling and (rises > 0).all())
     is_a_clock = goes_back.sum() <= _RESETS * len(seconds) and has_grown
     is_a_clock = is_a_clock and np.median(rises) > _STEADY * rises[~goes_back].mean()
     return float(seconds[np.append(goes_back, True)].sum() if is_a_clock else seconds.sum())

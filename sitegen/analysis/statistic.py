@@ -17,7 +17,7 @@ from sitegen.model.metrics import (
 )
 
 HELD_OUT = ("valid", "test")
-_AFTER_EACH_TASK = re.compile(r"top\d_curve$")  # as PyCIL and its forks print it
+_AFTER_EACH_TASK = re.compile(r"\w_top\d_curve$")  # as PyCIL and its forks print it
 _POINTS_TO_AVERAGE = 50
 _SCATTER = 0.08  # from one point to the next, of the range
 _CHANCE = 2.5  # standard errors of a correlation

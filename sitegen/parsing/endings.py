@@ -133,8 +133,6 @@ _IGNORED = re.compile(r"Exception ignored|Exception in thread|--- Logging error 
 _CHAINED = re.compile(r"During handling of the above exception|The above exception was the direct cause")
 # Epoch 7 finished, or step=1200; but not a progress bar, which is drawn once more after a crash
 _COUNTER = re.compile(r"(?i:\b(?:epoch|step|iter|iteration))[ :=\[#]{1,4}(\d++)(?!\.\d++ ON)")
-# A script prints these as it starts.
-_OPENING = re.compile(r"(?:^|[\]>:-] )(?:(?:batch_size|learning_rate)(?:: | ?= ?)[\d.e-]++$|Namespace\()")
 _AFTERMATH = re.compile(r"%\||wandb:|srun:|slurm")
 # Training complete. Saved model.
 _CLOSING = re.compile(
@@ -169,7 +167,6 @@ class EndingFinder:
         self._file = file
         self._errors: list[Event] = []  # the first and the latest since the program last showed life
         self._counters: set[str] = set()  # the steps or epochs that were named since the latest error
-        self._has_begun_again = False  # since the latest error
         self._is_in_traceback = False
         self._is_traceback_harmless = False
         self._watch_until = 0  # a line number
@@ -206,9 +203,6 @@ class EndingFinder:
         if text.endswith(_TRACEBACK):
             self._is_in_traceback = True
             self._is_traceback_harmless |= bool(_HARMLESS.search(text))
-            if self._has_begun_again:  # so the errors above are an earlier launch's
-                self._errors, self._has_begun_again, self._watch_until = [], False, line + _WATCHED_LINES
-                return Event("progress", self._file.source(line), _TRACEBACK)
         elif _IGNORED.search(body):
             self._is_traceback_harmless = True
         elif self._is_in_traceback and body[:1] in ("", " "):
@@ -229,7 +223,7 @@ class EndingFinder:
 
     def _error(self, text: str, line: int, cause: tuple[Status, str]) -> Event:
         error = Event("end", self._file.source(line), text.strip()[:_MAX_TEXT], *cause)
-        self._errors, self._has_begun_again = [*self._errors[:1], error], False
+        self._errors = [*self._errors[:1], error]
         self._counters.clear()
         self._watch_until = line + _WATCHED_LINES
         return error
@@ -238,7 +232,6 @@ class EndingFinder:
         """Return an event if a line shows that the errors above it were not the end."""
         if not self._is_in_traceback:
             self._is_traceback_harmless = False
-            self._has_begun_again |= bool(self._errors and _OPENING.search(text))
         if self._errors and not _AFTERMATH.search(text) and (counter := _COUNTER.search(text)):
             self._counters.add(counter[1])
             self._is_in_traceback = False
@@ -251,7 +244,7 @@ class EndingFinder:
         is_stopping = any(error.status == "interrupted" for error in self._errors)
         if not (is_closing or is_handled or (len(self._counters) > 1 and not is_stopping)):
             return None
-        self._errors, self._has_begun_again, self._watch_until = [], False, line
+        self._errors, self._watch_until = [], line
         self._counters.clear()
         status: Status | None = "completed" if is_closing else None
         seconds = seconds_in_line(text) if is_closing else None

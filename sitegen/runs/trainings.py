@@ -370,13 +370,13 @@ def _is_false_start(training: Training, stretch: Stretch) -> bool:
 
 
 def _stop_as_planned(trainings: list[Training]) -> bool:
-    """Return whether several trainings end at one epoch, with no error. Nobody gives up so exactly."""
+    """Return whether three trainings end at one epoch, with no error. Nobody gives up so exactly."""
     ends = Counter(
         last.steps[-1]
         for last in (training.last for training in trainings)
         if last.rows.unit == "epoch" and last.steps[-1] >= _SHORTEST_PLAN and not last.has_event("end")
     )
-    return max(ends.values(), default=0) > 1
+    return max(ends.values(), default=0) > 2
 
 
 def _as_runs(placed: PlacedRun, trainings: list[Training]) -> list[tuple[PlacedRun, ParsedFiles]]:

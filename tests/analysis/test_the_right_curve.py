@@ -248,3 +248,20 @@ def test_the_rounds_of_a_halving_search_are_no_curve(tmp_path):
     search = "".join(["iter,param_C,params,mean_test_score,rank_test_score\n", *lines])
     files = {"search/cv_results.csv": search, "net/history.csv": table(val_acc=[0.5, 0.6, 0.7])}
     assert "0.93" not in summary(tmp_path, files)
+
+
+def test_a_kfold_column_may_say_how_many_folds_there_were(tmp_path):
+    rows = [
+        f"{model},{top + k / 500},{k}\n" for k in (3, 5, 10) for model, top in [("rf", 0.8), ("svm", 0.7)]
+    ]
+    assert "3 folds" not in summary(tmp_path, {"results.csv": "".join(["model,accuracy,kfold\n", *rows])})
+
+
+def test_a_repeat_with_no_result_does_not_hide_the_others(tmp_path):
+    def results(*values):
+        return json.dumps({"runs": [{"accuracy": value, "f1": 0.5} for value in values]})
+
+    files = {"rf.json": results("n/a", 0.83, 0.82), "svm.json": results(0.71, 0.73, 0.72)}
+    assert [run.name.partition("/")[0][:2] for run in tree_of(tmp_path, files).runs] == ["rf"] * 3 + [
+        "sv"
+    ] * 3

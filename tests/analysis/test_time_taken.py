@@ -120,3 +120,17 @@ def test_days_between_two_kinds_of_line_are_a_pause(tmp_path):
     lines = [f"2026-03-01 10:0{n}:00 lr: 0.1 warmup_loss: {1 / (n + 1):.3f}" for n in range(6)]
     lines += [f"2026-03-09 10:0{n}:00 step {n} loss: {1 / (n + 1):.3f}" for n in range(10)]
     assert "The run took about 14 min." in summary(tmp_path, {"a/train.log": "\n".join(lines) + "\n"})
+
+
+def test_long_epochs_are_no_pauses(tmp_path):
+    lines = (
+        f"2026-03-0{n} 10:00:00 Epoch {n} train_loss: {1 / n:.3f}\n"
+        f"2026-03-0{n} 10:01:00 Epoch {n} val_acc: {1 - 0.5 / n:.3f}\n"
+        for n in range(1, 6)
+    )
+    assert "The run took about 4 d 0 h." in summary(tmp_path, {"a/train.log": "".join(lines)})
+
+
+def test_an_elapsed_time_that_only_rises_is_a_clock(tmp_path):
+    history = "epoch,loss,elapsed(s)\n21,0.9,2200\n22,0.5,2300\n23,0.4,2400\n"
+    assert "The run took about 40 min." in summary(tmp_path, {"a/history.csv": history})

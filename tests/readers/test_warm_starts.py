@@ -71,20 +71,18 @@ def epochs(count):
 
 
 def test_short_trainings_that_end_alike_are_no_false_starts(tmp_path):
-    assert len(tree_of(tmp_path / "alike", {"run/train.log": epochs(5) * 2 + epochs(90)}).runs) == 3
-    assert len(tree_of(tmp_path / "not", {"run/train.log": epochs(5) + epochs(6) + epochs(90)}).runs) == 1
+    assert len(tree_of(tmp_path / "alike", {"run/train.log": epochs(5) * 3 + epochs(90)}).runs) == 4
+    assert len(tree_of(tmp_path / "not", {"run/train.log": epochs(5) * 2 + epochs(90)}).runs) == 1
 
 
 def traceback(error):
     return f'Traceback (most recent call last):\n  File "train.py", line 3, in <module>\n{error}\n'
 
 
-@pytest.mark.parametrize(
-    ("between", "cause"), [("[trainer.py] => batch_size: 64\n", "ValueError"), ("", "KeyError")]
-)
-def test_the_error_of_the_last_launch_counts(tmp_path, between, cause):
-    log = FIRST.replace("/3", "") + traceback("KeyError: 'lr'") + between + traceback("ValueError: no data")
-    assert run_of(tmp_path, {"train.log": log}).ending.cause == cause
+def test_an_evaluation_that_fails_after_a_crash_does_not_hide_its_cause(tmp_path):
+    later = "Namespace(batch_size=64)\n" + traceback("FileNotFoundError: final.pt")
+    log = FIRST.replace("/3", "") + traceback("KeyError: 'lr'") + later
+    assert run_of(tmp_path, {"train.log": log}).ending.cause == "KeyError"
 
 
 def test_a_spawned_workers_error_counts_and_not_its_parents(tmp_path):
@@ -96,3 +94,9 @@ def test_an_overall_result_that_is_the_mean_makes_the_trainings_repeats(tmp_path
     log = "".join(f"{FIRST}Accuracy: {result}%\n" for result in (38.37, 35.19, 40.48))
     runs = tree_of(tmp_path, {"cv/train.log": f"{log}\nAccuracy overall: 38.01%\n"}).runs
     assert [run.params["repetition"] for run in runs] == [1, 2, 3]
+
+
+def test_a_best_result_near_the_mean_makes_no_repeats(tmp_path):
+    log = "".join(f"{FIRST}Test accuracy: {result}\n" for result in (0.9905, 0.9921, 0.9913))
+    runs = tree_of(tmp_path, {"cv/train.log": f"{log}Best test accuracy: 0.9921\n"}).runs
+    assert ["repetition" in run.params for run in runs] == [False] * 3

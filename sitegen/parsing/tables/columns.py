@@ -106,6 +106,11 @@ def is_counter(name: str) -> bool:
 
 def counts_repeats(name: str, cells: Iterable[str]) -> bool:
     """Return whether a column numbers seeds, folds or reruns: 3, run3 or Fold 3."""
+    if plain(name) == "kfold":  # which may also say how many there are: 3, 5, 10
+        numbers = set(cells)
+        return len(numbers) > 2 and any(
+            numbers == {str(at + n) for n in range(len(numbers))} for at in (0, 1)
+        )
     return plain(name) in COUNTED and all(_COUNT.fullmatch(cell) for cell in cells if cell)
 
 

@@ -436,7 +436,10 @@ def _rows(records: list[Any], key: str) -> Runs:
     usual = usual_repeats({name: [str(record.get(name, "")) for record in records] for name in counts})
     rows = [{usual.get(name, name): own for name, own in record.items()} for record in records]
     design = _design(rows, key)
-    has_text = any(isinstance(own, str) and not _is_number(own) for own in rows[0].values())
+    texts = (
+        {name for name, own in row.items() if isinstance(own, str) and not _is_number(own)} for row in rows
+    )
+    has_text = bool(set.intersection(*texts))  # and not only an "n/a"
     are_alike = not (design.names or design.settings or has_text) and 1 < len(rows) <= _MOST_REPEATS
     if are_alike and (repeats := _OF_REPEATS.search(key)):
         counter = FOLD if FOLD in repeats[0] else SEED

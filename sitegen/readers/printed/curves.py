@@ -288,9 +288,9 @@ def _is_result(records: Records, is_of_results: bool) -> bool:
 
 
 def _is_a_whole_share(records: Records, name: str) -> bool:
-    """Return whether a line is such as `Test accuracy: 62%`, or gives a perfect score: 1.00."""
+    """Return whether a line is such as `Test accuracy: 62%`, or gives a perfect test score: 1.00."""
     texts = records.origins[name].texts.values()
-    endings = (b"%", b" 1.0", b" 1.00") if words.kind_of(name) is Kind.QUALITY else b"%"
+    endings = (b"%", b" 1.0", b" 1.00") if words.split_of(name) == "test" else b"%"
     return words.is_held_out(name) and all(text.rstrip().endswith(endings) for text in texts)
 
 

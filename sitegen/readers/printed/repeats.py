@@ -24,6 +24,7 @@ _MOST_REPEATS = 500
 _MOST_MARKS = 3  # different numbers between two trainings: a result's, a heading's and one skipped
 _SETTINGS = {**dict.fromkeys(words.REPEATS, "repetition"), "fold": "fold", "split": "fold", "seed": "seed"}
 _SPREAD = re.compile(rb"(?i)\d%? ?(?:\xc2\xb1|\+/?-) ?\d|\bstd\b\W{1,3}\d")  # 0.81 +- 0.02
+_MEAN = re.compile(rb"(?i)(?<![a-z])(?:mean|average|avg|overall)(?![a-z])")
 _SEARCH = re.compile(rb"(?i)best (?:trial|param|hyper|config)")
 _DUMP = re.compile(rb"Namespace\(|^\{'(?!\w*(?:loss|acc|epoch'|step))")
 _FEWEST_POINTS = 3
@@ -42,7 +43,7 @@ class Repeat:
 
 def repeats_of(found: list[Records], tables: list[Table], remarks: list[tuple[int, bytes]]) -> list[Repeat]:
     """Return the trainings that a log numbers, or else the whole log as one."""
-    if not _closes_with_a_spread(remarks):  # the trials of a search are no repeats
+    if not _closes_with(_SPREAD, remarks):  # the trials of a search are no repeats
         tables = [table for table in tables if not (table.form.repeat and table.form.repeat.name == "trial")]
     marks = {name: clock for name in sorted(set(_SETTINGS.values())) if (clock := _marks(tables, name))}
     counter = _counter(found) if marks else None
@@ -67,10 +68,10 @@ def repeats_of(found: list[Records], tables: list[Table], remarks: list[tuple[in
     return repeats
 
 
-def _closes_with_a_spread(remarks: list[tuple[int, bytes]]) -> bool:
-    """Return whether a log ends in a mean with its deviation, and picks no winner."""
+def _closes_with(sign: re.Pattern[bytes], remarks: list[tuple[int, bytes]]) -> bool:
+    """Return whether a log ends in a mean or its deviation, and picks no winner."""
     closing = b"\n".join(text for _, text in remarks[-_CLOSING_LINES:])
-    return bool(_SPREAD.search(closing)) and not _SEARCH.search(closing)
+    return bool(sign.search(closing)) and not _SEARCH.search(closing)
 
 
 def _by_model(found: list[Records]) -> list[Repeat]:
@@ -120,8 +121,7 @@ def _by_settings(found: list[Records], remarks: list[tuple[int, bytes]]) -> list
 
 def _by_closing_mean(found: list[Records], remarks: list[tuple[int, bytes]]) -> list[Repeat]:
     """Return the trainings of a log that closes with the mean of their results, and says that it is one."""
-    is_summed_up = any(len(one) == 1 and one.strength and sums_up(one) for one in found)
-    counter = _counter(found) if is_summed_up or _closes_with_a_spread(remarks) else None
+    counter = _counter(found) if _closes_with(_SPREAD, remarks) or _closes_with(_MEAN, remarks) else None
     if counter is None or not 0 < len(returns := np.flatnonzero(np.diff(counter.value) < 0)) < _MOST_REPEATS:
         return []
     edges = counter.order[returns + 1]
