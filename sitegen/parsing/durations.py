@@ -61,8 +61,7 @@ def seconds_of_epochs(block: bytes) -> list[float]:
         return [60 * int(minutes or 0) + float(whole or exact) for minutes, whole, exact in stated]
     has_bars = b"s/step - " in block or b"s - loss: " in block
     bars = _FINISHED_BAR.findall(block) if has_bars else ()
-    finished = [int(seconds) for done, total, seconds in bars if done == total]
-    return finished or [int(seconds) for done, total, seconds in bars if int(done) > int(total)]
+    return [int(seconds) for done, total, seconds in bars if int(done) >= int(total)]
 
 
 def seconds_per_unit(name: str) -> int:

@@ -100,3 +100,19 @@ def test_a_tuners_trial_with_a_score_of_nan_diverged(tmp_path):
     trial = {"trial_id": "02", "hyperparameters": {"values": {}}, "score": float("nan"), "status": "FAILED"}
     (run,) = tree_of(tmp_path, {"search/trial_02/trial.json": json.dumps(trial)}).runs
     assert run.status == "diverged"
+
+
+def test_any_number_before_the_step_that_changes_where_it_begins_again_is_a_setting(tmp_path):
+    rows = [
+        f"{sites},{seed},{epoch},{0.5 + epoch / 10 + sites / 100 + seed / 1000:.3f}\n"
+        for sites in (2, 3)
+        for seed in (1, 2)
+        for epoch in (1, 2, 3)
+    ]
+    runs = tree_of(tmp_path, {"exp.csv": "".join(["n_sites,seed,epoch,val_auc\n", *rows])}).runs
+    assert sorted((run.params["n_sites"], run.params["seed"]) for run in runs) == [
+        (2, 1),
+        (2, 2),
+        (3, 1),
+        (3, 2),
+    ]

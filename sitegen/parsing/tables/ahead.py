@@ -162,13 +162,18 @@ def _further_keys(roles: Roles, runs: Sequence[str], rows: Sequence[Row]) -> lis
     first = pairwise(rows[: _PROBES - 1])  # the later ones are not neighbours
     going_on = [pair for pair in first if _position(roles, pair[0]) < _position(roles, pair[1])]
     found: list[str] = []
-    for name in rows[0] if going_on else ():
-        is_free = name not in (*runs, *roles.labels) and not (names_a_part(name) or is_counter(name))
-        if is_free and (name in roles.text or names_a_hyperparameter(name)):
-            is_steady = all(
-                _is_a_word(row.get(name, "")) and row[name] == to.get(name) for row, to in going_on
-            )
-            found += [name] if is_steady and _parts_trainings(roles, name, [*runs, *found], rows) else []
+    columns = list(rows[0]) if going_on else []
+    known = [name for name in columns if name in roles.text or names_a_hyperparameter(name)]
+    # Whatever its name, a number that stands before the step says more likely what was set than measured.
+    leading = takewhile(lambda name: name not in (roles.step, roles.epoch), columns)
+    for name in dict.fromkeys([*known, *leading]):
+        is_free = name not in (*runs, *roles.labels, roles.clock) and not (
+            names_a_part(name) or is_counter(name)
+        )
+        if is_free and all(
+            _is_a_word(row.get(name, "")) and row[name] == to.get(name) for row, to in going_on
+        ):
+            found += [name] if _parts_trainings(roles, name, [*runs, *found], rows) else []
     return found
 
 
