@@ -35,6 +35,7 @@ _HOUSEKEEPING = re.compile(
     # Outcomes that were saved with the settings
     r"|(?:^|\.)(?:final|best)_(?!(?:lr|learning|eps|div|act|drop|layer|dim|model_metric))|elapsed|early_stopped"
     r"|(?:used|actual|completed)_epochs$|epochs_(?:run|ran|used|trained|completed)$"
+    r"|(?:convergence|stopped)_(?:epoch|round|step)$"
 )
 _TOOL_SETTINGS = re.compile(rf"(?:^|\.)(?:{'|'.join(conventions().housekeeping)})(?:[._]|$)")
 _DATA = re.compile(r"data|train_sets|corpus|vocab|alignment|token")

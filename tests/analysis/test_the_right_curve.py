@@ -265,3 +265,12 @@ def test_a_repeat_with_no_result_does_not_hide_the_others(tmp_path):
     assert [run.name.partition("/")[0][:2] for run in tree_of(tmp_path, files).runs] == ["rf"] * 3 + [
         "sv"
     ] * 3
+
+
+def test_where_a_training_converged_does_not_part_its_seeds(tmp_path):
+    rows = [
+        f"{sites},{seed},{seed * 7 + sites},{at},{0.5 + at / 10 + sites / 100 + seed / 1000:.3f}\n"
+        for sites, seed, at in product((2, 3), (1, 2), (1, 2, 3))
+    ]
+    history = "".join(["n_sites,seed,convergence_round,round,val_auc\n", *rows])
+    assert "over 2 seeds" in verdict(tmp_path, {"exp.csv": history})

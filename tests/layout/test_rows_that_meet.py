@@ -116,3 +116,11 @@ def test_any_number_before_the_step_that_changes_where_it_begins_again_is_a_sett
         (3, 1),
         (3, 2),
     ]
+    assert runs[0].name == "seed=1,n_sites=2"
+
+
+def test_ranks_that_repeat_and_have_no_first_place_are_those_of_adapters(tmp_path):
+    tried = [(method, rank, seed) for method in ("lora", "dora") for rank in (2, 8) for seed in (0, 1)]
+    rows = [f"{method},{rank},{seed},0.8{at}\n" for at, (method, rank, seed) in enumerate(tried)]
+    runs = tree_of(tmp_path, {"results.csv": "".join(["method,rank,seed,accuracy\n", *rows])}).runs
+    assert sorted(run.params["rank"] for run in runs) == [2] * 4 + [8] * 4

@@ -312,7 +312,8 @@ def _is_setting(column: str, cells: Sequence[str], is_numeric: bool) -> bool:
     if names_a_hyperparameter(column) or (plain(column) in ("params", "parameters") and "=" in cells[0]):
         return True
     if plain(column) == "rank" and is_numeric:  # of an adapter, unless it is a place in the table
-        return max(map(float, cells)) > len(cells)
+        ranks = {*map(float, cells)}
+        return max(ranks) > len(cells) or (min(ranks) > 1 and len(ranks) < len(cells))
     words = set(words_of(column))
     if is_numeric and len(words) > 1 and not _COUNTED.search(column):
         words.discard("n")  # which alone is a number of examples, but not in n_components

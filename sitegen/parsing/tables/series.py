@@ -12,7 +12,7 @@ import numpy as np
 from sitegen.model import Flags, Floats, Ints
 from sitegen.parsing.contract import ParseResult, Rows, Settings
 from sitegen.parsing.documents import parse_scalar
-from sitegen.parsing.tables.columns import COUNTED, Roles, counts_repeats, plain
+from sitegen.parsing.tables.columns import COUNTED, RUN_COLUMNS, Roles, counts_repeats, plain
 from sitegen.parsing.tables.subjects import names_a_hyperparameter
 from sitegen.storage.file import InputFile
 
@@ -142,7 +142,8 @@ def run_name(roles: Roles, cells: Mapping[str, str]) -> str:
 
 def _is_tuned(roles: Roles, column: str) -> bool:
     """Return whether a column holds the numbers that were tried for a setting."""
-    return column not in roles.text and plain(column) not in COUNTED and names_a_hyperparameter(column)
+    is_no_name = names_a_hyperparameter(column) or plain(column) not in RUN_COLUMNS
+    return column not in roles.text and plain(column) not in COUNTED and is_no_name
 
 
 def _count(column: str, cell: str) -> str:
