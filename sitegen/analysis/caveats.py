@@ -23,7 +23,7 @@ from sitegen.analysis.significance import measure_lead
 from sitegen.analysis.spellings import meaning_of
 from sitegen.analysis.validation_trend import still_improving
 from sitegen.model import Run, Series, Summary, wording
-from sitegen.model.metrics import REWARD, Kind, Metric, metric_named, words_of
+from sitegen.model.metrics import REWARD, SHARE, Kind, Metric, metric_named, words_of
 
 _MUCH_SHORTER = 0.8
 _FAR_FROM_PEAK = 0.1
@@ -66,8 +66,10 @@ def caveats(
     if objective.statistic == "best":
         yield from still_improving(cited[0].first_run, objective.metric)
     yield from _one_class(cited[0])
+    yield from _perfect_at_once(cited[0], objective)
     if len(cited) > 1:
         yield from _other_data(cited[0], cited[1], objective)
+        yield from _others_on_other_data(ranking, objective)
         yield from _other_sizes(cited[0], cited[1], objective)
         yield from _warm_start(ranking)
         yield from _same_settings(ranking)
@@ -97,6 +99,15 @@ def _one_class(best: RankedEntry) -> Iterator[str]:
     recalls = [value for name, value in values.items() if _RECALL_OF_A_CLASS.fullmatch(name)]
     if len(recalls) > 1 and sum(recalls) == max(recalls) in (1, 100):
         yield f"By its recalls, {wording.code(best.name)} ends up predicting one class for every example."
+
+
+def _perfect_at_once(best: RankedEntry, objective: Objective) -> Iterator[str]:
+    """Yield a sentence if the leader has the highest possible value at every evaluation."""
+    curve = objective.summary_of(best.first_run)
+    is_a_share = SHARE.search(objective.metric.name) and objective.metric.direction > 0
+    if is_a_share and curve and curve.count > 2 and curve.minimum == curve.maximum == best.value in (1, 100):
+        doubt = "so check that the metric works, and that it was not trained on those examples"
+        yield f"{wording.code(best.name)} has that from its first evaluation on, {doubt}."
 
 
 def _other_launches(ranking: Ranking, objective: Objective) -> Iterator[str]:
@@ -220,6 +231,22 @@ def _other_data(best: RankedEntry, second: RankedEntry, objective: Objective) ->
             doubt = "so their data or batches differ"
             about = "about " * any(run.facts.counts_batches for run in runs)  # the last may go unprinted
             yield f"The first two take {about}{ours:,} and {theirs:,} steps an epoch, {doubt}."
+
+
+def _others_on_other_data(ranking: Ranking, objective: Objective) -> Iterator[str]:
+    """Yield the entries further down that read other data than the first two, which share theirs."""
+    usual, second, *rest = (data_of(entry.first_run) for entry in ranking.ranked)
+    if objective.metric.is_speed or not usual or conflict(usual, second):
+        return
+    odd = {
+        entry.name: found
+        for entry, own in zip(ranking.ranked[2:], rest, strict=True)
+        if (found := conflict(own, usual))
+    }
+    if odd:
+        setting, has = next(iter(odd.values()))[0].part, "has" if len(odd) == 1 else "have"
+        doubt = "and may have been measured on different examples"
+        yield f"{wording.names(list(odd))} {has} another {wording.code(setting)} than the first two, {doubt}."
 
 
 def _other_sizes(best: RankedEntry, second: RankedEntry, objective: Objective) -> Iterator[str]:

@@ -10,6 +10,7 @@ from sitegen.analysis.choice import selection_metric
 from sitegen.analysis.curve import Curve, counter_of, step_in_words
 from sitegen.analysis.objective import metric_phrase
 from sitegen.analysis.ranking import Ranking
+from sitegen.analysis.statistic import is_of_batches
 from sitegen.model import Run, Source, wording
 from sitegen.model.metrics import Kind, Metric, Metrics
 
@@ -36,6 +37,8 @@ def best_checkpoint(run: Run, ranking: Ranking, metrics: Metrics) -> Checkpoint 
         summary = run.summaries[metric.name]
         if run.curves[metric.name].axis.unit == "row" and summary.count == 1:
             return None  # a final result, with no steps
+        if is_of_batches(run, metric.name):
+            return None
         if earlier := _before_it_was_validated_again(Curve(run, metric), bool(own)):
             return earlier
         if summary.best is not None and summary.best_step is not None and summary.best_source:
@@ -81,7 +84,8 @@ def checkpoint_to_ship(ranking: Ranking, metrics: Metrics) -> str:
                 unit, step = curve.unit, curve.step_of(best.step)
                 counters = (counter_of(run, series.axis) for series in run.series)
                 end = step_in_words(max(counter[-1] for own, counter in counters if own == unit))
-            place = f"its last, at {unit} {step}" if step == end else f"at {unit} {step} of {end}"
+            start = "0 to " * bool(unit == "epoch" == curve.axis.unit and curve.axis.step[0] == 0)
+            place = f"its last, at {unit} {step}" if step == end else f"at {unit} {step} of {start}{end}"
             value = f"{metric_phrase(best.metric)} {wording.number(best.value)}"
             choice = ", the metric that it picks checkpoints by" if best.is_own_choice else ""
             return f"The best checkpoint of {wording.code(run.name)} is {place} ({value}{choice})."

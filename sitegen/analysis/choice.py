@@ -348,6 +348,12 @@ def is_held_out(objective: Objective) -> bool:
     return not splits_of(objective).isdisjoint(HELD_OUT)
 
 
+def is_of_training(objective: Objective) -> bool:
+    """Return whether it is a curve that names no test or validation set, which says less."""
+    is_final = objective.datasets or objective.statistic == "last"
+    return not (is_final or objective.metric.is_speed or is_held_out(objective))
+
+
 def _may_be_of_training(objective: Objective) -> bool:
     """Return whether a score names no split, and lies in such as train_metrics.json."""
     named = [{*words_of(dataset)} - {"metrics", "results", "scores"} for dataset in objective.datasets]

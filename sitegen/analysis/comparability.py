@@ -238,7 +238,9 @@ def data_of(run: Run) -> Basis:
     paths = {name: path for name, path in settings_named(run, _DATA_FOLDER).items() if isinstance(path, str)}
     if len(paths) > 1:
         paths.pop("data", None)  # beside a path, it names a loader
-    ends = {name: re.split(r"[/\\]", path.rstrip("/\\"))[-2:] for name, path in paths.items()}
+    ends = {
+        name: re.split(r"[/\\]", path.removeprefix("./").rstrip("/\\"))[-2:] for name, path in paths.items()
+    }
     # Each export of a data set has a data.yaml.
     shown = {name: "/".join(end if _ANY_DATA.fullmatch(end[-1]) else end[-1:]) for name, end in ends.items()}
     shown = {name: text for name, text in shown.items() if not _OWN_DATA.fullmatch(text)}

@@ -14,6 +14,7 @@ from sitegen.analysis.objective import Objective, metric_phrase
 from sitegen.analysis.param_diff import BATCH
 from sitegen.analysis.ranking import RankedEntry, Ranking
 from sitegen.analysis.significance import NO_SPREAD, Sample, measure_lead
+from sitegen.analysis.spellings import with_other_spellings
 from sitegen.model import Finding, Group, wording
 from sitegen.model.metrics import CALIBRATION, PERPLEXITY, TRADED_OFF, Kind, Metrics, words_of
 
@@ -106,9 +107,10 @@ def other_results(group: Group, ranking: Ranking, metrics: Metrics) -> list[Obje
             and not (other.statistic in ("best", "selected") and TRADED_OFF.search(other.metric.name))
             and not (other.statistic == "best" and CALIBRATION.search(other.metric.name))
         ):
-            having = sum(other.value_of(entry.first_run) is not None for entry in ranking.ranked)
+            spelt = with_other_spellings(group, other) if other.datasets else other
+            having = sum(spelt.value_of(entry.first_run) is not None for entry in ranking.ranked)
             if 2 * having > len(ranking.ranked):
-                by_sort[other.metric.importance[:1]] = other
+                by_sort[other.metric.importance[:1]] = spelt
     return list(by_sort.values())[1 : 1 + _OTHER_RESULTS]
 
 

@@ -15,8 +15,9 @@ _PAUSE_S = 6 * 3600
 _OF_AN_EPOCH = re.compile(
     r"(?i)(?:(?:train|spent|cost)[_/])?(?:epoch[_ ])?(?:(?:time|duration|elapsed)[_ ]?)+(?:cost|epoch_?)?"
     r"(?:(?<=_)s(?:ecs?|econds)?|\(s(?:ecs?|econds)?\))?|seconds|epoch_s(?:ecs?|econds)?"
+    r"|time_per_epoch(?:_s(?:ecs?|econds)?)?|sec(?:ond)?s?_per_epoch"
 )
-_IN_SECONDS = re.compile(r"(?i)(?:^|[_(])s(?:ecs?|econds)?\)?$")
+_IN_SECONDS = re.compile(r"(?i)(?:^|[_(])s(?:ecs?|econds)?\)?$|^sec")
 _SINCE_THE_START = ("time/time_elapsed", "time_total_s")  # seconds, in Stable-Baselines3 and Ray Tune
 # What follows a printed time: seconds, another unit, or the mean of a meter that is of single batches
 _AFTER_A_TIME = re.compile(
@@ -37,7 +38,9 @@ def active_seconds(run: Run) -> float | None:
         if attempt.started is not None and attempt.ended is not None
     ]
     told = sum(one.ending.seconds or 0 for one in run.attempts if one.ending)
-    if sum(spans) >= 1:  # less is the time that it took to log a finished training
+    if sum(spans) >= 1 and not _has_dates_of_data(
+        run
+    ):  # less is the time that it took to log a finished training
         # The first stamp may be of the first epoch's end.
         if sum(spans) < told < 2 * sum(spans):
             return told
@@ -54,6 +57,17 @@ def active_seconds(run: Run) -> float | None:
     if len(rates.value) > 1 and np.median(np.diff(rates.axis.step)) != 1:
         return None
     return float(math.prod(factor for factor in factors if isinstance(factor, int)) * (1 / rates.value).sum())
+
+
+def _has_dates_of_data(run: Run) -> bool:
+    """Return whether all times are on the hour, as those of prices or of the weather are."""
+    ends = (time for one in run.attempts for time in (one.started, one.ended) if time is not None)
+    if any(time % 3600 for time in ends):
+        return False
+    times = [
+        curve.axis.time for curve in run.series if curve.axis.time is not None and curve.axis.unit == "row"
+    ]
+    return bool(times) and not any(np.nansum(own % 3600) for own in times)
 
 
 def _tells_of_most(run: Run) -> bool:

@@ -6,16 +6,20 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sitegen.analysis.footprint import footprints
 from sitegen.analysis.group import GroupAnalysis
 from sitegen.analysis.lengths import short_entries
 from sitegen.analysis.objective import Objective
-from sitegen.analysis.param_diff import is_seed
+from sitegen.analysis.param_diff import is_seed, setting_text
 from sitegen.analysis.ranking import RankedEntry, can_be_ranked, is_unreadable
 from sitegen.analysis.settings_table import value_text
 from sitegen.analysis.statistic import ending_of
 from sitegen.analysis.unranked import nearest_to_a_result
 from sitegen.model import Run, wording
 from sitegen.model.metrics import Kind
+
+_SCORES_SHOWN = 4
+_FIRST_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,14 @@ def foremost(analysis: GroupAnalysis) -> Objective | None:
     return ending_of(analysis.runs, metric) if metric and metric.kind is not Kind.BOOKKEEPING else None
 
 
-def shared_scores(analysis: GroupAnalysis, most: int) -> list[Objective]:
+def side_results(analysis: GroupAnalysis) -> list[Objective]:
+    """Return the results that have a column beside the one that ranks, or in its place."""
+    if analysis.ranking.objective:
+        return analysis.other_results + footprints(analysis.ranking, analysis.metrics)
+    return _shared_scores(analysis)
+
+
+def _shared_scores(analysis: GroupAnalysis) -> list[Objective]:
     """Return the scores that most runs have and that differ, for a group with no other result to show."""
     values = defaultdict(list)
     for score in (score for run in analysis.runs for score in run.scores):
@@ -73,7 +84,7 @@ def shared_scores(analysis: GroupAnalysis, most: int) -> list[Objective]:
     shown = [
         Objective(metric, "scores", (dataset,)) for metric, dataset in keys if datasets[metric] == dataset
     ]
-    return shown[:most]
+    return shown[:_SCORES_SHOWN]
 
 
 def other_values(entries: Sequence[RankedEntry], other: Objective) -> list[float | None]:
@@ -85,7 +96,15 @@ def setting_columns(analysis: GroupAnalysis, most: int) -> list[str]:
     """Return the settings to show, the most important first. Of very many that vary, a few would mislead."""
     has_seeds = any(len(entry.runs) > 1 for entry in analysis.ranking.entries)
     names = [name for name in analysis.varying.shown if not (has_seeds and is_seed(name))]
-    return names[:most] if analysis.sweep or len(names) <= 4 * most else []
+    if not analysis.sweep and len(names) > 4 * most:
+        return []
+    important = {each.setting for each in analysis.sweep.importances} if analysis.sweep else set()
+    first = [entry.first_run for entry in analysis.ranking.ranked[:_FIRST_ROWS] if entry.first_run.params]
+
+    def tells_nothing(name: str) -> bool:
+        return name not in important and len({setting_text(run, name) for run in first}) == 1
+
+    return (sorted(names, key=tells_nothing) if len(names) > most else names)[:most]
 
 
 def setting_of(entry: RankedEntry, name: str) -> str:

@@ -19,6 +19,7 @@ from sitegen.model.metrics import (
 HELD_OUT = ("valid", "test")
 _AFTER_EACH_TASK = re.compile(r"\w_top\d_curve$")  # as PyCIL and its forks print it
 _POINTS_TO_AVERAGE = 50
+_BATCHES_OF_AN_EPOCH = 5  # at least
 _SCATTER = 0.08  # from one point to the next, of the range
 _CHANCE = 2.5  # standard errors of a correlation
 _FAINT = 0.2  # a correlation, however many points show it
@@ -63,6 +64,19 @@ def _scatters(run: Run, metric: Metric) -> bool:
     low, high = summary.p02_p98
     with np.errstate(over="ignore", invalid="ignore"):
         return bool(np.nanmean(np.abs(np.diff(run.curves[metric.name].value))) > _SCATTER * (high - low))
+
+
+def is_of_batches(run: Run, name: str) -> bool:
+    """Return whether each epoch of a curve has many points, which scatter as single batches do."""
+    axis, summary = run.curves[name].axis, run.summaries[name]
+    if axis.unit != "epoch" or summary.count < _POINTS_TO_AVERAGE or not summary.p02_p98:
+        return False
+    is_within = np.diff(axis.step) == 0
+    if is_within.all() or is_within.mean() < 1 - 1 / _BATCHES_OF_AN_EPOCH:
+        return False
+    low, high = summary.p02_p98
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(np.median(np.abs(np.diff(run.curves[name].value)[is_within])) > _SCATTER * (high - low))
 
 
 def ending_of(runs: Sequence[Run], metric: Metric) -> Objective:
@@ -117,6 +131,8 @@ def on_curve(group: Group, metric: Metric) -> Objective:
         if are_repeats(having, metric) or (having and all(_is_in_no_order(run, metric) for run in having)):
             return Objective(metric, "mean")
         if metric.split not in HELD_OUT and 2 * sum(_scatters(run, metric) for run in having) > len(having):
+            return Objective(metric, "closing_mean")
+        if 2 * sum(is_of_batches(run, metric.name) for run in having) > len(having):
             return Objective(metric, "closing_mean")
         if REWARD.search(metric.name) and metric.split not in HELD_OUT and _peaks_at_once(having, metric):
             return Objective(metric, "closing_mean")

@@ -164,7 +164,10 @@ def _win(ranking: Ranking, objective: Objective, baseline: RankedEntry | None) -
     if not lead.interval:
         if best.spread is None and (stated := objective.stated_spread(best.first_run)) is not None:
             spread = f"Its file gives a standard deviation of {wording.number(stated)}"
-            return f"{text}. {spread}; the gap is untested."
+            is_larger = stated > abs(lead.gap)
+            return (
+                f"{text}. {spread}{', more than the gap, which' if is_larger else '; the gap'} is untested."
+            )
         is_single = best.spread is None and second.spread is None
         reason = "There is one run each" if is_single else f"The {best.repeats} gave the same results"
         return f"{text}. {reason}, so the gap is untested."

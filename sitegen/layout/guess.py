@@ -32,7 +32,11 @@ from sitegen.layout.loose_files import (
 from sitegen.layout.namesakes import join_namesakes, with_folders_in_their_logs
 from sitegen.layout.placement import FilesByFolder, PlacedRun, key_of, path_id
 from sitegen.layout.recognise import RecognisedFile
-from sitegen.layout.results_by_name import with_each_models_results_joined, with_results_in_last_stages
+from sitegen.layout.results_by_name import (
+    results_above_runs,
+    with_each_models_results_joined,
+    with_results_in_last_stages,
+)
 from sitegen.layout.run_folders import (
     MAKES_A_RUN,
     RunFolders,
@@ -86,6 +90,7 @@ def guess_runs(
     runs, others = _runs_by_folder(run_folders, known_groups, root_name)
     runs = join_namesakes(with_folders_in_their_logs(runs), others)
     runs = with_results_in_last_stages(with_each_models_results_joined(runs), others)
+    runs += results_above_runs(runs, others, root_name)
     gather_repeats(runs, run_folders.groups)
     gather_repeated_comparisons(runs, run_folders.groups)
     merge_small_groups(runs, others, run_folders.groups)

@@ -137,11 +137,11 @@ def _beyond_the_rest(files: list[RecognisedFile]) -> list[RecognisedFile]:
         if file_name(file).subject and is_roll_up(file) and file_name(file).stem != "all_results"
         for own in [dict(file.match.results)]
         if len(rest := results.get(frozenset(own), [])) > 1
-        if any(_lies_outside(value, [other[name] for other in rest]) for name, value in own.items())
+        if any(lies_outside(value, [other[name] for other in rest]) for name, value in own.items())
     ]
 
 
-def _lies_outside(value: float, others: list[float]) -> bool:
+def lies_outside(value: float, others: list[float]) -> bool:
     return not round(min(others), 3) <= round(value, 3) <= round(max(others), 3)
 
 

@@ -94,7 +94,8 @@ def with_tables(runs: list[PlacedRun], tables: Files) -> tuple[list[PlacedRun], 
     runs = [replace(run, key=_key_beside_a_table(run, with_table), files=list(run.files)) for run in runs]
     index = _Runs(runs)
     logs = {file_name(file).stem for run in runs for file in run.files if file_name(file).job}
-    with_curves = (run for run in runs if any(file.match.role == "curves" for file in run.files))
+    with_curves = [run for run in runs if any(file.match.role == "curves" for file in run.files)]
+    trained_in_group = map_reduce(with_curves, attrgetter("group_folder"), attrgetter("id"), set)
     trained = map_reduce(with_curves, lambda run: run.files[0].real_folder, attrgetter("id"), set)
     is_scored = any(file.match.role == "scores" or file.match.results for run in runs for file in run.files)
     beside: dict[Folder, list[PlacedRun]] = map_reduce(runs, lambda run: run.group_folder)
@@ -107,7 +108,10 @@ def with_tables(runs: list[PlacedRun], tables: Files) -> tuple[list[PlacedRun], 
         is_one_to_one = len({(row.group, run.id) for row, run in own.items()}) == len(own)
         is_known, further = 2 * known > len(found), [row.name for row in found if not found[row]]
         # A table of all trained models may list many that need no training too.
-        has_all = trained.get(table.real_folder) == {run.id for run in own.values()}
+        has_all = {run.id for run in own.values()} in (
+            trained.get(table.real_folder),
+            trained_in_group.get(table.real_folder),
+        )
         is_theirs = is_known or (has_all and are_models(row.name for row in found))
         if is_theirs and is_one_to_one and len(own) == known:
             runs += _joined(table, own, next(iter(own.values())), added)

@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
+from operator import attrgetter
+
+from more_itertools import map_reduce
 
 from sitegen.layout.file_names import FILE_WORDS, subject_of
 from sitegen.layout.guessed import GuessedRun
+from sitegen.layout.loose_files import lies_outside
 from sitegen.layout.placement import FilesByFolder
 from sitegen.layout.run_folders import has_role
 from sitegen.parsing.conventions import Folder
+from sitegen.parsing.tables.subjects import REPEAT
 
 Words = tuple[str, ...]
 
+_ABOVE_RUNS = "a result like those in the folders below it, and no mean or copy of them"
 _CHECKPOINTS = frozenset({"best", "final", "last"})
 # phase1, stage_2, frozen, fine_tuned
 _STAGE = re.compile(
@@ -67,6 +73,25 @@ def with_results_in_last_stages(runs: list[GuessedRun], others: FilesByFolder) -
             last.files += [file for file in others[group] if file.match.role == "scores"]
             others[group] = [file for file in others[group] if file.match.role != "scores"]
     return [run for run in runs if run not in joined]
+
+
+def results_above_runs(runs: list[GuessedRun], others: FilesByFolder, root_name: str) -> list[GuessedRun]:
+    """Return a run for results/metrics.json above results/baseline/metrics.json, if it is no mean or copy."""
+    found = []
+    for folder, own in map_reduce(runs, attrgetter("group")).items():
+        for file in [file for file in others.get(folder, ()) if file.match.results]:
+            name, results = file.file.rpartition("/")[2], dict(file.match.results)
+            below = [
+                dict(one.match.results) for run in own for one in run.files if one.file.endswith(f"/{name}")
+            ]
+            if len(below) != len(own) or any(other.keys() != results.keys() for other in below):
+                continue
+            is_new = any(lies_outside(results[key], [other[key] for other in below]) for key in results)
+            if is_new and not any(REPEAT.search(run.name) or run.name.isdigit() for run in own):
+                found.append(GuessedRun(folder, (root_name, *folder)[-1], [file], _ABOVE_RUNS, True))
+                others[folder].remove(file)
+                break
+    return found
 
 
 def _without(words: Words, ignored: set[str]) -> Words:

@@ -20,6 +20,7 @@ _NUMBER = r"\d+(?:\.\d+)?(?:e-?\d+)?"  # 2.5e-4
 _HASH = re.compile(
     r"(?<![0-9a-z])([0-9a-f]{8})(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{12,})(?![0-9a-z])"
 )
+_SAMPLED = re.compile(r"(?<![\d.])\d{1,3}\.\d{12,22}(?:e-\d\d)?(?![\d.])")  # 0.39486929345022914
 # results, training_history, eval_result_metrics
 _KIND = (
     r"(?:classification[-_]report"
@@ -62,7 +63,7 @@ def _short_labels(names: list[str]) -> dict[str, str]:
         labels = _if_distinct(labels, {name: without_file_kind(name) for name in names})
     if max(map(len, labels.values()), default=0) <= _SHORT_ENOUGH:
         return labels
-    labels = _if_distinct(labels, {name: with_short_hashes(label) for name, label in labels.items()})
+    labels = _if_distinct(labels, {name: with_short_codes(label) for name, label in labels.items()})
     pattern = _SPELT_OUT if max(map(len, labels)) > _SPELT_OUT_WIDTH else _PART
     parts = {name: list(pattern.finditer(label)) for name, label in labels.items()}
     most = max(map(len, parts.values()))
@@ -97,8 +98,9 @@ def without_time(name: str) -> str:
     return re.sub(rf"[_ -]{_TIME}$", "", name)
 
 
-def with_short_hashes(name: str) -> str:
-    return _HASH.sub(r"\1", name)
+def with_short_codes(name: str) -> str:
+    """Return a name with its hashes cut, and its sampled settings rounded."""
+    return _SAMPLED.sub(lambda found: f"{float(found[0]):.4g}", _HASH.sub(r"\1", name))
 
 
 def short_id(name: str) -> str:

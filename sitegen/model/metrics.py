@@ -80,7 +80,7 @@ LEARNING_RATE = re.compile(rf"(?i)(?<![a-z])(?:{_LEARNING_RATE})(?![a-z])")
 BITS_PER_UNIT = re.compile(r"bp[bcd]|bits_per_(?:byte|char|dim)")
 PERPLEXITY = re.compile("ppl|perplexity", re.IGNORECASE)
 # Logged from 0 to 1, or to 100.
-SHARE = re.compile("acc(?!um)|f1|iou|auc|dice|top|precision|recall", re.IGNORECASE)
+SHARE = re.compile("acc(?!um|ount|el|ept|ess)|f1|iou|auc|dice|top|precision|recall", re.IGNORECASE)
 TRADED_OFF = re.compile("precision|recall|sensitivity|specificity", re.IGNORECASE)  # against each other
 # Measured beside the result, and best in a model that has learnt nothing and knows it
 CALIBRATION = re.compile(r"(?<![a-z])(?:ece|brier)(?![a-z])", re.IGNORECASE)
@@ -191,6 +191,7 @@ _RULES: list[tuple[str, Kind, int]] = [
         Kind.QUALITY,
         LOWER,
     ),
+    (r"del(?:etion)?_auc|auc_del(?:etion)?|e?aurc", Kind.QUALITY, LOWER),
     (r"n?rmse\d?|rmsle|root_mean_squared_error", Kind.QUALITY, LOWER),
     (r"n?mse\d?|msle|mean_squared_error", Kind.QUALITY, LOWER),
     (

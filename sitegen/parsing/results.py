@@ -27,6 +27,7 @@ _TEST_SIZE = re.compile(
     r"(?:n|num)_(?:test|(?:\w+_)?evaluated)|(?:n|num|total)_questions"
     r"|(?:n_|num_)?(?:test|eval|predict)_(?:samples|examples)"
 )
+MODEL_SIZE = re.compile(r"(?i)(?:(?:n|num|total|trainable)[_ ]){1,2}param(?:eter)?s")
 _RUNTIMES = ("_runtime", "train_runtime")
 _KNOWN_RESULTS = 24
 
@@ -72,7 +73,7 @@ def read_results(
     dataset = next((value for value in named if isinstance(value, str) and value), file.stem)
     if dataset.startswith("/"):  # it lies in another folder on each machine
         dataset = "/".join(dataset.rstrip("/").split("/")[-2:]).lstrip("/")
-    parsed, lines, supports = ParseResult(), lines or KeyLines(file), []
+    parsed, lines, supports, sizes = ParseResult(), lines or KeyLines(file), [], []
     for position, (name, value) in enumerate(leaves(_single_values(table))):
         if position == limits.COLUMNS:
             parsed.problems.append(file.problem("too-large", f"only {position:,} values are read"))
@@ -82,12 +83,15 @@ def read_results(
             name = own
         if (number := _number(value)) is not None and is_result(name) and name not in in_curves:
             parsed.scores.append(Score(dataset, name, number, file.source(line)))
+        elif number and MODEL_SIZE.fullmatch(name):
+            sizes.append(Score(dataset, name, number, file.source(line)))
         elif number and name.endswith("/support"):
             supports.append((name.split("/")[-2], number))
         elif number and name in _RUNTIMES and 0 < number < math.inf:
             parsed.facts["seconds"] = number
         elif number and _TEST_SIZE.fullmatch(name) and number.is_integer():
             parsed.facts["tested_on"] = int(number)
+    parsed.scores += sizes if parsed.scores else []  # alone, a size is no result
     parsed.facts |= report_facts(supports)
     return parsed
 

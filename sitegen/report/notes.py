@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from more_itertools import map_reduce
@@ -108,11 +109,16 @@ def opening_sentences(notes: Iterable[Note]) -> list[str]:
 
     Notes in many folders side by side are each about their own, and introduce nothing.
     """
-    by_depth = map_reduce(notes, lambda note: note.file.count("/"))
+    by_depth = map_reduce(filterfalse(_is_of_a_manuscript, notes), lambda note: note.file.count("/"))
     levels = (by_depth[depth] for depth in sorted(by_depth))
     shown = (note for own in levels if len(own) <= _MOST_SIDE_BY_SIDE for note in own)
     lines = ("".join(map(_plain, token.children or [])) for note in shown for token in split_note(note)[0])
     return [line for line in lines if any(map(str.isalnum, line))]
+
+
+def _is_of_a_manuscript(note: Note) -> bool:
+    """Return whether it is the README of a folder for writing, which is often a template's."""
+    return bool(re.fullmatch(r"(?i)(?:docs?|papers?|thesis|latex)/readme\.md", note.file))
 
 
 def read_block(fence: Source, text: str) -> Block:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from more_itertools import unique_justseen
 
 from sitegen.analysis.checkpoint import checkpoint_to_ship
+from sitegen.analysis.choice import is_of_training
 from sitegen.analysis.cost_wording import cost_sentence
 from sitegen.analysis.earlier import earlier_sample
 from sitegen.analysis.group import GroupAnalysis
@@ -17,7 +18,7 @@ from sitegen.analysis.leaderboard import (
     other_values,
     setting_columns,
     setting_of,
-    shared_scores,
+    side_results,
     standings,
     status_of,
 )
@@ -28,11 +29,11 @@ from sitegen.analysis.unranked import without_verdict
 from sitegen.exports.markdown.examples import examples_block
 from sitegen.exports.markdown.text import MAX_NAME, bullets, folded, quoted, sentence, table
 from sitegen.model import DEFAULT, FAILED, Finding, Note, RunKey, wording
-from sitegen.model.labels import with_short_hashes
+from sitegen.model.labels import with_short_codes
 from sitegen.report import Report
 from sitegen.report.notes import opening_sentences
 
-_ROWS_SHOWN, _FINDINGS_SHOWN, _SETTINGS_SHOWN, _SCORES_SHOWN = 5, 4, 3, 4
+_ROWS_SHOWN, _FINDINGS_SHOWN, _SETTINGS_SHOWN = 5, 4, 3
 _MAX_FOLDED = 100  # of each list
 
 
@@ -84,7 +85,8 @@ def group_section(analysis: GroupAnalysis, comparison: Comparison | None, report
         "The report has the rest." if max(len(others), len(more), len(changes)) > _MAX_FOLDED else "",
     ]
     fold = folded(label, list(filter(None, blocks))) if label else ""
-    importance = bool(regressions), bool(verdict), bool(verdict) and group.name == DEFAULT
+    is_firm = bool(verdict and ranking.objective and not is_of_training(ranking.objective))
+    importance = bool(regressions), bool(verdict), is_firm, bool(verdict) and group.name == DEFAULT
     return Section("\n\n".join(filter(None, shown)), fold, importance)
 
 
@@ -129,7 +131,7 @@ def lone_results_section(groups: Sequence[GroupAnalysis]) -> Section:
     ]
     findings = [_finding(finding, each) for each in groups for finding in each.findings]
     fold = folded(wording.count(len(findings), "finding"), [bullets(findings[:_MAX_FOLDED])])
-    return Section("\n\n".join(filter(None, shown)), fold if findings else "", (False, False, True))
+    return Section("\n\n".join(filter(None, shown)), fold if findings else "", (False, False, False, True))
 
 
 def _place_by(objective: Objective, entry: RankedEntry) -> tuple[bool, float]:
@@ -153,7 +155,7 @@ def _labelled(text: str, analysis: GroupAnalysis) -> str:
     def shown(name: str) -> str:
         if name not in analysis.labels:
             return name
-        return analysis.labels[name] if len(name) > MAX_NAME else with_short_hashes(name)
+        return analysis.labels[name] if len(name) > MAX_NAME else with_short_codes(name)
 
     return "".join(
         wording.code(shown(piece)) if is_name else piece for piece, is_name in wording.pieces(text)
@@ -186,7 +188,7 @@ def _leaderboard(analysis: GroupAnalysis, rows: Sequence[Standing], comparison: 
         )
     if objective and comparison:
         columns.append(("Since baseline", [_delta(entry, objective, comparison) for entry in entries]))
-    others = analysis.other_results if objective else shared_scores(analysis, _SCORES_SHOWN)
+    others = side_results(analysis) if analysis.ranking.objective or not objective else []
     for other in () if comparison else others:
         columns.append((other.marked_heading, _in_column(other_values(entries, other))))
     numeric = range(first_number, len(columns))

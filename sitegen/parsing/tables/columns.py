@@ -82,6 +82,7 @@ _NAMED_BATCH = re.compile(r"[A-Za-z].*\d.*[A-Za-z]{2}")  # Batch-1 (same): of go
 EXAMPLE_FILE = re.compile(r"(?i)\.(?:png|jpe?g|tiff?|bmp|nii|dcm|wav|flac|mp[34])\b")  # a_017.nii.gz
 _OF_EXAMPLES = re.compile(r"(?<![a-z])per.?(?:image|sample|example|instance|query|case|frame|patient|file)")
 _EXAMPLE_ID = re.compile("(?:question|problem|prompt|query|sample|example|dialogue)(?:id|idx|index)")
+_RECORDING_ID = re.compile("(?:video|clip|audio|utt|utterance|img|doc|document|case|scan|slide)(?:id|name)")
 _RANGE_TEST = re.compile(r"(?<![a-z])lr[-_]?(?:find|range_test)")
 _ONE_EPISODE = re.compile(r"episode[-_]?\d+\.")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
@@ -282,17 +283,18 @@ def _has_a_row_for_each_example(roles: Roles, examples: Examples, file_name: str
     """Return whether its name or first column says so, and no step or epoch goes on from row to row."""
     name, cells = next(iter(examples.items()), ("", ()))
     if roles.unit == "row":
-        return bool(_OF_EXAMPLES.search(file_name) or any(map(EXAMPLE_FILE.search, cells[:1])))
+        is_of_ids = _RECORDING_ID.fullmatch(plain(name)) and len(set(cells)) > 2
+        return bool(is_of_ids or _OF_EXAMPLES.search(file_name) or any(map(EXAMPLE_FILE.search, cells[:1])))
     if any(_EXAMPLE_ID.fullmatch(plain(own)) and len(set(examples[own])) > 2 for own in examples):
         positions = examples.get(roles.step or roles.epoch, ())
         return 2 * len(set(positions)) < len(positions)  # the turns of each dialogue are numbered too
     is_still = len(set(examples.get(roles.step or roles.epoch, ()))) == 1
-    is_of_ids = (
+    are_ids = (
         name.lower().endswith("_id")
         and plain(name) not in RUN_COLUMNS + BATCH_COLUMNS
         and "exp" not in name.lower()
     )
-    return is_still and is_of_ids and len(set(cells)) == len(cells) > _FEW_ROWS
+    return is_still and are_ids and len(set(cells)) == len(cells) > _FEW_ROWS
 
 
 def _mostly(cells: Sequence[str], fits: Callable[[str], object]) -> bool:

@@ -15,7 +15,7 @@ from more_itertools import all_unique
 
 from sitegen.model.metrics import SPLITS, Kind, metric_named, words_of
 from sitegen.parsing.documents import settings_in_text
-from sitegen.parsing.results import are_unrated, is_result
+from sitegen.parsing.results import MODEL_SIZE, are_unrated, is_result
 from sitegen.parsing.tables.columns import DATASET_NAMES, TASK_COLUMNS, counts_repeats, is_counter, plain
 from sitegen.parsing.tables.subjects import (
     FOLD,
@@ -73,6 +73,7 @@ _COUNTED = re.compile(
 )
 _OF_NEIGHBOURS = re.compile(r"(?i)^(?!.*top).*(?:acc|f1|error|mse|silhouette)")
 _TUNED = re.compile("(?i)tuned|optimi[sz]ed")
+_LEFT_OUT = re.compile(r"(?i)^(?:no|without|w/?o)[-_ ][a-z]|[a-z][-_ ]only$")  # of an ablation
 # A table of these ranks the inputs, and no models.
 _CORRELATION = re.compile("(?i)pearson|spearman|kendall")
 _OF_A_PAIR = re.compile(r"(?i)(?:model|method|system)[_ ]?[ab12]$")  # that a test compares
@@ -304,6 +305,8 @@ def _is_worth_showing(column: str, columns: Collection[str]) -> bool:
     averaged = re.fullmatch(r"(?i)(.*)[ _](?:mean|avg)", column)
     is_metric = metric_named(column).direction
     is_aside = _COMPARES.fullmatch(column) if is_metric else RECORD_KEEPING.intersection(words_of(column))
+    if MODEL_SIZE.fullmatch(column):
+        return True
     return is_result(column) and not is_aside and not (averaged and averaged[1] in columns)
 
 
@@ -353,7 +356,8 @@ def _named(rows: Rows, name: str, task: str, settings: Sequence[str], is_sure: b
         is_shared = len({row[condition] for row in cells}) < len(cells) and not is_counter(condition)
         if is_shared and (names := run_names(cells, name, condition)):
             return condition, names
-    if not is_sure or len(rows) > _MOST_UNNAMED_RUNS or any(map(names_a_part, settings)):
+    parts = [own for own in settings if names_a_part(own) and not _are_ablations({row[own] for row in cells})]
+    if not is_sure or len(rows) > _MOST_UNNAMED_RUNS or parts:
         return task, []
     may_repeat = not settings or bool(column_of(rows[0], ("timestamp", "date")))
     return task, run_names(cells, name, task, may_repeat, conditions)
@@ -361,7 +365,11 @@ def _named(rows: Rows, name: str, task: str, settings: Sequence[str], is_sure: b
 
 def _may_be_a_task(column: str, cells: set[str]) -> bool:
     is_chosen = _CHOICE.search("_".join(words_of(column))) or any(map(_TUNED.search, cells))
-    return not (plain(column) == FOLD or is_chosen or _packed(sorted(cells)))
+    return not (plain(column) == FOLD or is_chosen or _are_ablations(cells) or _packed(sorted(cells)))
+
+
+def _are_ablations(cells: set[str]) -> bool:
+    return 2 * sum(bool(_LEFT_OUT.search(cell)) for cell in cells) > len(cells)
 
 
 def _grid(rows: Rows, columns: Sequence[str]) -> list[str]:

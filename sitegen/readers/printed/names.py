@@ -19,13 +19,15 @@ _ANY_NAME = re.compile(
 )
 _MEASURED = re.compile(rb"(?i)^[^|\n]{0,200}loss[:=] ?\d")  # but no row of a table
 _SCRIPT_OR_NOTEBOOK = re.compile(rb'#!|\{\s*+"(?:cells|nbformat)"')
+_ABSTRACT = re.compile(rb"\nA(?:bstract|BSTRACT)(?:\n|\xe2\x80\x94)")  # IEEE's is followed by a dash
+_REFERENCES = re.compile(rb"\nR(?:eferences|EFERENCES)\n")
 _LEAST_LINES = 20
 _LEAST_BYTES = 200  # trackers keep each setting in a smaller file
 
 
 def may_be_a_log(file: InputFile) -> bool:
     """Return whether a file is text, and is not named as something else."""
-    if _PROSE.search(file.name):
+    if _PROSE.search(file.name) or _is_an_article(file):
         return False
     if is_log_name(file.name) or _PLAIN_NAME.fullmatch(file.name):
         return not file.is_binary
@@ -34,3 +36,9 @@ def may_be_a_log(file: InputFile) -> bool:
         return sum(map(bool, map(_MEASURED.search, lines))) > max(_LEAST_LINES, len(lines) / 4)
     is_unnamed = _ANY_NAME.fullmatch(file.name) and file.size >= _LEAST_BYTES
     return bool(is_unnamed) and not (file.is_binary or _SCRIPT_OR_NOTEBOOK.match(file.head))
+
+
+def _is_an_article(file: InputFile) -> bool:
+    """Return whether a file is the text of a paper, whose results are other people's."""
+    has_abstract = file.name.endswith(".txt") and _ABSTRACT.search(file.head)
+    return bool(has_abstract and _REFERENCES.search(file.sample))

@@ -10,7 +10,7 @@ from sitegen.analysis.checkpoint import best_checkpoint
 from sitegen.analysis.comparability import basis_for, conflict
 from sitegen.analysis.duration import active_seconds
 from sitegen.analysis.group import GroupAnalysis
-from sitegen.analysis.leaderboard import other_values, setting_columns, setting_of, shared_scores, standings
+from sitegen.analysis.leaderboard import other_values, setting_columns, setting_of, side_results, standings
 from sitegen.analysis.objective import Objective, Statistic
 from sitegen.analysis.ranking import RankedEntry
 from sitegen.analysis.significance import measure_lead
@@ -36,7 +36,6 @@ from sitegen.site.tables import (
 _Columns = list[tuple[Column, Sequence[Cell]]]
 _MAX_SETTINGS = 60
 _MAX_SCORES = 60
-_SCORES_SHOWN = 4  # where none ranks the runs
 _LEADERS_IN_VIEW = 15
 
 
@@ -65,8 +64,7 @@ class GroupTables:
             (Column("Run"), [self._name(entry) for entry in entries]),
         ]
         columns += self._result_columns(objective) if objective else []
-        results = self._analysis.other_results if objective else shared_scores(self._analysis, _SCORES_SHOWN)
-        columns += [self._other_result_column(other) for other in results]
+        columns += [self._other_result_column(other) for other in side_results(self._analysis)]
         statuses = [status_cell(entry.runs) for entry in entries]
         went_well = all(cell.text in ("completed", "evaluated", "unknown") for cell in statuses)
         if any(cell.text != "unknown" for cell in statuses):
