@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,7 +15,7 @@ from sitegen.analysis.held_out_size import held_out_size
 from sitegen.analysis.launches import log_of
 from sitegen.analysis.lengths import lengths, short_entries
 from sitegen.analysis.objective import Objective
-from sitegen.analysis.param_diff import BATCH, differ, differences, settings_named
+from sitegen.analysis.param_diff import BATCH, differ, differences
 from sitegen.analysis.ranking import RankedEntry, Ranking
 from sitegen.analysis.seeds import without_counters
 from sitegen.analysis.significance import measure_lead
@@ -34,12 +33,6 @@ _OTHER_START = 1.5  # times as high
 _MOST_UNTRAINED = 13  # the loss of guessing among 440,000 tokens
 _OTHER_SCALE, _ALIKE, _FEWEST_ALIKE = 5, 1.5, 3  # times as high, and entries
 _OTHER_DATA = 100  # times as high
-_STARTS_FROM = re.compile(
-    r"(?!.*teacher)(?:.*\.)?(?:model|weights|model_name_or_path|(?:pretrain|resume|init|load|finetune)\w*)",
-    re.IGNORECASE,
-)
-_NAMES_ITS_ORIGIN = re.compile(r"(?:.*\.)?(?:init(?:ialize)?|resume|load)_from")
-_WEIGHTS = re.compile(r"\.(?:pth?|ckpt|h5|bin|tar|safetensors|npz)$|checkpoint-\d+")
 _RECALL_OF_A_CLASS = re.compile(
     r"(?i)(?!.*(?:avg|train|macro|micro|weighted))(?:.+/recall|(?:\w+_)?recall_\d)"
 )
@@ -268,25 +261,11 @@ def _steps_of_an_epoch(run: Run) -> int:
 
 
 def _warm_start(ranking: Ranking) -> Iterator[str]:
-    """Yield a sentence if the leader went on from a rival's weights, and so had that one's training too."""
-    best = ranking.ranked[0]
-    paths = [path for path in settings_named(best.first_run, _STARTS_FROM).values() if isinstance(path, str)]
-    origins = list(settings_named(best.first_run, _NAMES_ITS_ORIGIN).values())
-    if earlier := next((entry.name for entry in ranking.ranked[1:] if entry.name in origins), ""):
-        yield f"{wording.code(best.name)} started from a checkpoint of {wording.code(earlier)}."
-        return
-    paths = [path.replace("\\", "/") for path in paths if _WEIGHTS.search(path)]
-    for entry in ranking.ranked[1:] if paths else ():
-        for run in (run for run in entry.runs if run.files):  # one may have only outputs
-            *above, name = posixpath.commonpath([posixpath.dirname(file) for file in run.files]).split("/")
-            is_own = any(f"/{name}/" in f"/{file}" for file in best.first_run.files)
-            if (
-                name
-                and not is_own
-                and any(f"/{'/'.join([*above[-1:], name])}/" in f"/{path}" for path in paths)
-            ):
-                yield f"{wording.code(best.name)} started from a checkpoint of {wording.code(run.name)}."
-                return
+    """Yield a sentence if one of the first two went on from another run's weights."""
+    for entry in ranking.ranked[:2]:
+        if earlier := ranking.origins.get(entry.first_run):
+            yield f"{wording.code(entry.name)} started from a checkpoint of {wording.code(earlier.name)}."
+            return
 
 
 def _same_settings(ranking: Ranking) -> Iterator[str]:

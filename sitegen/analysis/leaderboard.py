@@ -36,6 +36,7 @@ def standings(analysis: GroupAnalysis) -> list[Standing]:
     decimals = wording.shared_decimals([*(entry.value for entry in entries), *ends])
     rows = []
     for entry in entries:
+        origin = analysis.ranking.origins.get(entry.first_run) if len(entry.runs) == 1 else None
         marks = {
             "baseline": entry is analysis.baseline,
             f"n = {len(entry.values) or len(entry.runs)}": len(entry.runs) > 1,
@@ -45,6 +46,7 @@ def standings(analysis: GroupAnalysis) -> list[Standing]:
             "try-out": entry.unranked == "try-out",
             "other launch": entry.unranked == "spare",
             "short run": entry in short,
+            f"from {analysis.labels[origin.name]}" if origin else "": origin is not None,
             "partly read" if entry.values or entry.first_run.summaries else "unreadable": any(
                 map(is_unreadable, entry.runs)
             ),

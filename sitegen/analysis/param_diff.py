@@ -54,7 +54,7 @@ _HOME = re.compile(
 _INSIDE_AN_OBJECT = re.compile(r"\._(?!name\b|\w+_\b)[a-z]|[a-z]_\.\w|\.state\.\d|\.py/")
 _DEVICE, _GPU_NUMBER = (
     re.compile(r"(?:.*\.)?(?:device|gpu|cuda|cuda_device)"),
-    re.compile(r"(?:cuda:?|\d)\d?"),
+    re.compile(r"(?:cuda:?|\d)?\d?"),
 )
 _SHORT_FORMS = {"lr0": "lr", "batch": "bs", "batch_size": "bs"}
 _NAME_PART = re.compile(r"[a-z]+|\d+(?:\.\d+)?")

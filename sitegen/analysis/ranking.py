@@ -13,6 +13,7 @@ from typing import Literal, TypeAlias
 from sitegen.analysis.comparability import Mismatch, incomparable_runs
 from sitegen.analysis.launches import spare_launches, try_outs
 from sitegen.analysis.objective import Objective
+from sitegen.analysis.origins import origins
 from sitegen.analysis.param_diff import Differences, is_seed
 from sitegen.analysis.seeds import is_fold, seed_families
 from sitegen.analysis.significance import Lead, Sample, SeedSpread, measure_lead, pooled_spread
@@ -120,6 +121,10 @@ class Ranking:
         """The best entry, and those after it up to the first that it beats."""
         best = self.ranked[:1]
         return (*best, *takewhile(lambda entry: not self.beats(best[0], entry), self.ranked[1:]))
+
+    @cached_property
+    def origins(self) -> dict[Run, Run]:
+        return origins([run for entry in self.entries for run in entry.runs])
 
     def beats(self, first: RankedEntry, second: RankedEntry) -> bool:
         """Return whether one ranked entry is clearly ahead of a later one.

@@ -146,3 +146,18 @@ def test_a_table_of_all_models_joins_those_with_a_history(tmp_path):
 def test_the_readme_of_a_papers_template_does_not_open_the_summary():
     notes = [Note("README.md", "DQN against PPO."), Note("docs/README.md", "This LaTeX class is for essays.")]
     assert opening_sentences(notes) == ["DQN against PPO."]
+
+
+def test_runs_that_go_on_from_another_are_marked(tmp_path):
+    files = {
+        f"runs/{name}": text for name, text in runs(a=[0, 0.5], b=[0, 0.7], c=[0, 0.9], d=[0, 0.6]).items()
+    }
+    starts = {
+        "runs/a": "net.pt",
+        "runs/b": "runs\\a\\best.pt",
+        "runs/c": "runs/c/last.pt",
+        "runs/d": "old/a/best.pt",
+    }
+    said = summary(tmp_path, files | configs("pretrained", **starts))
+    assert "`b` started from a checkpoint of `a`." in said
+    assert said.count(", from ") == said.count("| `b` | unknown, from a |") == 1
