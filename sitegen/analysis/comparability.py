@@ -49,7 +49,7 @@ _VALIDATION_SETTING = re.compile(
 # model.task, task_name, env_id, data.dataset, dataset.name; but not task_id, which numbers a job
 _TASK_SETTING = re.compile(
     r"(?:\w+\.)?(?:(?:task|data_?set|benchmark)(?:[_. -]?(?:name|type))?|data_?name|dset"
-    r"|test_(?:file|data|dataset|set)(?:_path)?|env(?:[_.](?:id|name))?|env_args\.key|gym_id"
+    r"|test_(?:file|data|dataset|set)(?:_path)?|env(?:ironment)?(?:[_.](?:id|name))?|env_args\.key|gym_id"
     r"|map_name|scenario(?:_name)?|game|(?:target|label)_col(?:umn)?)|target"
     r"|(?:data\.val|val_dataloader\.dataset)\.ann_file|datasets\.test",
     re.IGNORECASE,
@@ -70,8 +70,10 @@ _DIFFICULTY = re.compile(
 _ARCHITECTURES, _LABEL = re.compile("architectures"), re.compile(r"id2label\.\d+")
 _CLASSIFIER = re.compile(r"For\w+Classification")
 _OF_A_CLASS = re.compile(r"(?i)(?<![a-z])class[-_/]?(\d{1,4})(?!\d)")  # class_3_acc
-# What a reward is made of: env_args.goal_reward, env.step_penalty
-_REWARD_SETTING = re.compile(r"env\w*\..*(?:reward|penalty|punishment|bonus).*", re.IGNORECASE)
+# What a reward is made of, or summed over: env_args.goal_reward, env.step_penalty, env.time_limit
+_REWARD_SETTING = re.compile(
+    r"(?i)env\w*\.(?:.*(?:reward|penalty|punishment|bonus).*|(?:episode|time)_limit|n(?:um)?_agents|difficulty)"
+)
 # data, data_dir, data.root, dataset_path: where both the training and the validation data may lie
 _DATA_FOLDER = re.compile(r"(?:\w+\.)?(?:data|data(?:set)?[_.]?(?:dir|path|root|folder|yaml))")
 # Which part of the world or of a benchmark a model is fitted to

@@ -106,7 +106,13 @@ def setting_columns(analysis: GroupAnalysis, most: int) -> list[str]:
     def tells_nothing(name: str) -> bool:
         return name not in important and len({setting_text(run, name) for run in first}) == 1
 
-    return (sorted(names, key=tells_nothing) if len(names) > most else names)[:most]
+    def kinds(chosen: list[str]) -> int:
+        return len({tuple(setting_text(run, name) for name in chosen) for run in first})
+
+    names = sorted(names, key=tells_nothing) if len(names) > most else names
+    # Trials with no names of their own get one more column if they would look alike.
+    shown, rest = names[:most], names[most:] if analysis.sweep else []
+    return shown + [name for name in rest[:_FIRST_ROWS] if kinds([*shown, name]) > kinds(shown)][:1]
 
 
 def setting_of(entry: RankedEntry, name: str) -> str:

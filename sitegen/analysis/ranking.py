@@ -110,7 +110,7 @@ class Ranking:
             str(each) for each in usual if all(each.part in own.first_run.params for own in self.ranked[:2])
         )
         task = wording.listing(list(dict.fromkeys(parts)), 2)
-        return f"With {task}, {sentence}" if task else sentence
+        return wording.after(f"With {task}", sentence) if task else sentence
 
     def other_task(self, entry: RankedEntry) -> str:
         mismatch = self.incomparable.get(entry.first_run.name)

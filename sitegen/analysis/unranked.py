@@ -63,7 +63,7 @@ def _among(alike: Group, mismatch: Mismatch, ranking: Ranking, varying: Differen
         opening = f"With {mismatch.task}" if mismatch.task else reason
         said = own.text.removeprefix(f"{opening}, ")
         is_narrowed = mismatch.task and said.startswith("With ")
-        text = f"{opening} and {said.removeprefix('With ')}" if is_narrowed else f"{opening}, {said}"
+        text = f"{opening} and {said.removeprefix('With ')}" if is_narrowed else wording.after(opening, said)
         return replace(_finding(alike, ranking, text), metric=own.metric)
     if mismatch.task and apart.ranked:
         text = f"With {mismatch.task}, {best_result(apart)}, and nothing to be ranked against."
@@ -108,7 +108,7 @@ def verdict_among_the_rest(
         f"measured {name} in another way" if objective.metric == ranking.objective.metric else f"lack {name}"
     )
     text = f"{len(names):,} runs {how}, and are ranked apart."
-    text += f" Among them, {own.text}"
+    text += wording.after(" Among them", own.text)
     return Finding("not-comparable", group.project, group.name, names, text, own.evidence, own.metric)
 
 

@@ -29,6 +29,7 @@ from sitegen.model.well_known import model_in
 _FLOAT32 = 2e-7  # relative; a smaller gap is that between two ways to store one number
 _EQUAL_BY_CHANCE = 5  # entries, at most
 _TELLING_REPEATS = 3
+_MOST_UNSET = 15  # settings
 _POINTS_BY_CHANCE = 3  # that two curves may have in common
 _EPOCHS = re.compile(r"(?:.*\.)?(?:(?:n|num|max|train)_)*epochs?")
 # No run goes without these, so one that lacks them has only not recorded them.
@@ -242,10 +243,10 @@ def _have_one_curve(runs: list[Run], objective: Objective) -> bool:
 
 
 def _is_one_value(ranking: Ranking) -> bool:
-    """Return whether many entries all have one large error, such as 999, or several a loss of 0."""
+    """Return whether many entries all have one large error, such as 999, or a result of 0."""
     values = {value for entry in ranking.ranked for value in entry.values}
-    if values == {0} and ranking.objective and ranking.objective.metric.kind is Kind.LOSS:
-        return len(ranking.ranked) > 1
+    if values == {0} and ranking.objective:
+        return len(ranking.ranked) > (1 if ranking.objective.metric.kind is Kind.LOSS else _EQUAL_BY_CHANCE)
     is_an_error = ranking.objective and ranking.objective.metric.direction < 0
     has_curves = any(entry.first_run.series for entry in ranking.ranked)
     is_one = len(ranking.ranked) > _EQUAL_BY_CHANCE and len(values) == 1 and min(values) > 1
@@ -324,7 +325,7 @@ def _settings(best: RankedEntry, rival: RankedEntry, sweep: Sweep | None, is_spe
     is_seeded = len(best.runs) > 1 or len(rival.runs) > 1
     shown = [name for name in found.shown if not (is_seeded and is_seed(name))]
     # Where much is recorded of one run only, the other's log is just silent.
-    if len(ours.keys() ^ theirs.keys()) > len(ours.keys() & theirs.keys()) / 4:
+    if len(ours.keys() ^ theirs.keys()) > min(_MOST_UNSET, len(ours.keys() & theirs.keys()) / 4):
         shown = [name for name in shown if name in ours and name in theirs]
     important = [each.setting for each in sweep.importances] if sweep else []
     shown.sort(key=lambda name: important.index(name) if name in important else len(important))

@@ -239,8 +239,8 @@ def _rank_in(file: RecognisedFile, node_size: int) -> tuple[str, int, str] | Non
     found = _RANK.search(path)
     if not found and name.job is None and (found := _NUMBERED.search(path)):
         words = set(re.findall(r"[^\W_]+", name.stem.lower())) - {found[0]}
-        if not words or not words <= _LOG_WORDS | SPLIT_WORDS | {"loss"}:
-            return None  # seed_0.csv and fold_0.csv are runs
+        if not words or not words <= _LOG_WORDS - {"history"} | SPLIT_WORDS | {"loss"}:
+            return None  # seed_0.csv, fold_0.csv and history_0.csv are runs
     if not found:
         return None
     rest = "" if found[1] == "rank" else path[: found.start()] + path[found.end() :]

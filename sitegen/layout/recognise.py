@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from itertools import pairwise
 
 from sitegen.cache import Cache, digest
 from sitegen.config import CONFIG_NAME, Config
@@ -39,6 +40,8 @@ _TRAINING_WORD = re.compile(
 )
 _LINE_WITH_A_VALUE = re.compile(rb"(?<![\w:.])\d+\.\d{2,}(?![\w.]).*")  # 0.532, and not 10:00:00.532
 _LINES_OF_A_LOG = 5
+_OF_RUNS = re.compile(r"(?i)^(?!.*(?:pred|label|submi|embed)).*(?:result|log|exp|run|metric|hist)")
+_COUNTED_ROW = re.compile(rb"(\d{1,9})(?=.{0,200}\.\d{3})(?:[,;\s]++-?\d[\d.e-]*+){2,12}\s*+")  # 2,2.694,0.09
 _JOB_LOG = re.compile(r"\.(?:out|err|[oe]\d+)$")
 # --output_dir runs/lr1, save_dir='runs/lr1', "work_dir": "runs/lr1"
 _OUTPUT = re.compile(rb"""(?:out|output|save|log|work|exp|run)[-_]?dir['"]?[=: ]+['"]?([\w./=+-]{1,300})""")
@@ -281,12 +284,22 @@ def _looks_like_a_training_log(file: InputFile) -> bool:
     if _SAVED_CURVE.search(file.name):
         return True
     try:
+        if file.name.endswith((".csv", ".tsv", ".txt", ".dat")) and _is_a_bare_history(file):
+            return True
         if not _LOG_NAME.search(file.name) or file.is_binary:
             return False
         is_about_training = _TRAINING_WORD.search(file.name.encode(errors="replace") + b" " + file.head)
         return bool(is_about_training) and len(_LINE_WITH_A_VALUE.findall(file.head)) >= _LINES_OF_A_LOG
     except ReadError:
         return False
+
+
+def _is_a_bare_history(file: InputFile) -> bool:
+    """Return whether a table with no header counts its rows, and has several measurements in each."""
+    rows = file.head.split(b"\n", _LINES_OF_A_LOG)[:_LINES_OF_A_LOG] if _OF_RUNS.search(file.relative) else []
+    counts = [int(found[1]) for row in rows if (found := _COUNTED_ROW.fullmatch(row))]
+    strides = {later - count for count, later in pairwise(counts)}
+    return len(counts) == _LINES_OF_A_LOG and len(strides) == 1 and min(strides) > 0
 
 
 def _unless_linked(result: Match | Skip, entry: FileInfo, real_name: str) -> Match | Skip:

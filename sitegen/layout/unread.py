@@ -22,6 +22,7 @@ _UNRATED = "sitegen knows none of its results as a loss or a measure of quality"
 _SECOND_HAND = "it seems to repeat, sum up, break down or analyse results"
 _KEPT = ("best", "last", "latest")
 _SIDE_LOGS = 3  # at most, beside a run's main log
+_MANY_LOGS = 50  # however many runs were read
 _SUFFIX = re.compile(r"\.(?:csv|tsv|jsonl|log|out)$")
 
 
@@ -98,13 +99,13 @@ def unread_logs_problem(logs: list[str], runs: list[PlacedRun]) -> list[Problem]
     places = {log: tuple(log.split("/")[:-1]) for log in logs if log not in covered}
     counts = Counter(places.values())
     logs = [log for log, place in places.items() if place not in folders or counts[place] > _SIDE_LOGS]
-    if not logs or 2 * len(logs) < len(with_metrics):
+    if not logs or len(logs) < min(_MANY_LOGS, len(with_metrics) / 2):
         return []
     what = "looks like a training log" if len(logs) == 1 else "look like training logs"
     message = (
         f"{wording.count(len(logs), 'file')} {what}, but gave no metrics: {wording.listing(logs, 3)}."
         " To read lines of text, describe one under [[patterns]] in sitegen.toml."
-        " Save other kinds of file as CSV."
+        " Save other kinds of file as CSV, with a header that names the columns."
     )
     return [Problem(UNREAD_LOGS, "warning", Source(logs[0]), message)]
 

@@ -31,6 +31,11 @@ def plain(sentence: str) -> str:
     return sentence.replace(CODE_OPEN, "").replace(CODE_CLOSE, "")
 
 
+def after(opening: str, sentence: str) -> str:
+    """Return a sentence as the rest of another."""
+    return f"{opening}, {sentence[:1].lower()}{sentence[1:]}"
+
+
 def decimals_for(value: float, digits: int = 4) -> int:
     """How many decimals show a value to about `digits` significant digits."""
     return max(0, digits - 1 - math.floor(math.log10(abs(value)))) if value and math.isfinite(value) else 0

@@ -161,3 +161,54 @@ def test_runs_that_go_on_from_another_are_marked(tmp_path):
     said = summary(tmp_path, files | configs("pretrained", **starts))
     assert "`b` started from a checkpoint of `a`." in said
     assert said.count(", from ") == said.count("| `b` | unknown, from a |") == 1
+
+
+def test_numbered_histories_are_runs_and_not_ranks(tmp_path):
+    files = {f"history_{n}.csv": f"loss,val_loss\n2,3\n1,2.{n}\n0.5,1.{n + 1}\n" for n in range(4)}
+    assert verdict(tmp_path, files).startswith("history_0 leads")
+
+
+def test_episodes_of_other_lengths_are_ranked_apart(tmp_path):
+    files = runs("test_return", a=[0, 15], b=[0, 12], c=[0, 9])
+    files |= configs("env_args", a={"episode_limit": 150}, b={"episode_limit": 15}, c={"episode_limit": 15})
+    assert verdict(tmp_path, files).startswith("With env_args.episode_limit 15, b leads")
+
+
+def test_a_search_that_scored_nothing_is_no_tie(tmp_path):
+    files = results(**{f"trial_{name}": {"bleu": 0.0} for name in "abcdef"})
+    assert verdict(tmp_path, files).startswith("All 6 ranked runs have exactly 0")
+
+
+def test_a_config_that_only_one_run_saved_is_no_difference(tmp_path):
+    shared = {f"option_{n}": n for n in range(100)}
+    more = {f"gain_{n}": n for n in range(20)}
+    files = runs(a=[0, 0.9], b=[0, 0.8])
+    files |= {
+        "a/config.json": json.dumps(shared | more | {"lr": 1}),
+        "b/config.json": json.dumps(shared | {"lr": 2}),
+    }
+    assert "`a` has `lr` `1` (not `2`)." in summary(tmp_path, files)
+
+
+def test_games_are_not_ranked_against_each_other(tmp_path):
+    points = [(game, seed, frame) for game in ("pong", "qbert") for seed in (0, 1) for frame in range(4)]
+    rows = "".join(
+        f"{game},{frame * len(game) + seed},{frame * 1000},{seed}\n" for game, seed, frame in points
+    )
+    said = summary(tmp_path, {"dqn.csv": "environment_name,eval_return,frame,seed\n" + rows})
+    assert "With `environment_name` `qbert`, `qbert` has 15.50" in said
+
+
+def test_a_bar_that_is_drawn_again_after_a_validation_is_still_of_the_training(tmp_path):
+    def epoch(n):
+        bar = f"Epoch {n}/4: 100%|██| {n}0/40 [00:09<00:00,  3.01it/s, loss:{1 / n:.5f}]\n"
+        return f"{bar}Evaluation on dev at Epoch {n}/4. Step:{n}0/40:\n{bar}acc=0.{n}5\n"
+
+    assert "dev_loss" not in summary(tmp_path, {"a.log": "".join(map(epoch, range(1, 5)))})
+
+
+def test_histories_with_no_header_are_named_as_unread(tmp_path):
+    rows = "".join(f"{n},{1 / n:.4f},0.{n}\n" for n in range(1, 9))
+    files = runs(a=[0, 0.9]) | {"results/fl/one.csv": rows, "results/fl/two.csv": rows}
+    (problem,) = report_of(write_tree(tmp_path, files))["problems"]
+    assert problem["message"].startswith("2 files look like training logs")

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from sitegen.model import StepUnit
-from sitegen.model.metrics import names_a_metric, scores_of_episodes
+from sitegen.model.metrics import REWARD, names_a_metric, scores_of_episodes
 from sitegen.parsing.contract import Match
 from sitegen.parsing.values import Notation, is_excel_date, is_moment
 
@@ -23,6 +23,7 @@ _STEPS = (
     *("iteration", "iter", "iternum", "itr", "update", "updates", "numupdates", "totaltimesteps"),
     *("timesteps", "timestep", "totalenvsteps", "envsteps", "envstep", "tenv"),
 )
+_FRAMES = ("frame", "frames", "totalframes", "numframes", "envframes")  # which may also be a video's
 BATCH_COLUMNS = ("batch", "batchidx", "batchindex", "batchid", "batchnum", "batchno", "minibatch")
 _ROUNDS = (
     *("episode", "round", "generation", "episodenum", "episodenumber", "episodeidx", "roundnum", "roundidx"),
@@ -61,7 +62,10 @@ COUNTED = {
     ),
     **dict.fromkeys(("run", "runid", "runidx", "trial", "rep", "repeat", "repetition", "replicate"), "run"),
 }
-TASK_COLUMNS = ("dataset", "datasetname", "task", "env", "environment", "benchmark")
+TASK_COLUMNS = (
+    *("dataset", "datasetname", "task", "env", "environment", "benchmark"),
+    *("taskname", "envname", "environmentname"),
+)
 _METRIC_NAMES = ("metric", "metricname", "metrictype", "tag", "key", "name", "variable")
 _VALUES = ("value", "metricvalue", "score", "result")
 DATASET_NAMES = ("dataset", "datasetname", "testset", "benchmark", "task", "split", "subset", "set", "phase")
@@ -179,6 +183,8 @@ def find_roles(examples: Examples, notation: Notation) -> Roles:
     text = frozenset(name for name, cells in examples.items() if not _mostly(cells, notation.is_number))
     epoch = first(_EPOCHS, counts)
     step = first(_STEPS + BATCH_COLUMNS + (() if epoch else _OTHER_COUNTERS), counts)
+    is_of_an_agent = not (step or epoch) and any(map(REWARD.search, examples))
+    step = step or first(_FRAMES * is_of_an_agent, lambda name: name not in text)
     step = step or ("" if epoch else _misnamed_step(examples))
     clock = first(_CLOCKS, lambda name: any(map(is_moment, examples[name][:2])))
     clock = clock or first(_CLOCKS, lambda name: _holds_excel_dates(name, examples[name], notation))

@@ -232,9 +232,9 @@ def run_names(
             telling = plainer
             break
     uses = Counter(tuple(row.get(column) for column in (task, *telling)) for row in rows)
-    is_a_grid = sum(map(names_a_hyperparameter, telling)) > 1
-    is_a_search = (is_a_grid or seed in telling) and len(uses) > 0.8 * len(rows)
-    has_reruns = is_a_search or (name and (may_repeat or (is_a_grid and others)))
+    tuned = list(filter(names_a_hyperparameter, telling))
+    is_a_search = (len(tuned) > 1 or seed in telling) and len(uses) > 0.8 * len(rows)
+    has_reruns = is_a_search or (name and (may_repeat or (others and any(map(_is_tuned, tuned)))))
     if len(uses) < 2 or not telling or max(uses.values()) > (_MOST_RERUNS if has_reruns else 1):
         return []
 

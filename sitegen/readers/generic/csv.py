@@ -49,7 +49,7 @@ def skip_reason(file: InputFile, layout: TableHeader | None) -> Skip | None:
         return Skip("a table with no header row; add one that names the columns", is_meant)
     if b"\n" not in file.head.strip():
         return Skip("a header with no rows below it", is_meant)
-    return Skip("no header with rows of numbers below it: probably a corpus or a list", is_meant)
+    return Skip("no header of names with rows of numbers below it: probably a corpus or a list", is_meant)
 
 
 def dataset_column(layout: TableHeader) -> str:

@@ -423,9 +423,10 @@ def _are_rivals(records: Records, above: Records) -> bool:
 
 
 def _stays(records: Records) -> Flags:
-    """Return which lines have the epoch and step of the one before."""
+    """Return which lines have the epoch and step of the one before, and are not only drawn again."""
     epoch, step = np.nan_to_num(records.epoch), np.nan_to_num(records.step)
-    return np.append(False, (np.diff(epoch) == 0) & (np.diff(step) == 0))
+    is_new = np.any([own[1:] != own[:-1] for own in records.values.values()], axis=0)
+    return np.append(False, (np.diff(epoch) == 0) & (np.diff(step) == 0) & is_new)
 
 
 def _split_said(records: Records) -> str:
