@@ -174,18 +174,24 @@ def _logged_instead(run: Run, objective: Objective) -> Objective | None:
         return None
     found = [Objective(metric_named(score.metric), "scores", (score.dataset,)) for score in run.scores]
     found = [each for each in found if each.metric.name != own.name or not objective.datasets]
-    found += [Objective(metric_named(name), "best") for name in run.summaries if name != own.name]
+    found += [
+        Objective(metric_named(name), "best")
+        for name in run.summaries
+        if name != own.name or objective.datasets
+    ]
     alike = (
         each
         for each in found
-        if each.metric.kind is own.kind and _may_be_the_same(each.metric, own)
+        if each.metric.kind is own.kind and _may_be_the_same(each, own)
         if each.metric.split != "train" and "train" not in each.datasets and each.value_of(run) is not None
     )
     return min(alike, key=lambda each: (not each.datasets, each.metric.order), default=None)
 
 
-def _may_be_the_same(other: Metric, own: Metric) -> bool:
-    if other.split == own.split and meaning_of(other.name) == meaning_of(own.name):
+def _may_be_the_same(result: Objective, own: Metric) -> bool:
+    other = result.metric
+    is_closing = result.datasets and other.kind is Kind.QUALITY  # unlike a curve, it is seldom the training's
+    if (other.split == own.split or is_closing) and meaning_of(other.name) == meaning_of(own.name):
         return True
     says_more = other.split in ("valid", "test") or set(words_of(own.name)) < set(words_of(other.name))
     return says_more and other.importance[0] == own.importance[0]  # one rule knows both names

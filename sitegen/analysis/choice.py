@@ -163,7 +163,7 @@ def _candidates(group: Group, metrics: Metrics, varying: Differences) -> list[Ob
 
     def widest(objectives: Iterable[Objective]) -> list[Objective]:
         spelt = (with_other_spellings(group, each) for each in islice(objectives, _CANDIDATES))
-        having = {each: _coverage(group, each) for each in spelt}
+        having = {each: _coverage(group, each, with_nan=True) for each in spelt}
         sound, total = max(having.values(), default=(0, 0))
         enough = _NEARLY_ALL * sound, 0 if sound else total
         return [each for each in having if having[each] >= enough][:1]
@@ -451,9 +451,14 @@ def objectives_of(group: Group, metrics: Metrics) -> list[Objective]:
     return _score_objectives(group, metrics) + [on_curve(group, metric) for metric in directed[:50]]
 
 
-def _coverage(group: Group, objective: Objective) -> tuple[int, int]:
+def _coverage(group: Group, objective: Objective, with_nan: bool = False) -> tuple[int, int]:
     """Return how many runs that neither failed nor were pruned have a value, and how many in all."""
     having = [run for run in group.runs if objective.value_of(run) is not None]
+    if with_nan and objective.datasets:  # a few runs that broke do not make it a lesser measure
+        name = objective.metric.name
+        lacking = (run for run in group.runs if name not in run.finite_scores)
+        broken = [run for run in lacking if any(score.metric == name for score in run.scores)]
+        having += broken if len(broken) < len(having) else []
     return sum(run.status not in (*FAILED, "pruned") for run in having), len(having)
 
 

@@ -24,6 +24,7 @@ from sitegen.model.metrics import Kind, Metric, Metrics
 # Where the product of the settings is the same in all runs, the first only follows from the others.
 _PRODUCTS = (("grad_acc", "dp", "micro_batch_size"), ("dp", "tp", "pp", "cp"))
 _MOST_CATEGORIES = 30  # of which each is compared with each
+_Cell = dict[str, list[RankedEntry]]
 
 
 @dataclass(frozen=True)
@@ -145,11 +146,7 @@ def _effects(
     is_relative = bool(ranking.objective and ranking.objective.metric.is_speed)
     effects = []
     for name in (name for name in settings if name in free):
-        alike: dict[tuple[str, ...], dict[str, list[RankedEntry]]] = defaultdict(lambda: defaultdict(list))
-        for values, entry in rows:
-            rest = tuple(value for other, value in values.items() if other != name)
-            alike[rest][values[name]].append(entry)
-        cells = [cell for cell in alike.values() if len(cell) > 1]
+        cells = _alike_but_for(name, rows)
         levels = [level for level in settings[name].ordered_levels if any(level in cell for cell in cells)]
         own = []
         are_neighbours = settings[name].numbers or len(levels) > _MOST_CATEGORIES
@@ -170,6 +167,32 @@ def _effects(
                 own.append(Effect(name, before, after, median(changes), len(changes), agree, moved))
         effects += own if are_neighbours else nlargest(len(levels) - 1, own, key=lambda one: abs(one.change))
     return effects
+
+
+def _alike_but_for(name: str, rows: list[tuple[dict[str, str], RankedEntry]]) -> list[_Cell]:
+    """Return the entries that differ in this setting alone, by its value.
+
+    Names may tell apart what the settings do not, as svm/c-1 and mlp/c-1 do.
+    """
+
+    def cells(with_names: bool) -> list[_Cell]:
+        alike: dict[tuple[str, ...], _Cell] = defaultdict(lambda: defaultdict(list))
+        for values, entry in rows:
+            rest = tuple(value for other, value in values.items() if other != name)
+            own = (
+                re.sub(f"(?i){re.escape(name)}.?{re.escape(values[name])}", "", entry.name)
+                if with_names
+                else ""
+            )
+            alike[own, *rest][values[name]].append(entry)
+        return [cell for cell in alike.values() if len(cell) > 1]
+
+    def sizes(found: list[_Cell]) -> list[int]:
+        return [len(entries) for cell in found for entries in cell.values()]
+
+    plain = cells(with_names=False)
+    named = cells(with_names=True) if max(sizes(plain), default=0) > 1 else plain
+    return named if 2 * sum(sizes(named)) > sum(sizes(plain)) else plain
 
 
 def _mean_of_repeats(entries: list[RankedEntry]) -> float:

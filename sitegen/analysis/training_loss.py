@@ -56,10 +56,11 @@ def loss_findings(curve: Curve, validated: list[Curve]) -> Iterator[Finding]:
     fewest = _FEWEST_EPOCHS if curve.axis.unit == "epoch" and has_quality else FEWEST_POINTS
     if len(finite) >= fewest and is_one_loop and should_fall(curve.run, curve.metric):
         # One story at most: a cycle's jumps and the first point of a rise look like spikes too.
-        may_rise = _ever_rises(curve.value[finite]) and not _has_batches_under_epochs(curve)
-        of_rises = (_lasting_rise, _spikes) if may_rise else ()
+        of_rises = (_lasting_rise, _spikes) if _ever_rises(curve.value[finite]) else ()
         for check in (_flat, _blow_up, _cycle, *of_rises) if len(finite) >= FEWEST_POINTS else (_blow_up,):
-            if finding := check(curve, finite):
+            if (finding := check(curve, finite)) and (
+                check in (_flat, _cycle) or not _has_batches_under_epochs(curve)
+            ):
                 if check in (_flat, _blow_up) and (
                     any(map(ends_at_its_best, validated)) or _improved_after(finding, curve)
                 ):

@@ -13,6 +13,7 @@ from sitegen.model.metrics import Kind, Metric
 
 FEWEST_POINTS = 4
 _POINTS_FOR_NOISE = 16
+_NEAR_THE_END = 0.8
 
 
 def past_best(curves: list[Curve]) -> list[Finding]:
@@ -73,7 +74,9 @@ def still_improving(run: Run, metric: Metric) -> Iterator[str]:
     is_above_noise = len(merit) >= _POINTS_FOR_NOISE and gain > 2 * noise(merit[len(merit) // 2 :], 2)
     earlier, last = curve.axis.step[curve.index[[before, -1]]]
     is_later = last - earlier > 0.01 * last  # and not the best checkpoint, validated again
-    if is_later and gain > metric.tolerance_at(merit[-1]) and (is_steady or is_above_noise):
+    # A script may print a result only when it is the best so far.
+    is_at_the_end = curve.axis.unit != run.step_unit or last >= _NEAR_THE_END * (run.last_step or 0)
+    if is_later and is_at_the_end and gain > metric.tolerance_at(merit[-1]) and (is_steady or is_above_noise):
         yield (
             f"{wording.code(run.name)} was still improving at its end, from"
             f" {wording.number(curve.value[before])} at {curve.place(before)} to"

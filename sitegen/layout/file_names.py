@@ -50,6 +50,8 @@ _NUMBERED_COPY = re.compile(r"(?<=-Copy)\d+")  # as Jupyter names one
 _LONGER_SPLIT = re.compile(r"(?<![a-z])(validation|evaluation|eval)(?:s|uate)(?![a-z])")  # evaluate.log
 _SETTING = re.compile(r"([a-z]+(?:_[a-z]+){0,3})[-_](True|False|None|\d+|0\.\d+|\d(?:\.\d+)?e-\d+)")
 _NUMBERED = re.compile(r"()(?<![a-z\d])r?(\d{1,6})$", re.IGNORECASE)  # metrics_0, log_r0
+AT_A_CHECKPOINT = re.compile(r"(?i)(?:epoch|step|iter|ckpt|checkpoint)[-_]?\d+")
+_FEWEST_CHECKPOINTS = 4  # fewer may be the lengths that were tried
 _FEWEST_TO_COMPARE = 4  # logs, as the first rank's may be longer and another's cut short
 
 
@@ -245,6 +247,12 @@ def _rank_in(file: RecognisedFile, node_size: int) -> tuple[str, int, str] | Non
         return None
     rest = "" if found[1] == "rank" else path[: found.start()] + path[found.end() :]
     return found[1], int(found[2]), rest
+
+
+def are_of_one_training(files: list[RecognisedFile]) -> bool:
+    """Return whether many results are named alike but for an epoch or a step: net-epoch-3.json."""
+    names = [AT_A_CHECKPOINT.subn("", file_name(file).stem) for file in files if file.match.role == "scores"]
+    return len(names) >= _FEWEST_CHECKPOINTS and set(names) == {(names[0][0], 1)}
 
 
 def independent_logs(files: list[RecognisedFile]) -> bool:

@@ -7,7 +7,9 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 from sitegen.layout.file_names import (
+    AT_A_CHECKPOINT,
     FILE_WORDS,
+    are_of_one_training,
     file_name,
     independent_logs,
     is_a_setting,
@@ -67,7 +69,6 @@ _NO_TEST_SET = re.compile(
     r"(?:(?:run|rep|repeat|trial|lr|bs|wd|dropout)[-_=]?\d|frozen|fine[-_]?tuned?|pretrained|scratch"
     r"|(?:zero|one|few)[-_]?shot|cot(?![a-z]))"
 )
-_CHECKPOINT = re.compile(r"(?i)(?:epoch|step|iter|ckpt|checkpoint)[-_]?\d")
 _OF_AN_EPISODE = re.compile(r"(?i)episode[-_]?\d")
 _MOST_TEST_SETS = 8  # of unknown names
 _AS_TEXT = Match("text", remark="other files have the curves")
@@ -250,6 +251,7 @@ def _result_folders(by_folder: FilesByFolder) -> set[Folder]:
     # Beside three or more such folders, one that repeats another's names is a further ablation.
     siblings = Counter(folder[:-1] for folder in found)
     found |= {folder for folder in several if siblings[folder[:-1]] > 2}
+    found -= {folder for folder in found if are_of_one_training(by_folder[folder])}
     found |= _of_several_methods(by_folder)
     return found | {folder for folder, files in by_folder.items() if _has_a_history_among_results(files)}
 
@@ -302,7 +304,9 @@ def _is_freely_named_result(file: RecognisedFile) -> bool:
     tier = readers()[file.reader].tier
     is_printed, name = tier is Tier.TEXT or file.precedence == "console_fallback", file_name(file)
     # ours_eval.txt may be a model's, but test_news.txt and eval_step500.txt are likelier of one run.
-    may_be_a_model = not name.split or (name.split.startswith("eval") and not _CHECKPOINT.search(name.stem))
+    may_be_a_model = not name.split or (
+        name.split.startswith("eval") and not AT_A_CHECKPOINT.search(name.stem)
+    )
     is_in_no_run = file.inner in ((), file.folder) and sorts_by_kind("".join(file.folder[-1:]))
     may_be_a_model |= is_in_no_run and not name.stem.lower().startswith(name.split)  # logs/ours_test.log
     if _OF_AN_EPISODE.match(name.stem):

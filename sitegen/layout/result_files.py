@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 
-from sitegen.layout.file_names import file_name
+from sitegen.layout.file_names import are_of_one_training, file_name
 from sitegen.layout.placement import PlacedRun
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.model.metrics import SPLITS
@@ -50,10 +50,12 @@ def _only_results(group: list[PlacedRun]) -> list[RecognisedFile]:
         [file for file in run.files if not file.run and (file.match.results or file.match.role == "scores")]
         for run in group
     ]
-    telling = {file_name(file).stem for files in scored if len(files) > 1 for file in files}
+    several = (files for files in scored if len(files) > 1 and not are_of_one_training(files))
+    telling = {file_name(file).stem for files in several for file in files}
     return [
         file
         for files in scored
+        if not are_of_one_training(files)
         for file in files
         for name in [file_name(file)]
         if file.match.results and not (file.dataset or name.stem in telling or task_in(name.stem))

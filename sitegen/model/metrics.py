@@ -216,7 +216,7 @@ _RULES: list[tuple[str, Kind, int]] = [
         r"mcc|matthews|kappas?|qwk|pearsonr?|spearmanr?|plcc|sro?cc|(?:ms)?ssim|pesq|stoi|si_?s[dn]ri?|nmi|ari"
         r"|silhouette|mota|idf1|sharpe|sortino|rank_ic|faithfulness|answer_(?:relevanc[ey]|correctness)"
         r"|g_?mean|hmean|panoptic_quality|utmos|estoi|vmaf|inception_score|clip_?score|kendall|cindex|v_measure|npmi"
-        r"|^(?:topic_)?coherence(?:_(?:score|cv|c_v))?$"
+        r"|^aa$|^(?:topic_)?coherence(?:_(?:score|cv|c_v))?$"
         rf"|lwlrap|aupro|jga|{_HELD_OUT}(?:pq|nds|oa|spl|mos|sdr|ccc|nse|kge|corr|correlation|success)$",
         Kind.QUALITY,
         HIGHER,
@@ -247,7 +247,9 @@ _PATTERNS = [re.compile(rf"(?:^|_)(?:{pattern})(?:_|$)") for pattern, _, _ in _R
 _MEASURES = "|".join(pattern for pattern, _, direction in _RULES if direction)
 _ANY_METRIC = re.compile(rf"(?:^|_)(?:{_MEASURES}|{_LEARNING_RATE}|entropy|elbo)(?:_|$)")
 # Data sets have such columns too, so these show a metric only beside a split, as in val_error.
-_EVERYDAY_WORDS = frozenset({"cost", "error", "err", "return", "returns", "ce", "ap", "em", "ter", "fps"})
+_EVERYDAY_WORDS = frozenset(
+    {"cost", "error", "err", "return", "returns", "ce", "aa", "ap", "em", "ter", "fps"}
+)
 OVER_ALL = frozenset({"mean", "avg", "average", "macro", "overall", "all", "total"})
 FOREIGN_SPLITS: dict[str, Split] = {
     **dict.fromkeys(
@@ -301,10 +303,11 @@ _CROSS_VALIDATED = frozenset({"cv", "oof"})  # speech recipes also call their va
 _GAME_SCORE = re.compile(r"(?:(?:avg|average|mean|moving|running|episode|total)_)*scores?(?:_(?:avg|mean))?")
 _OF_A_DISCRIMINATOR = re.compile(r"(?:^|_)(?:(?:d|disc?|discriminator)_loss|loss_d)(?:_|$)")
 # top5, acc@10 and BLEU-1; nDCG at any cutoff but 10; XGBoost's first set, which may be the training's;
-# the first of several stages; the error rate of characters; and some that their field does not report
+# the first of several stages; the error rate of characters; an auxiliary head;
+# and some that their field does not report
 _SECOND_CHOICE = re.compile(
     r"(?:(?:top|acc|accuracy|prec)_?(?:[2-9]|\d\d)|bleu_?[123]|ndcg_(?:at_|cut_)?(?!10(?:_|$))\d+|^valid(?:ation)?_0"
-    r"|(?:phase|stage)_?[01]|^(?:frozen|head|warmup|pretrain)|(?<![^_])cer"
+    r"|(?:phase|stage)_?[01]|^(?:frozen|head|warmup|pretrain)|(?<![^_])(?:cer|coarse|aux)"
     r"|(?:cosine|dot|euclidean|manhattan)_pearson|(?:opt|pess)imistic|(?:head|tail)_realistic|hits_at_[135])(?:_|$)"
 )
 # Throughput (samples/s); but (Max) or (test) says which value it is, and (min) is minutes

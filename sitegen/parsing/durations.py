@@ -32,7 +32,7 @@ _EPOCH_TIME = re.compile(
 _EPOCH_CLUES = (b"poch Time: ", b" | Time: ", b"for 1 epoch")
 # Total time: 5.6 minutes   Job Wall-clock time: 10:00:01   Elapsed time: 7166.4 seconds
 _TOTAL = re.compile(
-    r"(?i)\W*+(?:job )?(?:(?:total (?:training |running |elapsed )?|wall.?(?:clock )?|elapsed )time"
+    r"(?i)\W*+(?:job )?(?:(?:total (?:training |running |elapsed )?|wall.?(?:clock )?|elapsed |training )time"
     rf"|time (?:usage|elapsed)|training took) *+[:=]? *+{_AMOUNT}"
 )
 _OF_A_CLOCK = re.compile("(?i)time|duration|wall|elapsed")  # train_hours may be of speech

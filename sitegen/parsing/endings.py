@@ -23,7 +23,7 @@ _ERROR_CLUES = (
 )
 _CLUES = (
     *_ERROR_CLUES,
-    *(b"Traceback", b"ing comp", b"ing Comp", b"ing fin", b"ing Fin", b"ing ended", b"ing done"),
+    *(b"Traceback", b"ing comp", b"ing Comp", b"ing fin", b"ing Fin", b"ing ended", b"ing done", b"ing conv"),
     *(b"inished Tr", b"inished tr", b"one training", b"raining time", b"fit` stopped"),
     *(b"nd of training", b"ing was fin", b"epochs completed in"),
     *(b"arly stop", b"arly Stop", b"topping early", b"TRAINING ", b"FINAL ", b"Final "),
@@ -137,7 +137,8 @@ _AFTERMATH = re.compile(r"%\||wandb:|srun:|slurm")
 # Training complete. Saved model.
 _CLOSING = re.compile(
     r"(?:^|[\]:|-] )[\W_]{0,20}"
-    r"(?:(?:Training|TRAINING|Fine-?tuning|Experiment|Benchmark) (?i:completed?|finished|ended|done)"
+    r"(?:(?:Training|TRAINING|Fine-?tuning|Experiment|Benchmark)"
+    r" (?i:completed?|finished|ended|done|converged)"
     r"|(?:Finished|[Dd]one|End of) [Tt]raining|The training was finished|\d++ epochs completed in)"
     r"(?! *+(?:[:=] *+[\dF]|(?:for |of )?(?i:epoch|fold|step|round)))\b"
     # Training time 1:02:03, as torchvision's scripts close; `Trainer.fit` stopped: `max_epochs=5` reached.

@@ -106,6 +106,8 @@ def runs_in(node: object, key: str, depth: int = 0) -> Runs:
         return {} if is_one_run else runs
     inner = {name: runs_in(node[name], name, depth + 1) for name in names}
     alike = _alike({name: metrics[name] for name in names if not _BREAKDOWN.match(name)})
+    if not depth and isinstance(node.get("model"), str) and not SPLITS.keys().isdisjoint(alike):
+        return {}  # the sections of one model's file
     outer = _objects({name: node[name] for name in alike}, key)
     if outer and not any(inner[name] for name in outer):
         return {("", label): entry for label, entry in outer.values()}

@@ -10,6 +10,7 @@ import numpy as np
 
 from sitegen.model import Flags, Ints
 from sitegen.model.metrics import Kind, metric_named, plain_words, words_of
+from sitegen.parsing.results import is_result
 from sitegen.readers.printed import words
 from sitegen.readers.printed.axes import Clock, by_pass, epochs_of, goes_by_batch, placed
 from sitegen.readers.printed.namesakes import named_apart, under_labels
@@ -24,6 +25,8 @@ _NAME_OF_SETTINGS = re.compile(rb"(?i)\b(?:(?!ep|step|it)[a-z]{1,20}+\d[\d.]*+_?
 _SEARCHED = re.compile(r"(?:^|_)(?:c|max_depth|n_estimators|n_neighbors|hidden_size|num_layers)$")
 _MOST_FOLDS = 10
 _MANY_QUALITIES = 4  # on one line, which then is a result whatever stands before them
+_MORE_OFTEN = 4  # times
+_TYPED = 2  # digits at most, as in a threshold of 0.35
 _NEAR = 3  # lines
 _FINAL = frozenset({"final", "overall"})
 _SUMMARY = frozenset({"average", "avg", "mean", "total", "global", "best", *_FINAL})
@@ -56,7 +59,7 @@ def measurements(found: list[Records], is_of_results: bool) -> Measurements:
     if all(records in closing for records in proofs):
         results = _results([*map(_told_once, (*measured, *recalled))], is_of_results)
         results = closing or results or _means_over_repeats(measured, headings)
-        return Measurements(scores=under_labels(results))
+        return Measurements(scores=under_labels(results) + _figures_beside(results, headings) * is_of_results)
     others = [records for records in (*measured, *headings) if records not in proofs]
     training = [records for records in proofs if records not in closing]
     kept = [*proofs, *(records for records in others if _belongs(records, training))]
@@ -245,6 +248,23 @@ def _results(found: list[Records], is_of_results: bool) -> list[Records]:
     ]
 
 
+def _figures_beside(results: list[Records], unknown: list[Records]) -> list[Records]:
+    """Return the measured numbers of unknown names that stand among results: average_penalty: -89.75."""
+    near = {int(one.line[0]) + offset for one in results for offset in range(-_NEAR, _NEAR + 1)}
+    return [
+        one
+        for one in unknown
+        if len(one) == len(one.values) == 1 and one.line[0] in near
+        if not (one.form.label or one.form.step or one.form.epoch or one.form.cells)
+        for name, (value,) in one.values.items()
+        if all(b":" in text or b"=" in text for text in one.origins[name].texts.values())
+        if is_result(name)
+        and not words.SETTING.search(name)
+        and len(f"{abs(value):g}".strip("0.")) > _TYPED
+        and value % 1
+    ]
+
+
 def _means_over_repeats(found: list[Records], headings: list[Records]) -> list[Records]:
     """Return the mean of each result that a log gives for one fold or seed after another, and not in sum."""
     numbering = [one for one in headings if one.form.repeat and one.form.repeat.name != "trial"]
@@ -406,6 +426,16 @@ def _under_headings(records: Records, found: dict[Records, str]) -> Iterator[Rec
     if records.form.epoch or records.form.step:
         holds &= _stays(records)
     which[~holds | ~np.array([words.split_of(split) in wanted for split in splits])[which]] = 0
+    # Nobody tests far more often than they validate, so another process's line has come between.
+    is_valid, is_test = (
+        np.array([words.split_of(own) == each for own in splits])[which] for each in ("valid", "test")
+    )
+    if (
+        0 < _MORE_OFTEN * is_valid.sum() < is_test.sum()
+        and len(set(which[is_test].tolist())) == 1
+        and not own
+    ):
+        which[is_valid] = which[is_test][0]
     for index in np.unique(which).tolist():
         part, split = records.take(which == index), splits[index]
         names = {

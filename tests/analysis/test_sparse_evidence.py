@@ -1,0 +1,91 @@
+"""Logs that print only some of what happened, and results that come in pieces."""
+
+import json
+
+from tests.analysis.trees import report_of, statuses, summary, table, verdict
+from tests.support import write_tree
+
+
+def runs_of(folder, files):
+    return {run["run"]: run for run in report_of(write_tree(folder, files))["runs"]}
+
+
+def test_a_result_that_is_printed_only_when_best_is_not_still_improving(tmp_path):
+    def log(best):
+        tests = {n: f"Test accuracy: {best - 0.05 * (6 - n):.3f}\n" for n in range(1, 7)}
+        return "".join(f"Epoch {n} loss: {1 / n:.4f}\n{tests.get(n, '')}" for n in range(1, 21))
+
+    assert "still improving" not in verdict(tmp_path, {"a.log": log(0.9), "b.log": log(0.8)})
+
+
+def test_pairs_of_an_effect_are_of_one_model(tmp_path):
+    models = {"svm": 0.1, "tree": 0.3, "mlp": 0.6}
+    files = {
+        f"g/{model}/binary-{binary}/tfidf-{tfidf}/metrics.json": json.dumps(
+            {"f1": level + 0.1 * binary + 0.01 * tfidf}
+        )
+        for model, level in models.items()
+        for binary in (False, True)
+        for tfidf in (False, True)
+    }
+    report = report_of(write_tree(tmp_path, files))
+    assert "median of 6 pairs" in json.dumps(report["findings"])
+
+
+def test_the_results_of_each_epoch_are_one_run(tmp_path):
+    files = {f"results/wide/net-epoch-{n}.json": json.dumps({"mAP": n / 10}) for n in range(1, 6)}
+    files |= {f"results/deep/big-epoch-{n}.json": json.dumps({"mAP": n / 20}) for n in range(1, 6)}
+    assert verdict(tmp_path, files).startswith("wide leads on best mAP with 0.5")
+
+
+def test_a_line_of_another_process_does_not_part_the_tests(tmp_path):
+    def epoch(n):
+        between = f"val_losses is: {1 / n:.4f}\n" * (n in (3, 7))
+        test = f"Test: [190/198] Time 0.04\n{between}Prec@1 {70 + n}.125\tLoss 0.5{n}\n"
+        return f"Epoch {n} loss: {1 / n:.4f}\n{test}"
+
+    said = summary(tmp_path, {"a.log": "".join(map(epoch, range(1, 15)))})
+    assert "test_prec@1" in said
+    assert "val_prec@1" not in said
+
+
+def test_a_figure_of_an_unknown_name_among_results_is_kept(tmp_path):
+    files = {"results/forest.txt": "threshold: 0.35\naccuracy: 0.96226\naverage_penalty: -89.75\n"}
+    (run,) = runs_of(tmp_path, files).values()
+    assert {score["metric"]: score["value"] for score in run["scores"]} == {
+        "accuracy": 0.96226,
+        "average_penalty": -89.75,
+    }
+
+
+def test_a_training_that_converged_is_complete_and_timed(tmp_path):
+    log = "".join(f"Epoch {n}/100 loss: {1 / n:.4f} val_acc: 0.{n}1\n" for n in range(1, 6))
+    files = {"a.log": log + "Training converged since nothing improved.\n\nTraining time: 0:13:28.142158\n"}
+    assert list(statuses(tmp_path, files).values()) == ["completed"]
+    assert "took about 13 min" in summary(tmp_path, files)
+
+
+def test_a_closing_score_of_the_same_measure_is_told(tmp_path):
+    files = {"g/a/m.csv": table(val_acc=[0.1, 0.9]), "g/b/m.csv": table(val_acc=[0.1, 0.8])}
+    files["g/c/results.txt"] = "best accuracy: 0.9672\n"
+    assert "c has 0.9672 on" in verdict(tmp_path, files)
+
+
+def test_a_coarse_head_ranks_after_the_fine_one(tmp_path):
+    files = {"models.csv": "model,Fine_Top1,Coarse_Top1\nbaseline,92.2,23.2\ndual,91.1,93.0\n"}
+    assert verdict(tmp_path, files).startswith("baseline leads on Fine_Top1")
+
+
+def test_the_sections_of_one_models_file_are_no_runs(tmp_path):
+    document = {"model": "ViT", "evaluation": {"test_accuracy": 0.71}, "ensemble": {"test_accuracy": 0.97}}
+    assert len(runs_of(tmp_path, {"vit_results.json": json.dumps(document)})) == 1
+
+
+def test_one_mean_of_nan_does_not_put_a_class_first(tmp_path):
+    def results(car, mean):
+        return json.dumps({"AP_car": car, "AP_stop-sign": car / 2, "mean_AP": mean})
+
+    files = {"a/metrics.json": results(1, 0.91), "b/metrics.json": results(0.9, 0.95)}
+    assert verdict(tmp_path, files | {"c/metrics.json": results(0, float("nan"))}).startswith(
+        "b leads on mean_AP"
+    )
