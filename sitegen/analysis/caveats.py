@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sitegen.analysis.choice import beside_training_loss, tested_on
+from sitegen.analysis.choice import beside_training_loss, is_held_out, tested_on
 from sitegen.analysis.comparability import conflict, data_of
 from sitegen.analysis.curve import Curve
 from sitegen.analysis.held_out_size import held_out_size
@@ -174,10 +174,11 @@ def _logged_instead(run: Run, objective: Objective) -> Objective | None:
         return None
     found = [Objective(metric_named(score.metric), "scores", (score.dataset,)) for score in run.scores]
     found = [each for each in found if each.metric.name != own.name or not objective.datasets]
+    may_be_a_namesake = not is_held_out(objective)  # else a curve of its name may be the training's
     found += [
         Objective(metric_named(name), "best")
         for name in run.summaries
-        if name != own.name or objective.datasets
+        if name != own.name or may_be_a_namesake
     ]
     alike = (
         each
@@ -185,7 +186,9 @@ def _logged_instead(run: Run, objective: Objective) -> Objective | None:
         if each.metric.kind is own.kind and _may_be_the_same(each, own)
         if each.metric.split != "train" and "train" not in each.datasets and each.value_of(run) is not None
     )
-    return min(alike, key=lambda each: (not each.datasets, each.metric.order), default=None)
+    return min(
+        alike, key=lambda each: (not is_held_out(each), not each.datasets, each.metric.order), default=None
+    )
 
 
 def _may_be_the_same(result: Objective, own: Metric) -> bool:

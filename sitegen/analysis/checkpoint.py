@@ -10,7 +10,7 @@ from sitegen.analysis.choice import selection_metric
 from sitegen.analysis.curve import Curve, counter_of, step_in_words
 from sitegen.analysis.objective import metric_phrase
 from sitegen.analysis.ranking import Ranking
-from sitegen.analysis.statistic import is_of_batches
+from sitegen.analysis.statistic import scatters_within_epochs
 from sitegen.model import Run, Source, wording
 from sitegen.model.metrics import Kind, Metric, Metrics
 
@@ -37,7 +37,7 @@ def best_checkpoint(run: Run, ranking: Ranking, metrics: Metrics) -> Checkpoint 
         summary = run.summaries[metric.name]
         if run.curves[metric.name].axis.unit == "row" and summary.count == 1:
             return None  # a final result, with no steps
-        if is_of_batches(run, metric.name):
+        if scatters_within_epochs(run, metric.name):
             return None
         if earlier := _before_it_was_validated_again(Curve(run, metric), bool(own)):
             return earlier
@@ -84,7 +84,7 @@ def checkpoint_to_ship(ranking: Ranking, metrics: Metrics) -> str:
                 unit, step = curve.unit, curve.step_of(best.step)
                 counters = (counter_of(run, series.axis) for series in run.series)
                 end = step_in_words(max(counter[-1] for own, counter in counters if own == unit))
-            start = "0 to " * bool(unit == "epoch" == curve.axis.unit and curve.axis.step[0] == 0)
+            start = "0 to " if unit == "epoch" == curve.axis.unit and curve.axis.step[0] == 0 else ""
             place = f"its last, at {unit} {step}" if step == end else f"at {unit} {step} of {start}{end}"
             value = f"{metric_phrase(best.metric)} {wording.number(best.value)}"
             choice = ", the metric that it picks checkpoints by" if best.is_own_choice else ""

@@ -348,7 +348,7 @@ def is_held_out(objective: Objective) -> bool:
     return not splits_of(objective).isdisjoint(HELD_OUT)
 
 
-def is_of_training(objective: Objective) -> bool:
+def is_a_training_curve(objective: Objective) -> bool:
     """Return whether it is a curve that names no test or validation set, which says less."""
     is_final = objective.datasets or objective.statistic == "last"
     return not (is_final or objective.metric.is_speed or is_held_out(objective))

@@ -49,7 +49,7 @@ _VALIDATION_SETTING = re.compile(
 # model.task, task_name, env_id, data.dataset, dataset.name; but not task_id, which numbers a job
 _TASK_SETTING = re.compile(
     r"(?:\w+\.)?(?:(?:task|data_?set|benchmark)(?:[_. -]?(?:name|type))?|data_?name|dset"
-    r"|test_(?:file|data|dataset|set)(?:_path)?|env(?:ironment)?(?:[_.](?:id|name))?|env_args\.key|gym_id"
+    r"|test_(?:file|data|dataset|set)(?:_path)?|env(?:(?:ironment)?[_.](?:id|name))?|env_args\.key|gym_id"
     r"|map_name|scenario(?:_name)?|game|(?:target|label)_col(?:umn)?)|target"
     r"|(?:data\.val|val_dataloader\.dataset)\.ann_file|datasets\.test",
     re.IGNORECASE,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sitegen.analysis.objective import metric_phrase
-from sitegen.analysis.statistic import HELD_OUT, is_of_batches
+from sitegen.analysis.statistic import HELD_OUT, scatters_within_epochs
 from sitegen.model import Axis, Finding, FindingKind, Floats, Run, StepUnit, wording
 from sitegen.model.metrics import CALIBRATION, TRADED_OFF, Kind, Metric, Metrics, metric_named
 
@@ -95,7 +95,9 @@ def leading_validation(run: Run, metrics: Metrics) -> list[Metric]:
 def of_single_batches(run: Run) -> set[str]:
     """Return the validation curves with a point for each batch, and not for each whole validation."""
     found = {
-        name for name in run.summaries if metric_named(name).split in HELD_OUT and is_of_batches(run, name)
+        name
+        for name in run.summaries
+        if metric_named(name).split in HELD_OUT and scatters_within_epochs(run, name)
     }
     if any(own.count > _MOST_VALIDATIONS for own in run.summaries.values()):
         for split in HELD_OUT:

@@ -38,9 +38,8 @@ def active_seconds(run: Run) -> float | None:
         if attempt.started is not None and attempt.ended is not None
     ]
     told = sum(one.ending.seconds or 0 for one in run.attempts if one.ending)
-    if sum(spans) >= 1 and not _has_dates_of_data(
-        run
-    ):  # less is the time that it took to log a finished training
+    # Under a second is the time that it took to log a finished training.
+    if sum(spans) >= 1 and not _has_dates_of_data(run):
         # The first stamp may be of the first epoch's end.
         if sum(spans) < told < 2 * sum(spans):
             return told

@@ -36,7 +36,6 @@ def standings(analysis: GroupAnalysis) -> list[Standing]:
     decimals = wording.shared_decimals([*(entry.value for entry in entries), *ends])
     rows = []
     for entry in entries:
-        origin = analysis.ranking.origins.get(entry.first_run) if len(entry.runs) == 1 else None
         marks = {
             "baseline": entry is analysis.baseline,
             f"n = {len(entry.values) or len(entry.runs)}": len(entry.runs) > 1,
@@ -46,11 +45,12 @@ def standings(analysis: GroupAnalysis) -> list[Standing]:
             "try-out": entry.unranked == "try-out",
             "other launch": entry.unranked == "spare",
             "short run": entry in short,
-            f"from {analysis.labels[origin.name]}" if origin else "": origin is not None,
             "partly read" if entry.values or entry.first_run.summaries else "unreadable": any(
                 map(is_unreadable, entry.runs)
             ),
         }
+        if len(entry.runs) == 1 and (origin := analysis.ranking.origins.get(entry.first_run)):
+            marks[f"from {analysis.labels[origin.name]}"] = True
         text = ", ".join(mark for mark, applies in marks.items() if applies)
         spread = "" if entry.spread is None else wording.plus_minus(entry.spread, decimals)
         rows.append(Standing(entry, text, wording.in_column(entry.value, decimals), spread))

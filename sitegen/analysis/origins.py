@@ -28,13 +28,16 @@ def origins(runs: Sequence[Run]) -> dict[Run, Run]:
         if isinstance(name, str) and name in by_name and name != run.name
     }
     loaded = {run: folders for run in runs if run not in found and (folders := _folders_loaded(run))}
-    by_folder = {_folder_of(run): run for run in runs if loaded and run.files}  # one may have only outputs
+    if not loaded:
+        return found
+    by_folder = {_folder_of(run): run for run in runs if run.files}  # one may have only outputs
     for run, folders in loaded.items():
         own = {name for file in run.files for name in file.split("/")}
-        if other := next(
-            (by_folder[each] for each in folders if each in by_folder and each[-1] not in own), None
-        ):
-            found[run] = other
+        for folder in folders:
+            other = by_folder.get(folder)
+            # If that one loaded them too, the weights are only named as it is.
+            if other and folder[-1] not in own and folder not in loaded.get(other, ()):
+                found.setdefault(run, other)
     return found
 
 
@@ -47,4 +50,5 @@ def _folders_loaded(run: Run) -> list[tuple[str, ...]]:
     """Return each folder above the weights that a run loaded, alone and with its parent."""
     paths = (path for path in settings_named(run, _STARTS_FROM).values() if isinstance(path, str))
     folders = [re.split(r"[/\\]", path)[:-1] for path in paths if _WEIGHTS.search(path)]
-    return [each for names in folders for each in (*pairwise(names), *zip(filter(None, names)))]
+    alone = [(name,) for names in folders for name in names if name]
+    return [*(pair for names in folders for pair in pairwise(names)), *alone]

@@ -52,10 +52,8 @@ _HOME = re.compile(
 # A model or scaler that was dumped with the settings: model._modules.fc.bias, scaler.norm_._mgr.
 # So is what jsonpickle wrote: loc.py/reduce.1. But optimizer._name and model._target_ are settings.
 _INSIDE_AN_OBJECT = re.compile(r"\._(?!name\b|\w+_\b)[a-z]|[a-z]_\.\w|\.state\.\d|\.py/")
-_DEVICE, _GPU_NUMBER = (
-    re.compile(r"(?:.*\.)?(?:device|gpu|cuda|cuda_device)"),
-    re.compile(r"(?:cuda:?|\d)?\d?"),
-)
+_DEVICE = re.compile(r"(?:.*\.)?(?:device|gpu|cuda|cuda_device)")
+_GPU_NUMBER = re.compile(r"(?:cuda:?|\d)?\d?")  # or nothing, for whichever is there
 _SHORT_FORMS = {"lr0": "lr", "batch": "bs", "batch_size": "bs"}
 _NAME_PART = re.compile(r"[a-z]+|\d+(?:\.\d+)?")
 _ADDRESS = re.compile(r" at 0x[\da-fA-F]+(?=>)")  # <function relu at 0x7fb37b395048>

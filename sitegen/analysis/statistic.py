@@ -21,6 +21,7 @@ _AFTER_EACH_TASK = re.compile(r"\w_top\d_curve$")  # as PyCIL and its forks prin
 _POINTS_TO_AVERAGE = 50
 _BATCHES_OF_AN_EPOCH = 5  # at least
 _SCATTER = 0.08  # from one point to the next, of the range
+_LEAST_SCATTER = 0.02  # of the value; whole validations on a plateau differ by less
 _CHANCE = 2.5  # standard errors of a correlation
 _FAINT = 0.2  # a correlation, however many points show it
 _RISES_OF_NOISE = 0.3  # of the changes from one point to the next
@@ -66,7 +67,7 @@ def _scatters(run: Run, metric: Metric) -> bool:
         return bool(np.nanmean(np.abs(np.diff(run.curves[metric.name].value))) > _SCATTER * (high - low))
 
 
-def is_of_batches(run: Run, name: str) -> bool:
+def scatters_within_epochs(run: Run, name: str) -> bool:
     """Return whether each epoch of a curve has many points, which scatter as single batches do."""
     axis, summary = run.curves[name].axis, run.summaries[name]
     if axis.unit != "epoch" or summary.count < _POINTS_TO_AVERAGE or not summary.p02_p98:
@@ -76,7 +77,8 @@ def is_of_batches(run: Run, name: str) -> bool:
         return False
     low, high = summary.p02_p98
     with np.errstate(over="ignore", invalid="ignore"):
-        return bool(np.median(np.abs(np.diff(run.curves[name].value)[is_within])) > _SCATTER * (high - low))
+        scatter = np.median(np.abs(np.diff(run.curves[name].value)[is_within]))
+    return bool(scatter > max(_SCATTER * (high - low), _LEAST_SCATTER * abs(high)))
 
 
 def ending_of(runs: Sequence[Run], metric: Metric) -> Objective:
@@ -132,7 +134,7 @@ def on_curve(group: Group, metric: Metric) -> Objective:
             return Objective(metric, "mean")
         if metric.split not in HELD_OUT and 2 * sum(_scatters(run, metric) for run in having) > len(having):
             return Objective(metric, "closing_mean")
-        if 2 * sum(is_of_batches(run, metric.name) for run in having) > len(having):
+        if 2 * sum(scatters_within_epochs(run, metric.name) for run in having) > len(having):
             return Objective(metric, "closing_mean")
         if REWARD.search(metric.name) and metric.split not in HELD_OUT and _peaks_at_once(having, metric):
             return Objective(metric, "closing_mean")

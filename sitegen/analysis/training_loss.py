@@ -21,6 +21,7 @@ _WIDE_REACH = 500
 _FLAT = 0.01  # of its level
 _LEAST_RISE = 0.1  # of its range
 _VISIBLE = 0.02  # of all that the loss has fallen
+_BLOWN_UP = 10  # times the lowest end of an epoch
 _FEWEST_CYCLES = 3
 _POINTS_TO_A_PEAK = 3  # at most, from its cause
 _POINTS_PER_EPOCH = 8  # at least, to tell an epoch's start from its end
@@ -56,11 +57,12 @@ def loss_findings(curve: Curve, validated: list[Curve]) -> Iterator[Finding]:
     fewest = _FEWEST_EPOCHS if curve.axis.unit == "epoch" and has_quality else FEWEST_POINTS
     if len(finite) >= fewest and is_one_loop and should_fall(curve.run, curve.metric):
         # One story at most: a cycle's jumps and the first point of a rise look like spikes too.
-        of_rises = (_lasting_rise, _spikes) if _ever_rises(curve.value[finite]) else ()
+        may_rise = _ever_rises(curve.value[finite]) and not _has_batches_under_epochs(curve)
+        of_rises = (_lasting_rise, _spikes) if may_rise else ()
         for check in (_flat, _blow_up, _cycle, *of_rises) if len(finite) >= FEWEST_POINTS else (_blow_up,):
-            if (finding := check(curve, finite)) and (
-                check in (_flat, _cycle) or not _has_batches_under_epochs(curve)
-            ):
+            if finding := check(curve, finite):
+                if check is _blow_up and _is_a_running_mean(curve):
+                    return
                 if check in (_flat, _blow_up) and (
                     any(map(ends_at_its_best, validated)) or _improved_after(finding, curve)
                 ):
@@ -75,6 +77,14 @@ def _has_batches_under_epochs(loss: Curve) -> bool:
     """Return whether many points share each step. They are a running mean, which jumps as it begins anew."""
     steps = loss.axis.step[loss.index]
     return loss.axis.unit == "step" and _POINTS_PER_EPOCH * len(np.unique(steps)) <= len(steps)
+
+
+def _is_a_running_mean(loss: Curve) -> bool:
+    """Return whether a loss seems to blow up only against the lows with which each epoch begins."""
+    if not _has_batches_under_epochs(loss):
+        return False
+    ends = loss.value[np.append(np.diff(loss.axis.step[loss.index]) != 0, True)]
+    return bool(ends[-1] < _BLOWN_UP * ends.min())
 
 
 def _follows_warm_restarts(finding: Finding, loss: Curve) -> bool:

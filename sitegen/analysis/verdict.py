@@ -246,7 +246,8 @@ def _is_one_value(ranking: Ranking) -> bool:
     """Return whether many entries all have one large error, such as 999, or a result of 0."""
     values = {value for entry in ranking.ranked for value in entry.values}
     if values == {0} and ranking.objective:
-        return len(ranking.ranked) > (1 if ranking.objective.metric.kind is Kind.LOSS else _EQUAL_BY_CHANCE)
+        metric, count = ranking.objective.metric, len(ranking.ranked)
+        return count > 1 if metric.kind is Kind.LOSS else count > _EQUAL_BY_CHANCE and metric.direction > 0
     is_an_error = ranking.objective and ranking.objective.metric.direction < 0
     has_curves = any(entry.first_run.series for entry in ranking.ranked)
     is_one = len(ranking.ranked) > _EQUAL_BY_CHANCE and len(values) == 1 and min(values) > 1

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from statistics import median_low
 from string import digits
 
@@ -50,8 +51,8 @@ _NUMBERED_COPY = re.compile(r"(?<=-Copy)\d+")  # as Jupyter names one
 _LONGER_SPLIT = re.compile(r"(?<![a-z])(validation|evaluation|eval)(?:s|uate)(?![a-z])")  # evaluate.log
 _SETTING = re.compile(r"([a-z]+(?:_[a-z]+){0,3})[-_](True|False|None|\d+|0\.\d+|\d(?:\.\d+)?e-\d+)")
 _NUMBERED = re.compile(r"()(?<![a-z\d])r?(\d{1,6})$", re.IGNORECASE)  # metrics_0, log_r0
-AT_A_CHECKPOINT = re.compile(r"(?i)(?:epoch|step|iter|ckpt|checkpoint)[-_]?\d+")
-_FEWEST_CHECKPOINTS = 4  # fewer may be the lengths that were tried
+_EPOCH = re.compile(r"(?i)(?<!max_)(?<!num_)(?<![a-z])(?:epoch|ckpt|checkpoint)[-_]?(\d{1,9})")
+_FEWEST_CHECKPOINTS = 5  # fewer may be the lengths that were tried
 _FEWEST_TO_COMPARE = 4  # logs, as the first rank's may be longer and another's cut short
 
 
@@ -250,9 +251,13 @@ def _rank_in(file: RecognisedFile, node_size: int) -> tuple[str, int, str] | Non
 
 
 def are_of_one_training(files: list[RecognisedFile]) -> bool:
-    """Return whether many results are named alike but for an epoch or a step: net-epoch-3.json."""
-    names = [AT_A_CHECKPOINT.subn("", file_name(file).stem) for file in files if file.match.role == "scores"]
-    return len(names) >= _FEWEST_CHECKPOINTS and set(names) == {(names[0][0], 1)}
+    """Return whether results are named alike but for an epoch that goes up evenly: net-epoch-3.json."""
+    stems = [file_name(file).stem for file in files if file.match.role == "scores"]
+    counts = sorted(int(found[1]) for stem in stems if (found := _EPOCH.search(stem)))
+    if len(counts) < max(len(stems), _FEWEST_CHECKPOINTS):
+        return False
+    strides = {later - count for count, later in pairwise(counts)}
+    return len(strides) == len({_EPOCH.sub("", stem) for stem in stems}) == 1
 
 
 def independent_logs(files: list[RecognisedFile]) -> bool:

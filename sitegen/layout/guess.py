@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 from sitegen.layout.file_names import (
-    AT_A_CHECKPOINT,
     FILE_WORDS,
     are_of_one_training,
     file_name,
@@ -35,8 +34,8 @@ from sitegen.layout.namesakes import join_namesakes, with_folders_in_their_logs
 from sitegen.layout.placement import FilesByFolder, PlacedRun, key_of, path_id
 from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.results_by_name import (
-    results_above_runs,
     with_each_models_results_joined,
+    with_results_above_runs,
     with_results_in_last_stages,
 )
 from sitegen.layout.run_folders import (
@@ -69,6 +68,7 @@ _NO_TEST_SET = re.compile(
     r"(?:(?:run|rep|repeat|trial|lr|bs|wd|dropout)[-_=]?\d|frozen|fine[-_]?tuned?|pretrained|scratch"
     r"|(?:zero|one|few)[-_]?shot|cot(?![a-z]))"
 )
+_CHECKPOINT = re.compile(r"(?i)(?:epoch|step|iter|ckpt|checkpoint)[-_]?\d")
 _OF_AN_EPISODE = re.compile(r"(?i)episode[-_]?\d")
 _MOST_TEST_SETS = 8  # of unknown names
 _AS_TEXT = Match("text", remark="other files have the curves")
@@ -91,7 +91,7 @@ def guess_runs(
     runs, others = _runs_by_folder(run_folders, known_groups, root_name)
     runs = join_namesakes(with_folders_in_their_logs(runs), others)
     runs = with_results_in_last_stages(with_each_models_results_joined(runs), others)
-    runs += results_above_runs(runs, others, root_name)
+    runs = with_results_above_runs(runs, others, root_name)
     gather_repeats(runs, run_folders.groups)
     gather_repeated_comparisons(runs, run_folders.groups)
     merge_small_groups(runs, others, run_folders.groups)
@@ -304,9 +304,7 @@ def _is_freely_named_result(file: RecognisedFile) -> bool:
     tier = readers()[file.reader].tier
     is_printed, name = tier is Tier.TEXT or file.precedence == "console_fallback", file_name(file)
     # ours_eval.txt may be a model's, but test_news.txt and eval_step500.txt are likelier of one run.
-    may_be_a_model = not name.split or (
-        name.split.startswith("eval") and not AT_A_CHECKPOINT.search(name.stem)
-    )
+    may_be_a_model = not name.split or (name.split.startswith("eval") and not _CHECKPOINT.search(name.stem))
     is_in_no_run = file.inner in ((), file.folder) and sorts_by_kind("".join(file.folder[-1:]))
     may_be_a_model |= is_in_no_run and not name.stem.lower().startswith(name.split)  # logs/ours_test.log
     if _OF_AN_EPISODE.match(name.stem):

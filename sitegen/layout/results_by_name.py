@@ -12,9 +12,10 @@ from sitegen.layout.file_names import FILE_WORDS, subject_of
 from sitegen.layout.guessed import GuessedRun
 from sitegen.layout.loose_files import lies_outside
 from sitegen.layout.placement import FilesByFolder
+from sitegen.layout.recognise import RecognisedFile
 from sitegen.layout.run_folders import has_role
 from sitegen.parsing.conventions import Folder
-from sitegen.parsing.tables.subjects import REPEAT
+from sitegen.parsing.tables.subjects import REPEAT, are_variants
 
 Words = tuple[str, ...]
 
@@ -75,23 +76,26 @@ def with_results_in_last_stages(runs: list[GuessedRun], others: FilesByFolder) -
     return [run for run in runs if run not in joined]
 
 
-def results_above_runs(runs: list[GuessedRun], others: FilesByFolder, root_name: str) -> list[GuessedRun]:
-    """Return a run for results/metrics.json above results/baseline/metrics.json, if it is no mean or copy."""
+def with_results_above_runs(
+    runs: list[GuessedRun], others: FilesByFolder, root_name: str
+) -> list[GuessedRun]:
+    """Return the runs, and take one more from `others`: results/metrics.json above results/baseline/."""
     found = []
     for folder, own in map_reduce(runs, attrgetter("group")).items():
-        for file in [file for file in others.get(folder, ()) if file.match.results]:
-            name, results = file.file.rpartition("/")[2], dict(file.match.results)
-            below = [
-                dict(one.match.results) for run in own for one in run.files if one.file.endswith(f"/{name}")
-            ]
-            if len(below) != len(own) or any(other.keys() != results.keys() for other in below):
-                continue
-            is_new = any(lies_outside(results[key], [other[key] for other in below]) for key in results)
-            if is_new and not any(REPEAT.search(run.name) or run.name.isdigit() for run in own):
-                found.append(GuessedRun(folder, (root_name, *folder)[-1], [file], _ABOVE_RUNS, True))
-                others[folder].remove(file)
-                break
-    return found
+        if file := next((file for file in others.get(folder, ()) if _is_a_rival(file, own)), None):
+            found.append(GuessedRun(folder, (root_name, *folder)[-1], [file], _ABOVE_RUNS, is_file=True))
+            others[folder].remove(file)
+    return runs + found
+
+
+def _is_a_rival(file: RecognisedFile, runs: list[GuessedRun]) -> bool:
+    """Return whether a result is like those of some models, and is no mean or copy of theirs."""
+    name, results = file.file.rpartition("/")[2], dict(file.match.results)
+    if not results or any(REPEAT.search(run.name) or not are_variants([run.name]) for run in runs):
+        return False  # pooled over regions or folds, a result can lie anywhere
+    below = [dict(one.match.results) for run in runs for one in run.files if one.file.endswith(f"/{name}")]
+    are_alike = len(below) == len(runs) and all(other.keys() == results.keys() for other in below)
+    return are_alike and any(lies_outside(results[key], [other[key] for other in below]) for key in results)
 
 
 def _without(words: Words, ignored: set[str]) -> Words:

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.analysis.trees import report_of, statuses, summary, table, verdict
 from tests.support import write_tree
 
@@ -89,3 +91,33 @@ def test_one_mean_of_nan_does_not_put_a_class_first(tmp_path):
     assert verdict(tmp_path, files | {"c/metrics.json": results(0, float("nan"))}).startswith(
         "b leads on mean_AP"
     )
+
+
+@pytest.mark.parametrize("name", ["ddim_step{}", "mlp_max_iter{}", "bert_max_epoch{}"])
+def test_a_sweep_over_lengths_stays_one(tmp_path, name):
+    files = {f"results/{name.format(n)}.json": json.dumps({"fid": 90.5 - n}) for n in range(10, 60, 10)}
+    assert len(runs_of(tmp_path, files)) == 5
+
+
+def test_a_result_pooled_over_regions_is_no_rival(tmp_path):
+    results = {"north/": 0.5, "south/": 0.6, "": 0.8}
+    files = {f"results/{name}metrics.json": json.dumps({"r2": value}) for name, value in results.items()}
+    assert set(runs_of(tmp_path, files)) == {"north", "south"}
+
+
+def test_weights_that_are_named_like_a_run_are_not_its_own(tmp_path):
+    files = {f"{name}/m.csv": table(val_acc=[0, value]) for name, value in (("resnet", 0.7), ("aug", 0.9))}
+    files |= {
+        f"{name}/config.json": '{"pretrained": "ckpt/resnet/imagenet.pth"}' for name in ("resnet", "aug")
+    }
+    assert "started from" not in verdict(tmp_path, files)
+
+
+def test_parts_of_the_test_data_are_not_ranked_together(tmp_path):
+    rows = "".join(
+        f"{model},{part}_only,0.{at}{n}\n"
+        for n, model in enumerate(("qwen", "llama"))
+        for at, part in enumerate(("day", "night"), 5)
+    )
+    said = summary(tmp_path, {"models.csv": "model,condition,accuracy\n" + rows})
+    assert said.count("`llama` leads") == 2

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from more_itertools import unique_justseen
 
 from sitegen.analysis.checkpoint import checkpoint_to_ship
-from sitegen.analysis.choice import is_of_training
+from sitegen.analysis.choice import is_a_training_curve
 from sitegen.analysis.cost_wording import cost_sentence
 from sitegen.analysis.earlier import earlier_sample
 from sitegen.analysis.group import GroupAnalysis
@@ -37,11 +38,18 @@ _ROWS_SHOWN, _FINDINGS_SHOWN, _SETTINGS_SHOWN = 5, 4, 3
 _MAX_FOLDED = 100  # of each list
 
 
+class Importance(NamedTuple):
+    has_regressions: bool = False
+    has_verdict: bool = False
+    is_held_out: bool = False  # its verdict rests on more than a training curve
+    is_at_the_top: bool = False  # of the tree
+
+
 @dataclass(frozen=True)
 class Section:
     shown: str
     fold: str
-    importance: tuple[bool, ...]  # the greatest comes first
+    importance: Importance  # the greatest comes first
 
 
 def group_section(analysis: GroupAnalysis, comparison: Comparison | None, report: Report) -> Section:
@@ -85,8 +93,12 @@ def group_section(analysis: GroupAnalysis, comparison: Comparison | None, report
         "The report has the rest." if max(len(others), len(more), len(changes)) > _MAX_FOLDED else "",
     ]
     fold = folded(label, list(filter(None, blocks))) if label else ""
-    is_firm = bool(verdict and ranking.objective and not is_of_training(ranking.objective))
-    importance = bool(regressions), bool(verdict), is_firm, bool(verdict) and group.name == DEFAULT
+    importance = Importance(
+        has_regressions=bool(regressions),
+        has_verdict=bool(verdict),
+        is_held_out=bool(verdict and ranking.objective and not is_a_training_curve(ranking.objective)),
+        is_at_the_top=bool(verdict) and group.name == DEFAULT,
+    )
     return Section("\n\n".join(filter(None, shown)), fold, importance)
 
 
@@ -131,7 +143,7 @@ def lone_results_section(groups: Sequence[GroupAnalysis]) -> Section:
     ]
     findings = [_finding(finding, each) for each in groups for finding in each.findings]
     fold = folded(wording.count(len(findings), "finding"), [bullets(findings[:_MAX_FOLDED])])
-    return Section("\n\n".join(filter(None, shown)), fold if findings else "", (False, False, False, True))
+    return Section("\n\n".join(filter(None, shown)), fold if findings else "", Importance(is_at_the_top=True))
 
 
 def _place_by(objective: Objective, entry: RankedEntry) -> tuple[bool, float]:
@@ -188,8 +200,8 @@ def _leaderboard(analysis: GroupAnalysis, rows: Sequence[Standing], comparison: 
         )
     if objective and comparison:
         columns.append(("Since baseline", [_delta(entry, objective, comparison) for entry in entries]))
-    others = side_results(analysis) if analysis.ranking.objective or not objective else []
-    for other in () if comparison else others:
+    has_only_a_curve = objective and not analysis.ranking.objective
+    for other in () if comparison or has_only_a_curve else side_results(analysis):
         columns.append((other.marked_heading, _in_column(other_values(entries, other))))
     numeric = range(first_number, len(columns))
     names = setting_columns(analysis, _SETTINGS_SHOWN)

@@ -86,7 +86,7 @@ _NAMED_BATCH = re.compile(r"[A-Za-z].*\d.*[A-Za-z]{2}")  # Batch-1 (same): of go
 EXAMPLE_FILE = re.compile(r"(?i)\.(?:png|jpe?g|tiff?|bmp|nii|dcm|wav|flac|mp[34])\b")  # a_017.nii.gz
 _OF_EXAMPLES = re.compile(r"(?<![a-z])per.?(?:image|sample|example|instance|query|case|frame|patient|file)")
 _EXAMPLE_ID = re.compile("(?:question|problem|prompt|query|sample|example|dialogue)(?:id|idx|index)")
-_RECORDING_ID = re.compile("(?:video|clip|audio|utt|utterance|img|doc|document|case|scan|slide)(?:id|name)")
+_RECORDING_ID = re.compile("(?:video|clip|audio|utt|utterance|img|doc|document|scan|slide)(?:id|name)")
 _RANGE_TEST = re.compile(r"(?<![a-z])lr[-_]?(?:find|range_test)")
 _ONE_EPISODE = re.compile(r"episode[-_]?\d+\.")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
@@ -183,8 +183,8 @@ def find_roles(examples: Examples, notation: Notation) -> Roles:
     text = frozenset(name for name, cells in examples.items() if not _mostly(cells, notation.is_number))
     epoch = first(_EPOCHS, counts)
     step = first(_STEPS + BATCH_COLUMNS + (() if epoch else _OTHER_COUNTERS), counts)
-    is_of_an_agent = not (step or epoch) and any(map(REWARD.search, examples))
-    step = step or first(_FRAMES * is_of_an_agent, lambda name: name not in text)
+    if not (step or epoch) and any(map(REWARD.search, examples)):
+        step = first(_FRAMES, lambda name: name not in text)
     step = step or ("" if epoch else _misnamed_step(examples))
     clock = first(_CLOCKS, lambda name: any(map(is_moment, examples[name][:2])))
     clock = clock or first(_CLOCKS, lambda name: _holds_excel_dates(name, examples[name], notation))

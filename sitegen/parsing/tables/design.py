@@ -73,7 +73,7 @@ _COUNTED = re.compile(
 )
 _OF_NEIGHBOURS = re.compile(r"(?i)^(?!.*top).*(?:acc|f1|error|mse|silhouette)")
 _TUNED = re.compile("(?i)tuned|optimi[sz]ed")
-_LEFT_OUT = re.compile(r"(?i)^(?:no|without|w/?o)[-_ ][a-z]|[a-z][-_ ]only$")  # of an ablation
+_LEFT_OUT, _KEPT = re.compile(r"(?i)^(?:no|without|w/?o)[-_ ][a-z]"), re.compile(r"(?i)[a-z][-_ ]only$")
 # A table of these ranks the inputs, and no models.
 _CORRELATION = re.compile("(?i)pearson|spearman|kendall")
 _OF_A_PAIR = re.compile(r"(?i)(?:model|method|system)[_ ]?[ab12]$")  # that a test compares
@@ -369,7 +369,9 @@ def _may_be_a_task(column: str, cells: set[str]) -> bool:
 
 
 def _are_ablations(cells: set[str]) -> bool:
-    return 2 * sum(bool(_LEFT_OUT.search(cell)) for cell in cells) > len(cells)
+    """Return whether most say what was left out or kept. Without the former, day_only may be a test set."""
+    left_out, kept = (sum(bool(pattern.search(cell)) for cell in cells) for pattern in (_LEFT_OUT, _KEPT))
+    return left_out > 0 and 2 * (left_out + kept) > len(cells)
 
 
 def _grid(rows: Rows, columns: Sequence[str]) -> list[str]:

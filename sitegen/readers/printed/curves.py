@@ -59,7 +59,8 @@ def measurements(found: list[Records], is_of_results: bool) -> Measurements:
     if all(records in closing for records in proofs):
         results = _results([*map(_told_once, (*measured, *recalled))], is_of_results)
         results = closing or results or _means_over_repeats(measured, headings)
-        return Measurements(scores=under_labels(results) + _figures_beside(results, headings) * is_of_results)
+        figures = _figures_beside(results, headings) if is_of_results else []
+        return Measurements(scores=under_labels(results) + figures)
     others = [records for records in (*measured, *headings) if records not in proofs]
     training = [records for records in proofs if records not in closing]
     kept = [*proofs, *(records for records in others if _belongs(records, training))]
@@ -251,18 +252,17 @@ def _results(found: list[Records], is_of_results: bool) -> list[Records]:
 def _figures_beside(results: list[Records], unknown: list[Records]) -> list[Records]:
     """Return the measured numbers of unknown names that stand among results: average_penalty: -89.75."""
     near = {int(one.line[0]) + offset for one in results for offset in range(-_NEAR, _NEAR + 1)}
-    return [
-        one
-        for one in unknown
-        if len(one) == len(one.values) == 1 and one.line[0] in near
-        if not (one.form.label or one.form.step or one.form.epoch or one.form.cells)
-        for name, (value,) in one.values.items()
-        if all(b":" in text or b"=" in text for text in one.origins[name].texts.values())
-        if is_result(name)
-        and not words.SETTING.search(name)
-        and len(f"{abs(value):g}".strip("0.")) > _TYPED
-        and value % 1
-    ]
+    return [one for one in unknown if len(one) == 1 and one.line[0] in near and _is_a_figure(one)]
+
+
+def _is_a_figure(line: Records) -> bool:
+    form = line.form
+    if len(line.values) != 1 or form.label or form.step or form.epoch or form.cells:
+        return False
+    ((name, (value,)),) = line.values.items()
+    is_stated = all(b":" in text or b"=" in text for text in line.origins[name].texts.values())
+    is_measured = value % 1 and len(f"{abs(value):g}".strip("0.")) > _TYPED
+    return bool(is_stated and is_measured and is_result(name) and not words.SETTING.search(name))
 
 
 def _means_over_repeats(found: list[Records], headings: list[Records]) -> list[Records]:
