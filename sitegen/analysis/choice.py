@@ -375,7 +375,9 @@ def _is_other_quality(group: Group, metric: Metric) -> bool:
     is_frequent = longest.step_unit == "step" and longest.summaries[metric.name].count > _BATCHES
     if is_frequent and beside_training_loss(longest, metric.name):
         return False
-    return not has_few_rows(longest, metric) or are_repeats(having, metric)
+    summaries = (run.summaries[metric.name] for run in having)
+    is_logged_again = all(own.minimum == own.maximum for own in summaries)
+    return not has_few_rows(longest, metric) or is_logged_again or are_repeats(having, metric)
 
 
 def beside_training_loss(run: Run, name: str) -> bool:

@@ -31,7 +31,7 @@ def has_few_rows(run: Run, metric: Metric) -> bool:
     """Return whether values with no step and no loss may be of test sets, folds or trials."""
     is_few = run.step_unit == "row" and 1 < run.summaries[metric.name].count < ROWS_OF_A_CURVE
     has_loss = any("loss" in name.lower() for name in run.summaries)
-    return is_few and not (has_loss or REWARD.search(metric.name))
+    return is_few and (run.facts.averages_its_rows or not (has_loss or REWARD.search(metric.name)))
 
 
 def are_repeats(runs: list[Run], metric: Metric) -> bool:
@@ -40,7 +40,8 @@ def are_repeats(runs: list[Run], metric: Metric) -> bool:
         return False
     values = [run.curves[metric.name].value * metric.direction for run in runs]
     rising = sum(own[0] <= np.quantile(own, 0.15) for own in values)
-    return len(set(map(len, values))) == 1 and 2 * rising <= len(runs)
+    are_averaged = all(run.facts.averages_its_rows for run in runs)
+    return len(set(map(len, values))) == 1 and (are_averaged or 2 * rising <= len(runs))
 
 
 def _is_in_no_order(run: Run, metric: Metric) -> bool:

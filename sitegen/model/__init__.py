@@ -255,6 +255,7 @@ class Facts:
     planned_epochs: int = 0  # where the log counts towards a total, as in "Epoch 3/10"
     planned_steps: int = 0  # likewise, but it may be the length of one epoch
     counts_batches: bool = False  # its steps were worked out from epochs and batches, and are in no log
+    averages_its_rows: bool = False  # a table with no steps closes with their mean, so they are repeats
     has_settings: bool = False  # in its files, beyond those that its name gives
     seconds: float = 0  # that it took, where a tool's summary says
     token_rate: str = ""  # in a log with no clock, the metric that has the tokens per second of each step

@@ -121,3 +121,45 @@ def test_parts_of_the_test_data_are_not_ranked_together(tmp_path):
     )
     said = summary(tmp_path, {"models.csv": "model,condition,accuracy\n" + rows})
     assert said.count("`llama` leads") == 2
+
+
+def test_a_row_that_lost_its_epoch_is_left_out(tmp_path):
+    log = "epoch,accuracy,loss,val_accuracy,val_loss\n0.41,1.72,0.39,1.68\n"
+    log += "1,0.5,1.4,0.52,1.3\n2,0.6,1.1,0.61,1.2\n"
+    assert "has 0.61 on best `val_accuracy`" in summary(tmp_path, {"a/train.csv": log})
+
+
+def test_rows_that_close_with_their_mean_are_folds(tmp_path):
+    def folds(*values):
+        rows = "".join(f"{n},0.7,{value}\n" for n, value in enumerate(values))
+        return f"note,loss,acc\n{rows}wt_avg,0.7,{sum(values) / 4}\n"
+
+    files = {"g/svm.csv": folds(0.5, 0.6, 0.95, 0.55), "g/xgb.csv": folds(0.7, 0.72, 0.74, 0.76)}
+    assert verdict(tmp_path, files).startswith("xgb (0.73")
+
+
+def test_a_result_that_was_logged_twice_ranks(tmp_path):
+    files = {
+        f"{name}/metrics.csv": f"accuracy\n{value}\n{value}\n" for name, value in (("a", 0.94), ("b", 0.78))
+    }
+    assert verdict(tmp_path, files).startswith("a leads")
+
+
+def test_a_result_beside_a_text_of_many_lines_is_read(tmp_path):
+    text = '"\nAct 1, scene 2\nThe king, 3 lords\n"'
+    files = {
+        f"g/hidden{size}_check.csv": f"hidden_size,generated_text,bleu4\n{size},{text},{size / 10}\n"
+        for size in (50, 125)
+    }
+    assert verdict(tmp_path, files).startswith("hidden125_check leads on bleu4 with 12.5")
+
+
+def test_all_the_data_beside_its_splits_is_no_task(tmp_path):
+    scores = {"forest": (0.99, 0.6, 0.9), "boosting": (0.8, 0.7, 0.77)}
+    rows = (
+        f"{model},{split},{f1}\n"
+        for model, own in scores.items()
+        for split, f1 in zip(("train", "test", "full"), own, strict=True)
+    )
+    said = summary(tmp_path, {"by_split.csv": "model,split,f1\n" + "".join(rows)})
+    assert said.count(" leads on ") == said.count("`boosting` leads on `test/f1`") == 1

@@ -13,7 +13,7 @@ from itertools import compress
 import numpy as np
 
 from sitegen.model import Ints, Severity
-from sitegen.model.metrics import scores_of_episodes
+from sitegen.model.metrics import scores_of_episodes, words_of
 from sitegen.parsing.contract import ParseResult, Reader, read_file
 from sitegen.parsing.tables.cells import CellReader, shown
 from sitegen.parsing.tables.closing import closing_scores, is_closing, under_columns
@@ -138,12 +138,24 @@ class TableParser:
             self._take_closing_row(number, label, cells)
         elif any(cells[width:]):
             self._take_wide_row(number, line, cells)
+        elif len(cells) < width and self._lacks_its_step(cells):
+            message = f"the row has {len(cells)} of {width} cells and no step, so it is left out"
+            self._problem("bad-line", message, number)
         else:
             if len(cells) < width - self._names[-1:].count("") and len(cells) != len(self._last_row):
                 message = f"the row has only {len(cells)} of {width} cells, which are taken to be the first"
                 self._problem("short-row", message, number)
             self._rows.append((number, (cells + [""] * width)[:width]))
             self._last_row = cells
+
+    def _lacks_its_step(self, cells: list[str]) -> bool:
+        """Return whether a row has a fraction where all whole rows have a count."""
+        if self._roles.unit == "row" or "." not in "".join(cells[self._key : self._key + 1]).removesuffix(
+            ".0"
+        ):
+            return False
+        counts = [row[self._key] for row in self._layout.rows if len(row) == len(self._names)]
+        return bool(counts) and all(map(str.isdigit, counts))
 
     def _closing_label(self, cells: list[str]) -> str:
         """Return the word, such as `test` or `mean`, that a row has in the place of its number or step."""
@@ -164,6 +176,8 @@ class TableParser:
         values = by_column(cells)
         if len(cells) < len(self._last_row):
             values = under_columns(list(values.values()), by_column(self._last_row))
+        if self._roles.unit == "row" and not {"mean", "avg", "average"}.isdisjoint(words_of(label)):
+            self._found.facts["averages_its_rows"] = True
         scores = closing_scores(label, values, self._file.source(number))
         if scores and self._roles.labels:
             self._problem(

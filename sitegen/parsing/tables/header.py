@@ -30,6 +30,7 @@ _TITLE_LINES = 40
 _EXAMPLE_ROWS = 12
 _NOTATION_ROWS = 200
 _UNNAMED = re.compile(r"Unnamed: \d+|index")  # the row numbers that pandas adds
+_QUOTED_CELL = re.compile(rb',"(?:[^"]++|"")*+"(?=,|\n|\Z)')  # which may have line breaks
 _ANY_NUMBER = Notation()
 
 
@@ -66,6 +67,8 @@ def _header_in(top: bytes) -> TableHeader | None:
         raise ReadError("too-large", f"has more than the limit of {limits.COLUMNS:,} columns", index + 1)
     names, below = column_names(header), lines[index + 1 :]
     body = b"\n".join(below)
+    if delimiter == "," and b',"' in body:
+        below = _QUOTED_CELL.sub(lambda cell: cell[0].replace(b"\n", b" "), body).split(b"\n")
     # Only a comma within a cell, or a date such as 02/03/2026, leaves the notation open.
     is_plain = not (b"/" in body or (b'"' if delimiter == "," else b",") in body)
     rows = list(_data_rows(below, delimiter, _EXAMPLE_ROWS if is_plain else _NOTATION_ROWS))

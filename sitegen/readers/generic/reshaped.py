@@ -57,7 +57,7 @@ def _reshaped(table: Table) -> Rows:
     """Return the rows in the usual shape, or none if they have it already."""
     header, roles, has_names = table.header, table.header.roles, column_of(table.names, NAME_COLUMNS)
     labels = roles.prefixes or [name for name in roles.text if plain(name) in ("dataset", "data")]
-    splits = [name for name in labels if {*map(str.lower, header.examples[name])} <= SPLITS.keys()]
+    splits = [name for name in labels if _are_splits({*map(str.lower, header.examples[name])})]
     if roles.metric_name and not splits and (part := column_of(table.names, _TEST_SETS)):
         splits = [part]
     if (roles.metric_name or splits) and has_names:
@@ -72,6 +72,11 @@ def _reshaped(table: Table) -> Rows:
             table, bool(has_names)
         )
     return (_transposed(table) if are_models(header.names[1:]) else []) or _of_one_metric(table)
+
+
+def _are_splits(cells: set[str]) -> bool:
+    """Return whether all name a split. Beside two of those, one may be all the data."""
+    return cells - ({"full", "all"} if len(cells & SPLITS.keys()) > 1 else set()) <= SPLITS.keys()
 
 
 def _widened(table: Table, metric: str, value: str, split: str) -> Rows:

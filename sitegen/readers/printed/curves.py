@@ -261,7 +261,7 @@ def _is_a_figure(line: Records) -> bool:
         return False
     ((name, (value,)),) = line.values.items()
     is_stated = all(b":" in text or b"=" in text for text in line.origins[name].texts.values())
-    is_measured = value % 1 and len(f"{abs(value):g}".strip("0.")) > _TYPED
+    is_measured = np.isfinite(value) and value % 1 and len(f"{abs(value):g}".strip("0.")) > _TYPED
     return bool(is_stated and is_measured and is_result(name) and not words.SETTING.search(name))
 
 
