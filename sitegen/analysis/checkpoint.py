@@ -84,8 +84,10 @@ def checkpoint_to_ship(ranking: Ranking, metrics: Metrics) -> str:
                 unit, step = curve.unit, curve.step_of(best.step)
                 counters = (counter_of(run, series.axis) for series in run.series)
                 end = step_in_words(max(counter[-1] for own, counter in counters if own == unit))
-            start = "0 to " if unit == "epoch" == curve.axis.unit and curve.axis.step[0] == 0 else ""
-            place = f"its last, at {unit} {step}" if step == end else f"at {unit} {step} of {start}{end}"
+            how = (
+                ", counting from 0" if unit == "epoch" == curve.axis.unit and curve.axis.step[0] == 0 else ""
+            )
+            place = f"its last, at {unit} {step}" if step == end else f"at {unit} {step} of {end}{how}"
             value = f"{metric_phrase(best.metric)} {wording.number(best.value)}"
             choice = ", the metric that it picks checkpoints by" if best.is_own_choice else ""
             return f"The best checkpoint of {wording.code(run.name)} is {place} ({value}{choice})."

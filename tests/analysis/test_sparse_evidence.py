@@ -145,12 +145,12 @@ def test_a_result_that_was_logged_twice_ranks(tmp_path):
     assert verdict(tmp_path, files).startswith("a leads")
 
 
-def test_a_result_beside_a_text_of_many_lines_is_read(tmp_path):
+@pytest.mark.parametrize(("delimiter", "end"), [(",", "\n"), (",", ""), ("\t", "\n")])
+def test_a_result_beside_a_text_of_many_lines_is_read(tmp_path, delimiter, end):
     text = '"\nAct 1, scene 2\nThe king, 3 lords\n"'
-    files = {
-        f"g/hidden{size}_check.csv": f"hidden_size,generated_text,bleu4\n{size},{text},{size / 10}\n"
-        for size in (50, 125)
-    }
+    header = delimiter.join(["hidden_size", "generated_text", "bleu4\n"])
+    rows = {size: delimiter.join([str(size), text, f"{size / 10}{end}"]) for size in (50, 125)}
+    files = {f"g/hidden{size}_check.csv": header + row for size, row in rows.items()}
     assert verdict(tmp_path, files).startswith("hidden125_check leads on bleu4 with 12.5")
 
 
@@ -163,3 +163,8 @@ def test_all_the_data_beside_its_splits_is_no_task(tmp_path):
     )
     said = summary(tmp_path, {"by_split.csv": "model,split,f1\n" + "".join(rows)})
     assert said.count(" leads on ") == said.count("`boosting` leads on `test/f1`") == 1
+
+
+def test_a_total_beside_an_empty_name_is_no_run(tmp_path):
+    rows = "no_eyes,svm,0.8\nno_eyes,knn,0.7\nno_mouth,svm,0.6\nno_mouth,knn,0.5\nTotal,,2.6\n"
+    assert len(runs_of(tmp_path, {"ablation.csv": "subset,model,f1\n" + rows})) == 4

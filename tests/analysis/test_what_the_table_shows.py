@@ -48,7 +48,7 @@ def test_sampled_settings_in_names_are_rounded(tmp_path):
 
 def test_epochs_that_count_from_zero_say_so(tmp_path):
     log = "epoch,val_acc\n0,0.5\n1,0.9\n2,0.8\n"
-    assert "at epoch 1 of 0 to 2" in summary(tmp_path, {"a/m.csv": log})
+    assert "at epoch 1 of 2, counting from 0" in summary(tmp_path, {"a/m.csv": log})
 
 
 def test_a_result_that_is_perfect_from_the_start_is_doubted(tmp_path):

@@ -159,7 +159,7 @@ class TableParser:
 
     def _closing_label(self, cells: list[str]) -> str:
         """Return the word, such as `test` or `mean`, that a row has in the place of its number or step."""
-        for at in (self._key, 0):
+        for at in (self._key, 0, *(self._numeric.values() if self._roles.unit == "row" else ())):
             if at < min(len(cells), len(self._last_row)) and cells[at][:1].isalpha():
                 is_counted = at in self._numeric.values() or not self._names[at]
                 if is_counted and self._last_row[at][:1].isdigit() and is_closing(cells[at]):

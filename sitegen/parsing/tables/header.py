@@ -30,7 +30,7 @@ _TITLE_LINES = 40
 _EXAMPLE_ROWS = 12
 _NOTATION_ROWS = 200
 _UNNAMED = re.compile(r"Unnamed: \d+|index")  # the row numbers that pandas adds
-_QUOTED_CELL = re.compile(rb',"(?:[^"]++|"")*+"(?=,|\n|\Z)')  # which may have line breaks
+_QUOTED_CELL = re.compile(rb'[,;\t]"(?:[^"]++|"")*+"(?=[,;\t\n]|\Z)')  # which may have line breaks
 _ANY_NUMBER = Notation()
 
 
@@ -56,8 +56,8 @@ def find_header(file: InputFile) -> TableHeader | None:
 @lru_cache(maxsize=4)  # one reader after another asks about the same file
 def _header_in(top: bytes) -> TableHeader | None:
     lines = with_line_feeds(top).split(b"\n", _TITLE_LINES + _NOTATION_ROWS)
-    if len(lines) > 3:
-        lines.pop()  # it is empty, or may be cut
+    if len(lines) > 3 and not (len(lines) <= _NOTATION_ROWS and lines[-1].count(b'"') % 2):
+        lines.pop()  # it is empty, or may be cut; unless it closes a cell of several lines
     found = _find_header(lines)
     if found is None:
         return None
@@ -67,7 +67,7 @@ def _header_in(top: bytes) -> TableHeader | None:
         raise ReadError("too-large", f"has more than the limit of {limits.COLUMNS:,} columns", index + 1)
     names, below = column_names(header), lines[index + 1 :]
     body = b"\n".join(below)
-    if delimiter == "," and b',"' in body:
+    if f'{delimiter}"'.encode() in body and delimiter != BLANKS:
         below = _QUOTED_CELL.sub(lambda cell: cell[0].replace(b"\n", b" "), body).split(b"\n")
     # Only a comma within a cell, or a date such as 02/03/2026, leaves the notation open.
     is_plain = not (b"/" in body or (b'"' if delimiter == "," else b",") in body)
@@ -169,7 +169,7 @@ def _find_header(lines: Sequence[bytes]) -> tuple[int, str] | None:
             merit = (any(map(names_a_metric, names)) and not has_number(names), len(names))
             if fits and merit > best_merit and (delimiter != BLANKS or len(names) == 1):
                 best, best_merit = (index, delimiter if len(header) > 1 else "\t"), merit
-        if ',"' in line and line.count('"') % 2:
+        if re.search('[,;\t]"', line) and line.count('"') % 2:
             break  # a cell of text goes on in the next line, whose words are no names
     return best
 

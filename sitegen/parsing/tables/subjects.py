@@ -250,7 +250,8 @@ def run_names(
 
     return [
         ""
-        if (sums_up(row.get(name, "")) and len(rows) > 2) or sums_up_numbered_rows(row.get(seed, ""))
+        if (name and sums_up(row.get(name) or row.get(telling[-1], "")) and len(rows) > 2)
+        or sums_up_numbered_rows(row.get(seed, ""))
         else "_".join(word(column, row[column]) for column in telling if row.get(column))
         for row in rows
     ]
