@@ -41,7 +41,7 @@ _CLUES = (
 )
 # Warnings, settings, sample translations, shell traces, and conda's complaint, which ends no script
 _HARMLESS = re.compile(
-    r"\bWARN(?:ING)?\b|Warning\b|(?:^|[\[:])W\d{3,4} \d\d:"
+    r"\bWARN(?:ING)?\b|Warning\b|(?:^|[\[:])W\d{3,4} \d\d:|\d: W \S{1,300}\.cc:"
     r"|\[config\]|\b(?:Hyp|Ref|Src):|Best translation|^\++ |^CommandNotFoundError: "
 )
 

@@ -10,6 +10,7 @@ from sitegen.model import Event, Score, Status
 from sitegen.model.metrics import HIGHER, LOWER
 from sitegen.parsing.contract import Match, ParseResult, Reader, Settings
 from sitegen.parsing.documents import KeyLines, flatten, load_table
+from sitegen.parsing.endings import ending_in
 from sitegen.parsing.evaluations import finite, table_at
 from sitegen.storage.file import InputFile
 
@@ -45,6 +46,9 @@ def _read(file: InputFile) -> ParseResult:
     if status := _STATUSES.get(word := str(trial.get("status"))):
         is_nan = status == "failed" and isinstance(own := trial.get("score"), float) and math.isnan(own)
         status, cause = ("diverged", "its score is NaN") if is_nan else (status, "")
+        last_line = str(trial.get("message")).strip().rpartition("\n")[2]  # of a traceback
+        if status == "failed" and (error := ending_in(file, last_line.encode(errors="replace"), 1)):
+            word, cause = error.text, error.cause
         parsed.events.append(Event("status", file.source(lines.next("status")), word, status, cause))
     parsed.facts |= {"tool": "KerasTuner", "directions": directions}
     return parsed

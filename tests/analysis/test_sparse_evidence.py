@@ -168,3 +168,46 @@ def test_all_the_data_beside_its_splits_is_no_task(tmp_path):
 def test_a_total_beside_an_empty_name_is_no_run(tmp_path):
     rows = "no_eyes,svm,0.8\nno_eyes,knn,0.7\nno_mouth,svm,0.6\nno_mouth,knn,0.5\nTotal,,2.6\n"
     assert len(runs_of(tmp_path, {"ablation.csv": "subset,model,f1\n" + rows})) == 4
+
+
+def test_the_seconds_of_an_epoch_are_not_its_number(tmp_path):
+    def epoch(n):
+        heading = f"-- Training stats for epoch {n} --\nSeconds for epoch:  {20.1 + n % 2}\n"
+        return f"{heading}Train loss: {1 / (n + 1):.4f}\nVal acc: 0.{n}15\n"
+
+    (run,) = runs_of(tmp_path, {"a.log": "".join(map(epoch, range(8)))}).values()
+    assert run["best_checkpoint"]["step"] == 7
+
+
+def test_tensorflows_warning_about_memory_is_no_failure(tmp_path):
+    log = "".join(f"Epoch {n}/3 loss: {1 / n:.4f}\n" for n in (1, 2, 3))
+    log += "2018-04-18 14:48:43.193672: W tensorflow/bfc_allocator.cc:217]"
+    log += " Allocator (GPU_0_bfc) ran out of memory\n"
+    assert "memory" not in summary(tmp_path, {"a.log": log})
+
+
+def test_a_tuners_message_is_the_cause(tmp_path):
+    message = "Traceback (most recent call last):\n  File x\nKeyError: 'units'\n"
+    trial = {"trial_id": "0", "hyperparameters": {}, "status": "FAILED", "message": message}
+    assert "failed with `KeyError: 'units'`" in summary(tmp_path, {"p/trial_0/trial.json": json.dumps(trial)})
+
+
+def test_results_by_data_file_are_test_sets(tmp_path):
+    def results(**scores):
+        return json.dumps(
+            {"version": 1.2} | {f"data/{name}.txt": {"acc": own} for name, own in scores.items()}
+        )
+
+    files = {
+        "results/forest.json": results(zoo=0.9, vote=0.7, car=0.99),
+        "results/dl8.json": results(zoo=0.9, vote=0.8),
+    }
+    assert verdict(tmp_path, files).startswith("dl8 leads on mean acc over 2 test sets with 0.85")
+
+
+def test_a_result_over_all_folds_is_read(tmp_path):
+    files = {
+        f"result/{name}.txt": f"(info) All folds: ROC-AUC = {auc}±0.180\n"
+        for name, auc in (("lstm", 0.787), ("svm", 0.707))
+    }
+    assert verdict(tmp_path, files).startswith("lstm leads")

@@ -60,6 +60,7 @@ _VALUE = re.compile(r"\d[\d.e-]*")
 _TRIED = re.compile(r"([A-Za-z][A-Za-z_ ]*?)[-_=: ]{0,3}\d[\d.e-]*")  # lr_0.1, batch size = 32
 _BREAKDOWN = re.compile(r"(?i)(?:by|per)_")  # per_difficulty
 _NUMBER = re.compile(r"-?\d+\.\d+%?")  # as text
+_DATA_FILE = re.compile(r"^(?:\./)?data(?:sets?)?/|\.arff\b")
 _CHECKPOINT = re.compile(r"\D*\d+000")  # ours_7000
 _PARTS_OF_A_RUN = frozenset(
     {"phase", "stage", "pretrain", "finetune", "warmup", "epoch", "step", "round", "iter", "checkpoint"}
@@ -173,6 +174,8 @@ def _objects(parts: Mapping[str, Any], key: str) -> dict[str, tuple[str, Entry]]
     """Return the name and entry for each key, unless the keys are splits, classes, test sets or epochs."""
     if len(parts) < 2 or BY_TASK.fullmatch(key.rpartition(" ")[2]) or all(map(_CHECKPOINT.fullmatch, parts)):
         return {}
+    if all(map(_DATA_FILE.search, parts)):
+        return {}
     labels = _labels(parts, key)
     is_sure = labels != list(parts) or are_variants(parts) or all(map(_is_a_tried_value, parts))
     of_one_run = [name for name in parts if _PARTS_OF_A_RUN & {*words_of(re.sub(r"\d", "", name))}]
@@ -282,6 +285,12 @@ def with_test_sets(part: Any, is_whole: bool = False) -> Any:
 
     They have the same metrics. In a whole file those are classes as often, so there each must have its own.
     """
+    keyed = part.items() if isinstance(part, dict) else ()
+    if (
+        len(by_file := {key: own for key, own in keyed if _DATA_FILE.search(key) and isinstance(own, dict)})
+        > 1
+    ):
+        return {"datasets": by_file}
     if not isinstance(part, dict) or len(part) < 2 or not all(isinstance(own, dict) for own in part.values()):
         return part
     kinds = len({frozenset(own) for own in part.values()})

@@ -29,7 +29,7 @@ _MORE_OFTEN = 4  # times
 _TYPED = 2  # digits at most, as in a threshold of 0.35
 _NEAR = 3  # lines
 _FINAL = frozenset({"final", "overall"})
-_SUMMARY = frozenset({"average", "avg", "mean", "total", "global", "best", *_FINAL})
+_SUMMARY = frozenset({"average", "avg", "mean", "total", "global", "best", "folds", *_FINAL})
 
 
 @dataclass

@@ -12,6 +12,7 @@ from sitegen.readers.printed import words
 from sitegen.readers.printed.rewrites import message_of, rewritten
 from sitegen.readers.printed.skeleton import BAR, FIRST_MARK, MARK, is_whole, marked, place
 
+_TIMES = ("seconds", "minutes", "time", "duration")
 _MAX_NAME_WORDS = 4
 _MAX_LABEL_WORDS = 12
 
@@ -324,6 +325,7 @@ class _Reading:
         )
         is_surely_a_count = rank == 0 or (rank == -1 and last.startswith("ep"))  # num_updates 1e+06
         is_surely_a_count &= not (rank == -1 and self.epoch)  # Epoch 3, load 0.2 and whole epoch 21.7
+        is_surely_a_count &= not (parts and parts[0].lower() in _TIMES)  # Seconds for epoch: 19.9
         if not (is_whole(value["value"]) or value["scale"] or is_surely_a_count):
             return not parts or (rank is not None and last.startswith("update"))  # fairseq's update=0.9
         if rank is not None and not words.strength(plain("_".join(named[-2:]))):

@@ -166,12 +166,16 @@ _FOR_NUMBERS: _Rules = [
         r"(?i)^\W*+(?:test |held.out )?(?:subject|person|participant)(?: id)?[ :=]{1,3}(§)(?:/§)?\W*+$",
         r"fold \1",
     ),
+    (r"(?i)^(?:\(\w++\) )?(?:processing|training|running|starting) [\w/]{0,60}?fold[-_](§)\W*+$", r"fold \1"),
     (r"(?i)\b(?:k|cv)-?(?=fold[ :=]{1,2}§)", ""),
     (r"(?i)^\W{0,4}(epoch|iter(?:ation)?|step)[-_](?=§[ ,:|])", r"\1 "),
     (r"(?i)^(epoch|iter(?:ation)?|step)\((§)\)", r"\1 \2"),
     (rf"(?i)^\W{{0,4}}(?:{_COUNTER})++(?![:=]? ?#)", _counters_first),  # [1000 eps]
     (r"(?:^|(?<=§[:,] ))(?:#%? [a-zA-Z_]++(?: [a-zA-Z_]++)?[,.]? ?)++$", _values_last),  # Epoch 3: 0.5 loss
-    (r"(?<=[:(] )§ (?:utts?|utterances|samples|examples|images|sentences)(?=[\t,)])", ""),  # test: 2495 utt
+    (
+        r"(?<=[:(] )§ (?:utts?|utterances|samples|examples|images|sentences|feat(?:ures)?)(?=[\t,)])",
+        "",
+    ),  # test: 2495 utt
     (r"\bfrom # to #|(?i:(?:epoch )?time):? §[hm] §[ms](?: §s)?\b", ""),  # the 0 of 0m 33s is no duration
     # best 0.9 at epoch 3
     (r"(?i)(best[^#]{0,30}#%?)[ ,(]{0,2}(?:at |in |@ ?)(?:epoch|step|iter\w*+)[ :=]{0,2}§", r"\1"),
