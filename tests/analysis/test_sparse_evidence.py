@@ -211,3 +211,9 @@ def test_a_result_over_all_folds_is_read(tmp_path):
         for name, auc in (("lstm", 0.787), ("svm", 0.707))
     }
     assert verdict(tmp_path, files).startswith("lstm leads")
+
+
+def test_a_list_in_quotes_stays_text_in_a_long_table(tmp_path):
+    steps = ",".join(["0.39289541285427776"] * 150)
+    rows = "".join(f'net{n},0.{n + 10},"{steps}"\n' for n in range(15))
+    assert not report_of(write_tree(tmp_path, {"result.csv": "model,RMSE,RMSE_by_step\n" + rows}))["problems"]

@@ -56,8 +56,9 @@ def find_header(file: InputFile) -> TableHeader | None:
 @lru_cache(maxsize=4)  # one reader after another asks about the same file
 def _header_in(top: bytes) -> TableHeader | None:
     lines = with_line_feeds(top).split(b"\n", _TITLE_LINES + _NOTATION_ROWS)
-    if len(lines) > 3 and not (len(lines) <= _NOTATION_ROWS and lines[-1].count(b'"') % 2):
-        lines.pop()  # it is empty, or may be cut; unless it closes a cell of several lines
+    closes_a_cell = len(lines) <= _NOTATION_ROWS and lines[-1].count(b'"') % 2 > top.count(b'"') % 2
+    if len(lines) > 3 and not closes_a_cell:
+        lines.pop()  # it is empty, or may be cut
     found = _find_header(lines)
     if found is None:
         return None
