@@ -143,7 +143,7 @@ def _left_out(ranking: Ranking, objective: Objective, baseline: RankedEntry | No
         entry: other for entry in missing if (other := _logged_instead(entry.counted_runs[0], objective))
     }
     if instead:
-        yield _results_instead(instead)
+        yield _results_instead(instead, objective)
     if lacking := [entry.name for entry in missing if entry not in instead]:
         yield f"No such result was found for {_others(lacking)}."
 
@@ -152,7 +152,7 @@ def _others(names: list[str]) -> str:
     return wording.names(names) if len(names) < 4 else f"{len(names):,} others"
 
 
-def _results_instead(instead: dict[RankedEntry, Objective]) -> str:
+def _results_instead(instead: dict[RankedEntry, Objective], objective: Objective) -> str:
     """Return a sentence on the results that some entries have under other names, with the best of them."""
     usual = Counter(instead.values()).most_common(1)[0][0]
     means = {one: own.mean for one in instead if (own := usual.sample_of(one.counted_runs))}
@@ -161,7 +161,9 @@ def _results_instead(instead: dict[RankedEntry, Objective]) -> str:
     if len(instead) == 1:
         return f"{name} has {value} on {usual.phrase} instead."
     metrics = list(dict.fromkeys(other.metric.name for other in instead.values()))
-    text = f"{_others([entry.name for entry in instead])} logged {wording.names(metrics, 2)} instead"
+    in_another_way = "as a series" if objective.datasets else "as a single result"
+    how = in_another_way if metrics == [objective.metric.name] else "instead"
+    text = f"{_others([entry.name for entry in instead])} logged {wording.names(metrics, 2)} {how}"
     if len(means) == len(instead):
         return f"{text}; the best of them is {name}, with {value}."
     return f"{text}; {name} has {value} on {usual.phrase}."

@@ -54,6 +54,7 @@ _TASK_SETTING = re.compile(
     r"|(?:data\.val|val_dataloader\.dataset)\.ann_file|datasets\.test",
     re.IGNORECASE,
 )
+_GYM_ID = re.compile(r"-v\d$")  # CartPole-v1
 # Numbers that make it another problem: num_classes, NumClasses, pred_len
 _TASK_SIZE = re.compile(
     r"(?:\w+\.)?(?:(?:\w*head\.)*(?:num|nb?)[_ ]?(?:classes|labels|way)"
@@ -382,6 +383,8 @@ def _task_conditions(run: Run) -> Basis:
 def _tasks(run: Run) -> Iterator[Condition]:
     named = settings_named(run, _TASK_SETTING).items()
     texts = {name: value for name, value in named if isinstance(value, str) and value} | _well_known_data(run)
+    if _GYM_ID.search(environment := str(run.params.get("environment"))):  # and not `local` or `colab`
+        texts["environment"] = environment
     for name, value in texts.items():
         last = value.rstrip("/").rpartition("/")[2]
         is_a_title = model_in(last) and plain(without_model(last)) == task_in(last)  # VGG_CIFAR10

@@ -24,6 +24,7 @@ _SCATTER = 0.08  # from one point to the next, of the range
 _LEAST_SCATTER = 0.02  # of the value; whole validations on a plateau differ by less
 _CHANCE = 2.5  # standard errors of a correlation
 _FAINT = 0.2  # a correlation, however many points show it
+_USUAL_FOLDS, _RISES_OF_A_CURVE = 5, 0.75
 _RISES_OF_NOISE = 0.3  # of the changes from one point to the next
 
 
@@ -31,7 +32,15 @@ def has_few_rows(run: Run, metric: Metric) -> bool:
     """Return whether values with no step and no loss may be of test sets, folds or trials."""
     is_few = run.step_unit == "row" and 1 < run.summaries[metric.name].count < ROWS_OF_A_CURVE
     has_loss = any("loss" in name.lower() for name in run.summaries)
-    return is_few and (run.facts.averages_its_rows or not (has_loss or REWARD.search(metric.name)))
+    return is_few and (_averages_repeats(run, metric) or not (has_loss or REWARD.search(metric.name)))
+
+
+def _averages_repeats(run: Run, metric: Metric) -> bool:
+    """Return whether a table closes with the mean of rows that are too few for epochs, or do not improve."""
+    if not run.facts.averages_its_rows:
+        return False
+    gains = np.diff(run.curves[metric.name].value * metric.direction)
+    return len(gains) < _USUAL_FOLDS or (gains > 0).mean() < _RISES_OF_A_CURVE
 
 
 def are_repeats(runs: list[Run], metric: Metric) -> bool:
@@ -40,7 +49,7 @@ def are_repeats(runs: list[Run], metric: Metric) -> bool:
         return False
     values = [run.curves[metric.name].value * metric.direction for run in runs]
     rising = sum(own[0] <= np.quantile(own, 0.15) for own in values)
-    are_averaged = all(run.facts.averages_its_rows for run in runs)
+    are_averaged = all(_averages_repeats(run, metric) for run in runs)
     return len(set(map(len, values))) == 1 and (are_averaged or 2 * rising <= len(runs))
 
 

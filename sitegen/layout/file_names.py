@@ -256,7 +256,7 @@ def are_of_one_training(files: list[RecognisedFile]) -> bool:
     counts = sorted(int(found[1]) for stem in stems if (found := _EPOCH.search(stem)))
     if len(counts) < max(len(stems), _FEWEST_CHECKPOINTS):
         return False
-    strides = {later - count for count, later in pairwise(counts)}
+    strides = {later - count for count, later in pairwise(counts[1:-1])}
     return len(strides) == len({_EPOCH.sub("", stem) for stem in stems}) == 1
 
 

@@ -41,7 +41,7 @@ _TRAINING_WORD = re.compile(
 _LINE_WITH_A_VALUE = re.compile(rb"(?<![\w:.])\d+\.\d{2,}(?![\w.]).*")  # 0.532, and not 10:00:00.532
 _LINES_OF_A_LOG = 5
 _OF_RUNS = re.compile(
-    r"(?i)^(?!.*(?:pred|label|submi|embed|data)).*(?<![a-z])(?:result|log|experiment|run|metric|history)s?"
+    r"(?i)^(?!.*(?:pred|label|submi|embed|data)).*(?<![a-z])(?:result|log|exp|experiment|run|metric|history)s?"
     r"(?![a-z])"
 )
 _COUNTED_ROW = re.compile(rb"(\d{1,9})(?=.{0,200}\.\d{3})(?:[,;\s]++-?\d[\d.e-]*+){2,12}\s*+")  # 2,2.694,0.09

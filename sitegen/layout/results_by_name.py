@@ -91,7 +91,8 @@ def with_results_above_runs(
 def _is_a_rival(file: RecognisedFile, runs: list[GuessedRun]) -> bool:
     """Return whether a result is like those of some models, and is no mean or copy of theirs."""
     name, results = file.file.rpartition("/")[2], dict(file.match.results)
-    if not results or any(REPEAT.search(run.name) or not are_variants([run.name]) for run in runs):
+    names = [run.name for run in runs] if results else []
+    if not are_variants(names) or any(map(REPEAT.search, names)):
         return False  # pooled over regions or folds, a result can lie anywhere
     below = [dict(one.match.results) for run in runs for one in run.files if one.file.endswith(f"/{name}")]
     are_alike = len(below) == len(runs) and all(other.keys() == results.keys() for other in below)

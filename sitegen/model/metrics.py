@@ -117,7 +117,7 @@ _RULES: list[tuple[str, Kind, int]] = [
         NO_DIRECTION,
     ),
     (
-        r"standard_err(?:or)?|^se_(?!res|net)[a-z]+|(?:api|token|estimated)_cost|cost_(?:usd|eur|dollars)",
+        r"standard_(?:err(?:or)?|dev(?:iation)?)|^se_(?!res|net)[a-z]+|(?:api|token|estimated)_cost|cost_(?:usd|eur|dollars)",
         Kind.OTHER,
         NO_DIRECTION,
     ),
@@ -307,7 +307,7 @@ _OF_A_DISCRIMINATOR = re.compile(r"(?:^|_)(?:(?:d|disc?|discriminator)_loss|loss
 # and some that their field does not report
 _SECOND_CHOICE = re.compile(
     r"(?:(?:top|acc|accuracy|prec)_?(?:[2-9]|\d\d)|bleu_?[123]|ndcg_(?:at_|cut_)?(?!10(?:_|$))\d+|^valid(?:ation)?_0"
-    r"|(?:phase|stage)_?[01]|^(?:frozen|head|warmup|pretrain)|(?<![^_])(?:cer|coarse|aux|aa)"
+    r"|(?:phase|stage)_?[01]|^(?:frozen|head|warmup|pretrain)|(?<![^_])(?:cer|coarse|aux|aa$)"
     r"|(?:cosine|dot|euclidean|manhattan)_pearson|(?:opt|pess)imistic|(?:head|tail)_realistic|hits_at_[135])(?:_|$)"
 )
 # Throughput (samples/s); but (Max) or (test) says which value it is, and (min) is minutes

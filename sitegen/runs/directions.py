@@ -19,5 +19,9 @@ def directions_of_splits(found: list[Rows]) -> dict[str, int]:
         return {}
     values = np.concatenate(trained)
     rises, falls = (values[1:] > values[:-1]).sum(), (values[1:] < values[:-1]).sum()
-    is_steady = max(rises, falls) >= _STEADY * (rises + falls) > 0
-    return dict.fromkeys(bare, HIGHER if rises > falls else LOWER) if is_steady else {}
+    if max(rises, falls) >= _STEADY * (rises + falls) > 0:
+        return dict.fromkeys(bare, HIGHER if rises > falls else LOWER)
+    # A noisy curve shows its way too, if its first tenth lies wholly beyond its second half.
+    first, later = values[: max(_LEAST_POINTS, len(values) // 10)], values[len(values) // 2 :]
+    gaps = {HIGHER: later.min() - first.max(), LOWER: first.min() - later.max()}
+    return {name: way for way, gap in gaps.items() if gap > 0 for name in bare}

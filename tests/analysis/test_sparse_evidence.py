@@ -217,3 +217,39 @@ def test_a_list_in_quotes_stays_text_in_a_long_table(tmp_path):
     steps = ",".join(["0.39289541285427776"] * 150)
     rows = "".join(f'net{n},0.{n + 10},"{steps}"\n' for n in range(15))
     assert not report_of(write_tree(tmp_path, {"result.csv": "model,RMSE,RMSE_by_step\n" + rows}))["problems"]
+
+
+def test_files_of_data_beside_a_result_do_not_hide_it(tmp_path):
+    sizes = {"data/train.csv": {"rows": 900}, "data/test.csv": {"rows": 100}}
+    files = {
+        f"{name}/metrics.json": json.dumps(sizes | {"test_f1": f1}) for name, f1 in (("a", 0.9), ("b", 0.8))
+    }
+    assert verdict(tmp_path, files).startswith("a leads on test_f1")
+
+
+def test_epochs_that_close_with_their_mean_stay_a_curve(tmp_path):
+    def log(start, gain):
+        rows = "".join(f"{1 / n:.3f},{start + gain * n:.3f}\n" for n in range(1, 11))
+        return f"train_loss,val_acc\n{rows}Average,0.7\n"
+
+    files = {"a/m.csv": log(0.3, 0.06), "b/m.csv": log(0.8, 0.005)}
+    assert verdict(tmp_path, files).startswith("a leads on best val_acc with 0.9")
+
+
+def test_a_noisy_bare_curve_shows_which_way_is_better(tmp_path):
+    def log(floor):
+        losses = [floor + 100 / n + n % 2 for n in range(1, 61)]
+        return "".join(
+            f"Epoch {n}, train: {own:.3f}, val: {own + 1:.3f}\n" for n, own in enumerate(losses, 1)
+        )
+
+    assert verdict(tmp_path, {"a.log": log(9), "b.log": log(5)}).startswith("b leads on best val")
+
+
+def test_a_standard_deviation_is_no_second_opinion(tmp_path):
+    results = {"knn": (0.99, 0.001), "svm": (0.9, 0.02)}
+    files = {
+        f"results/{name}.txt": f"Mean accuracy: {mean}12\nStandard Deviation of accuracy: {spread}34\n"
+        for name, (mean, spread) in results.items()
+    }
+    assert "opposite" not in verdict(tmp_path, files)

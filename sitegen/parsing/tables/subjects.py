@@ -241,6 +241,11 @@ def run_names(
     if not name and seed not in telling and len(telling) > _MOST_IN_A_NAME:
         return [f"candidate_{number}" for number in range(1, len(rows) + 1)]
 
+    def label(row: Mapping[str, str]) -> str:
+        """Return a row's name. The only row with none may have its `Total` in another column."""
+        is_the_only = row is rows[-1] and all(other.get(name) for other in rows[:-1])
+        return row.get(name) or (row.get(telling[-1], "") if name and is_the_only else "")
+
     def word(column: str, cell: str) -> str:
         if column == name or column in names:
             return f"{plain(column)}_{cell}" if cell.isdigit() else cell
@@ -250,8 +255,7 @@ def run_names(
 
     return [
         ""
-        if (name and sums_up(row.get(name) or row.get(telling[-1], "")) and len(rows) > 2)
-        or sums_up_numbered_rows(row.get(seed, ""))
+        if (sums_up(label(row)) and len(rows) > 2) or sums_up_numbered_rows(row.get(seed, ""))
         else "_".join(word(column, row[column]) for column in telling if row.get(column))
         for row in rows
     ]

@@ -285,12 +285,8 @@ def with_test_sets(part: Any, is_whole: bool = False) -> Any:
 
     They have the same metrics. In a whole file those are classes as often, so there each must have its own.
     """
-    keyed = part.items() if isinstance(part, dict) else ()
-    if (
-        len(by_file := {key: own for key, own in keyed if _DATA_FILE.search(key) and isinstance(own, dict)})
-        > 1
-    ):
-        return {"datasets": by_file}
+    if _is_by_data_file(part):
+        return {"datasets": {key: own for key, own in part.items() if isinstance(own, dict)}}
     if not isinstance(part, dict) or len(part) < 2 or not all(isinstance(own, dict) for own in part.values()):
         return part
     kinds = len({frozenset(own) for own in part.values()})
@@ -300,6 +296,14 @@ def with_test_sets(part: Any, is_whole: bool = False) -> Any:
         names_a_metric(key) or _SUMS_UP.search(key) or _PARTS_OF_A_RUN & {*words_of(key)} for key in part
     )
     return {"datasets": part} if is_alike and not is_other and not histories_in(part) else part
+
+
+def _is_by_data_file(part: Any) -> bool:
+    """Return whether all results lie under several keys such as data/vote.txt."""
+    if not (isinstance(part, dict) and any(map(_DATA_FILE.search, part))):
+        return False
+    keys = [key for key in part if metrics_in({key: part[key]})]
+    return len(keys) > 1 and all(isinstance(part[key], dict) and _DATA_FILE.search(key) for key in keys)
 
 
 def as_records(document: Any, stem: str) -> Any:
