@@ -62,13 +62,13 @@ from sitegen.readers.generic.json_runs import (
     BY_TASK,
     Entry,
     Runs,
-    as_records,
     keys_beside,
     metrics_in,
     runs_in,
     settings_in,
     with_test_sets,
 )
+from sitegen.readers.generic.json_shapes import as_records
 from sitegen.readers.generic.totals import may_have_totals, totals_in
 from sitegen.storage.file import HEAD_BYTES, SAVED_NAMES, InputFile, is_saved
 

@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from more_itertools import all_unique
 
 from sitegen.model import Params
-from sitegen.model.metrics import SPLITS, Kind, metric_named, metric_of_file, names_a_metric, words_of
+from sitegen.model.metrics import SPLITS, metric_named, names_a_metric, words_of
 from sitegen.parsing.documents import flatten, unpacked
 from sitegen.parsing.tables.columns import COUNTED, TASK_COLUMNS, plain
 from sitegen.parsing.tables.design import Design, design_of, id_column, is_position
@@ -36,7 +36,7 @@ from sitegen.parsing.tables.subjects import (
     usual_repeats,
 )
 from sitegen.parsing.values import SPREAD
-from sitegen.readers.generic.histories import DEPTH, SETTINGS_KEY, histories_in, is_point
+from sitegen.readers.generic.histories import DEPTH, SETTINGS_KEY, histories_in
 from sitegen.readers.generic.totals import OF_EXAMPLES
 
 
@@ -90,7 +90,7 @@ def runs_in(node: object, key: str, depth: int = 0) -> Runs:
         return {}
     if measured := [name for name, value in node.items() if _is_measured((name, value))]:
         if not depth and not any(isinstance(value, dict | list) for value in node.values()):
-            return _models_in_keys({name: node[name] for name in node if _is_number(node[name])})
+            return _models_in_keys({name: node[name] for name in node if is_number(node[name])})
         return _repeats_in(node, depth) if depth and all(map(_AVERAGED.search, measured)) else {}
     metrics = {
         name: own for name in node if not SETTINGS_KEY.fullmatch(name) and (own := metrics_in(node[name]))
@@ -212,10 +212,10 @@ def _has_a_number(node: object, depth: int = 0) -> bool:
         return any(isinstance(item, dict) for item in node[:1])
     if isinstance(node, dict):
         return depth < DEPTH and any(_has_a_number(value, depth + 1) for value in node.values())
-    return _is_number(node)
+    return is_number(node)
 
 
-def _is_number(value: object) -> bool:
+def is_number(value: object) -> bool:
     if isinstance(value, str):
         return bool(_NUMBER.fullmatch(value) or SPREAD.fullmatch(value))
     return type(value) in (int, float)
@@ -306,106 +306,6 @@ def _is_by_data_file(part: Any) -> bool:
     return len(keys) > 1 and all(isinstance(part[key], dict) and _DATA_FILE.search(key) for key in keys)
 
 
-def as_records(document: Any, stem: str) -> Any:
-    """Return a table in one of pandas' layouts as records, and a bare list under its file's name."""
-    if (
-        isinstance(document, list)
-        and document
-        and (isinstance(document[0], int | float) or is_point(document[0]))
-    ):
-        return {"_".join(word for word in words_of(stem) if names_a_metric(word) or word in SPLITS): document}
-    if named := _named_values(document):
-        return named
-    if isinstance(document, dict) and (named := _named_values(document.get("metrics"))):
-        return document | {"metrics": named}
-    if isinstance(document, list) and len(document) == 1 and _is_a_result(document[0]):
-        return as_records(document[0], stem)
-    if isinstance(document, list) and len(document) > 1 and all(map(_is_a_bare_history, document)):
-        return {f"{FOLD}{number}": own for number, own in enumerate(document, 1)}
-    if _holds_means_and_spreads(document):
-        return _with_means(document)
-    if not isinstance(document, dict) or not document:
-        return document
-    columns, rows = document.get("columns"), document.get("data")
-    if isinstance(columns, list) and isinstance(rows, list):
-        return [dict(zip(map(str, columns), row, strict=False)) for row in rows if isinstance(row, list)]
-    parts, name = list(document.values()), column_of(document, NAME_COLUMNS)
-    if (metric := metric_of_file(stem)) and _has_a_value_for_each_model(document):
-        return {model: {metric: value} for model, value in document.items()}
-    if name and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
-        return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
-    is_table = all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts)
-    name = name if is_table and name and not any(map(names_a_metric, document[name])) else ""
-    if is_table and (name or (are_models(parts[0]) and any(map(names_a_metric, document)))):
-        turned = {row: {column: part[row] for column, part in document.items()} for row in parts[0]}
-        return list(turned.values()) if name else turned
-    return document
-
-
-def _has_a_value_for_each_model(document: Record) -> bool:
-    """Return whether a document is such as {"svm": 0.9, "knn": 0.8}, or has a list of numbers for each."""
-    values = (own[0] if isinstance(own, list) and own else own for own in document.values())
-    is_bare = all(isinstance(value, float) for value in values) and not any(map(names_a_metric, document))
-    return is_bare and len(document) > 1 and are_models(document)
-
-
-def _named_values(records: object) -> Record:
-    """Return {"f1": 0.9} for [{"name": "f1", "value": 0.9}], if no name comes twice."""
-    if not (isinstance(records, list) and all(isinstance(own, dict) and len(own) == 2 for own in records)):
-        return {}
-    named = {str(own.get("name", own.get("metric"))): own.get("value") for own in records}
-    is_each_once = len(named) == len(records) and all(map(_is_number, named.values()))
-    return named if is_each_once and any(map(names_a_metric, named)) else {}
-
-
-def _is_a_bare_history(record: object) -> bool:
-    """Return whether a record has only a validated list for each metric, as Keras gives for each fold."""
-    if not (isinstance(record, dict) and all(isinstance(own, list) and own for own in record.values())):
-        return False
-    return any(metric_named(name).split == "valid" for name in record) and bool(histories_in(record))
-
-
-def _is_a_result(record: object) -> bool:
-    """Return whether a list's only record names its model, and so is not the first of a history."""
-    return (
-        isinstance(record, dict)
-        and bool(column_of(record, NAME_COLUMNS))
-        and not any(map(is_position, record))
-    )
-
-
-def _holds_means_and_spreads(document: Any) -> bool:
-    """Return whether each list of a metric is such as [0.78, 0.01]. No score falls so in two epochs."""
-    lists = list(_metric_lists(document))
-    if not lists or not all(len(own) == 2 and {*map(type, own)} <= {int, float} for _, own in lists):
-        return False
-    small = [
-        0 <= spread * (2 if metric_named(name).direction > 0 else 5) <= abs(mean)
-        for name, (mean, spread) in lists
-        if metric_named(name).kind is Kind.QUALITY
-    ]
-    return 2 * sum(small) > len(small)
-
-
-def _metric_lists(node: Any, depth: int = 0) -> Iterator[tuple[str, list[Any]]]:
-    for name, value in node.items() if isinstance(node, dict) and depth < DEPTH else ():
-        if isinstance(value, list) and (metric_named(name).direction or is_position(name)):
-            yield name, value
-        yield from _metric_lists(value, depth + 1)
-
-
-def _with_means(node: Record, depth: int = 0) -> Record:
-    found: Record = {}
-    for name, value in node.items():
-        if isinstance(value, list) and len(value) == 2 and isinstance(value[0], float):
-            found |= {name: value[0], f"{name} std": value[1]}
-        elif isinstance(value, dict) and depth < DEPTH:
-            found[name] = _with_means(value, depth + 1)
-        else:
-            found[name] = value
-    return found
-
-
 def _joined(outer: str, inner: str) -> str:
     return f"{inner}_{outer}" if REPEAT.fullmatch(outer) else f"{outer}_{inner}"
 
@@ -425,7 +325,7 @@ def metrics_in(node: object, depth: int = 0) -> set[str]:
     own = {
         name
         for name, value in node.items()
-        if metric_named(name).direction and (not isinstance(value, str) or _is_number(value))
+        if metric_named(name).direction and (not isinstance(value, str) or is_number(value))
     }
     return own.union(*(metrics_in(value, depth + 1) for value in node.values()))
 
@@ -452,7 +352,7 @@ def _rows(records: list[Any], key: str) -> Runs:
     rows = [{usual.get(name, name): own for name, own in record.items()} for record in records]
     design = _design(rows, key)
     texts = (
-        {name for name, own in row.items() if isinstance(own, str) and not _is_number(own)} for row in rows
+        {name for name, own in row.items() if isinstance(own, str) and not is_number(own)} for row in rows
     )
     has_text = bool(set.intersection(*texts))  # and not only an "n/a"
     are_alike = not (design.names or design.settings or has_text) and 1 < len(rows) <= _MOST_REPEATS
@@ -484,7 +384,7 @@ def _design(records: Sequence[Record], key: str) -> Design:
         {name: value for name, value in (record | config).items() if isinstance(value, str | int | float)}
         for record, config in zip(records, configs, strict=True)
     ]
-    numeric = {name for own in fields for name, value in own.items() if _is_number(value)}
+    numeric = {name for own in fields for name, value in own.items() if is_number(value)}
     rows = [{name: str(value) for name, value in own.items()} for own in fields]
     return design_of(rows, numeric, key, {name for config in configs for name in config})
 
